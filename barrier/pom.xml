@@ -1,0 +1,64 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.lockstep</groupId>
+    <artifactId>lockstep-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>lockstep-barrier</artifactId>
+  <description>Runs ranks as the tasks of a Spark barrier stage</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-sql_${scala.binary.version}</artifactId>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <!-- One file of signatures: Java cannot declare an implicit ClassTag. -->
+        <groupId>net.alchim31.maven</groupId>
+        <artifactId>scala-maven-plugin</artifactId>
+        <version>4.9.5</version>
+        <configuration>
+          <scalaVersion>${scala.compiler.version}</scalaVersion>
+          <recompileMode>all</recompileMode>
+          <sendJavaToScalac>false</sendJavaToScalac>
+          <checkMultipleScalaVersions>false</checkMultipleScalaVersions>
+          <args>
+            <arg>-Xlint</arg>
+            <arg>-Xfatal-warnings</arg>
+          </args>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <configuration>
+          <scala>
+            <scalafmt/>
+          </scala>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

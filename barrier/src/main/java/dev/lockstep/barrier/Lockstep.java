@@ -1,0 +1,63 @@
+package dev.lockstep.barrier;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.Communicator;
+import dev.lockstep.internal.spark.DatasetInput;
+import dev.lockstep.internal.spark.Job;
+import dev.lockstep.internal.spark.RddInput;
+import dev.lockstep.internal.spark.TaskRank;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.Dataset;
+
+/**
+ * Runs code on the ranks of a barrier stage, with collectives between them.
+ *
+ * <pre>{@code
+ * List<Double> sums = Lockstep.on(rdd).run((comm, rows) -> {
+ *   double[] sum = {0};
+ *   rows.forEachRemaining(row -> sum[0] += row);
+ *   comm.allReduce(sum, ReduceOp.SUM);
+ *   return sum[0];
+ * });
+ * }</pre>
+ */
+public final class Lockstep {
+  private Lockstep() {}
+
+  /** Starts a job over an RDD's rows. Call it on the driver. */
+  public static <T> LockstepJob<T> on(JavaRDD<T> input) {
+    return new LockstepJob<>(new Job<>(new RddInput<>(present(input))));
+  }
+
+  /** Starts a job over an RDD's rows. Call it on the driver. */
+  public static <T> LockstepJob<T> on(RDD<T> input) {
+    return on(present(input).toJavaRDD());
+  }
+
+  /** Starts a job over an RDD's pairs. Call it on the driver. */
+  public static <K, V> LockstepJob<scala.Tuple2<K, V>> on(JavaPairRDD<K, V> input) {
+    return on(present(input).rdd());
+  }
+
+  /** Starts a job over a Dataset's rows. Call it on the driver. */
+  public static <T> LockstepJob<T> on(Dataset<T> input) {
+    return new LockstepJob<>(new Job<>(new DatasetInput<>(present(input))));
+  }
+
+  /**
+   * Returns the communicator of the calling barrier task. The first call is collective: every task
+   * of the stage must make it. Options come from the Spark conf.
+   *
+   * @throws IllegalStateException unless called on the thread of a barrier task
+   */
+  public static Communicator communicator() {
+    return TaskRank.current().forRestOfTask();
+  }
+
+  private static <I> I present(I input) {
+    return requireNonNull(input, "The input is null.");
+  }
+}

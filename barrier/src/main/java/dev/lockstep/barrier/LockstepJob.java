@@ -1,0 +1,80 @@
+package dev.lockstep.barrier;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.internal.spark.Job;
+import dev.lockstep.internal.spark.ScalaBridge;
+import dev.lockstep.internal.spark.ScalaJob;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.spark.api.java.JavaRDD;
+
+/**
+ * An input, a number of ranks and options. It is immutable, so it can be kept and run many times,
+ * from any thread of the driver.
+ *
+ * <p>Where the input has as many partitions as there are ranks, rank i gets partition i. Any other
+ * input is shuffled, and each row reaches exactly one rank.
+ */
+public final class LockstepJob<T> {
+  private final Job<T> job;
+
+  LockstepJob(Job<T> job) {
+    this.job = job;
+  }
+
+  /**
+   * Returns a job with this many ranks. The default is one for each executor GPU, or on the CPU
+   * backend one for each executor.
+   */
+  public LockstepJob<T> ranks(int count) {
+    return new LockstepJob<>(job.withRanks(count));
+  }
+
+  /**
+   * Returns a job with one option set. Its default is the Spark setting {@code
+   * spark.lockstep.<key>}.
+   *
+   * @throws IllegalArgumentException if the key or the value is not valid
+   */
+  public LockstepJob<T> option(String key, String value) {
+    return new LockstepJob<>(job.withOption(key, value));
+  }
+
+  /**
+   * Runs the function on every rank now, and returns the results by rank.
+   *
+   * @throws dev.lockstep.LockstepException if any rank fails
+   */
+  public <R> List<R> run(RankFunction<T, R> function) {
+    return job.run(function);
+  }
+
+  /**
+   * Runs the action on every rank now.
+   *
+   * @throws dev.lockstep.LockstepException if any rank fails
+   */
+  public void foreach(RankAction<T> action) {
+    requireNonNull(action, "The action is null.");
+    job.run(
+        (comm, rows) -> {
+          action.call(comm, rows);
+          return true;
+        });
+  }
+
+  /**
+   * Returns a barrier RDD with one partition for each rank. The function runs when Spark computes
+   * it, and the iterator that it returns may go on using the communicator. Spark refuses actions
+   * that compute only some partitions of such an RDD, like {@code first()} and {@code take()}.
+   */
+  public <R> JavaRDD<R> mapPartitions(RankFunction<T, Iterator<R>> function) {
+    return job.mapPartitions(function, ScalaBridge.anyTag()).toJavaRDD();
+  }
+
+  /** Returns this job with Scala's functions and iterators, and results of a real class. */
+  public ScalaLockstepJob<T> asScala() {
+    return new ScalaJob<>(job);
+  }
+}

@@ -1,0 +1,199 @@
+package dev.lockstep.internal.spark;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Units;
+import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.Backends;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.WeakHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.SparkContext;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.resource.ResourceProfile;
+import org.apache.spark.resource.ResourceProfileBuilder;
+import org.apache.spark.resource.TaskResourceRequests;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The driver's view of the executors, for one job: it finds seats and writes the plan. */
+final class Cluster {
+  private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
+  private static final Duration POLL = Duration.ofMillis(20);
+  private static final long NOTICE_NANOS = TimeUnit.SECONDS.toNanos(10);
+  private static final Map<SparkContext, Shared> SHARED =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  /** What all jobs of one application share. It must not refer to the context, which is its key. */
+  private record Shared(
+      SeatQueue queue, ExecutorCensus census, AtomicReference<ResourceProfile> wholeGpu) {}
+
+  private final SparkContext context;
+  private final SparkSettings settings;
+  private final Options options;
+  private final Backend backend;
+  private final Shared shared;
+
+  Cluster(SparkContext context, Options options) {
+    this.context = context;
+    this.settings = new SparkSettings(context.conf());
+    this.options = options;
+    checkSettings();
+    this.backend = Backends.select(options, settings.gpusAssigned(), settings.isLocal());
+    this.shared =
+        SHARED.computeIfAbsent(
+            context,
+            unused ->
+                new Shared(
+                    new SeatQueue(),
+                    new ExecutorCensus(settings.expectedExecutors(), System::currentTimeMillis),
+                    new AtomicReference<>()));
+  }
+
+  /** Waits for executors that are still starting, and returns at least that many seats. */
+  Seating awaitSeating(OptionalInt ranks) {
+    int needed = ranks.orElse(1);
+    Wait wait = watch(Setting.START_TIMEOUT).start("executors to start");
+    for (long notice = NOTICE_NANOS; ; wait.sleep(POLL)) {
+      List<LiveExecutor> executors = LiveExecutor.list(context, settings);
+      Seating seating = seating(executors);
+      boolean settled = shared.census().isSettled(executors);
+      boolean enough = seating.seats().size() >= needed;
+      boolean spread = ranks.isPresent() && seating.defaultRanks() >= needed;
+      if (enough && (spread || settled)) {
+        return seating;
+      }
+      // A standalone cluster of unknown size may still grow, so only a complete one refuses now.
+      if (!enough && shared.census().isComplete(executors)) {
+        throw new IllegalArgumentException(seating.shortage(needed));
+      }
+      if (wait.elapsedNanos() + 2 * POLL.toNanos()
+          >= options.get(Setting.START_TIMEOUT).toNanos()) {
+        if (enough) {
+          return seating;
+        }
+        throw new LockstepTimeoutException(
+            "%s Only %d executor(s) started within %s (%s)."
+                .formatted(
+                    seating.shortage(needed),
+                    executors.size(),
+                    Units.duration(options.get(Setting.START_TIMEOUT)),
+                    Setting.START_TIMEOUT));
+      }
+      if (wait.elapsedNanos() > notice) {
+        notice += NOTICE_NANOS;
+        LOG.warn(
+            "Waiting for executors to start: {} have, with {} {}.",
+            executors.size(),
+            seating.seats().size(),
+            seating.unit());
+      }
+    }
+  }
+
+  SeatQueue.Booking book(Seating seating, int ranks) {
+    return shared
+        .queue()
+        .book(seating, ranks, queueWatch().start("this application's other Lockstep jobs to end"));
+  }
+
+  Watch queueWatch() {
+    return watch(Setting.QUEUE_TIMEOUT);
+  }
+
+  Plan planForRun(Seating seating, List<Seat> seats) {
+    int limit = Seating.mostPerExecutor(backend.usesGpus() ? seating.seats() : seats);
+    return plan(seating, seats, settings.taskGpus() >= 1, limit);
+  }
+
+  Plan planForLazy(Seating seating, List<Seat> seats, boolean wholeGpuProfile) {
+    return plan(seating, seats, wholeGpuProfile || settings.taskGpus() >= 1, Integer.MAX_VALUE);
+  }
+
+  /** Returns a profile that gives each task a whole GPU, if one is needed and Spark allows it. */
+  Optional<ResourceProfile> wholeGpuProfile(RDD<?> input) {
+    // Spark 3.5.0 has task profiles only on standalone clusters.
+    boolean allowed =
+        !context.version().equals("3.5.0") || context.master().matches("(spark:|local).*");
+    if (!backend.usesGpus()
+        || !settings.gpusAssigned()
+        || settings.taskGpus() >= 1
+        || !allowed
+        || input.getResourceProfile() != null) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        shared.wholeGpu().updateAndGet(known -> known != null ? known : newWholeGpuProfile()));
+  }
+
+  private ResourceProfile newWholeGpuProfile() {
+    int cpus = (int) Math.ceil(settings.conf().getDouble("spark.task.cpus", 1));
+    return new ResourceProfileBuilder()
+        .require(new TaskResourceRequests().cpus(cpus).resource(SparkSettings.GPU, 1))
+        .build();
+  }
+
+  /** Each executor's booked GPUs come first, and its others serve if Spark sends it more ranks. */
+  private Plan plan(Seating seating, List<Seat> seats, boolean taskOwnsGpu, int maxPerExecutor) {
+    Map<String, List<String>> gpus =
+        Stream.concat(seats.stream(), seating.seats().stream())
+            .filter(Seat::gpu)
+            .distinct()
+            .collect(
+                Collectors.groupingBy(
+                    Seat::executor, Collectors.mapping(Seat::address, Collectors.toList())));
+    return new Plan(options, backend.name(), taskOwnsGpu ? Map.of() : gpus, maxPerExecutor);
+  }
+
+  private Seating seating(List<LiveExecutor> executors) {
+    if (!backend.usesGpus()) {
+      return Seating.onCpus(executors);
+    }
+    if (settings.gpusAssigned()) {
+      return Seating.onAssignedGpus(executors);
+    }
+    // With none in sight, one rank still runs, and says what its host lacks.
+    int local = settings.isLocal() ? Math.max(1, backend.localGpus(options)) : Integer.MAX_VALUE;
+    return settings.isOneProcess()
+        ? Seating.onUnassignedGpus(executors, local, local)
+        : Seating.onUnassignedGpus(
+            executors, 1, options.get(Setting.SHARE_GPUS) ? Integer.MAX_VALUE : local);
+  }
+
+  private Watch watch(Setting<Duration> limit) {
+    return Watch.of(
+        "The driver",
+        options,
+        limit,
+        () -> {
+          if (context.isStopped()) {
+            throw new LockstepException("The SparkContext has stopped.");
+          }
+        });
+  }
+
+  private void checkSettings() {
+    if (settings.hasDynamicAllocation()) {
+      throw new LockstepException(
+          "Spark runs no barrier stage under dynamic allocation. Set"
+              + " spark.dynamicAllocation.enabled=false.");
+    }
+    if (settings.isOneProcess() && settings.taskGpus() > 0) {
+      throw new LockstepException(
+          "Spark never schedules a task with a GPU in local mode. Remove %s: Lockstep finds local GPUs itself."
+              .formatted(SparkSettings.TASK_GPUS));
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package dev.lockstep.internal.spark;
+
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.spark.SparkContext;
+import org.apache.spark.resource.ResourceInformation;
+import org.apache.spark.status.api.v1.ExecutorSummary;
+
+/**
+ * An executor that can take tasks.
+ *
+ * @param slots how many it runs at once
+ * @param gpus the addresses that Spark assigned to it
+ */
+record LiveExecutor(String id, String host, int slots, List<String> gpus, long addedMillis) {
+
+  /** Lists them in an order that does not change, so that ranks keep their executors. */
+  static List<LiveExecutor> list(SparkContext context, SparkSettings settings) {
+    return ScalaBridge.callForList(
+            ExecutorSummary.class, context.statusStore(), "executorList", true)
+        .stream()
+        .filter(summary -> summary.id().equals("driver") == settings.isOneProcess())
+        // The port comes with the block manager, which is the last part to start.
+        .filter(summary -> summary.hostPort().matches(".*:\\d+") && summary.totalCores() > 0)
+        .filter(summary -> !summary.isExcluded() && summary.resourceProfileId() == 0)
+        .map(summary -> of(summary, settings.taskGpus()))
+        .sorted(
+            Comparator.comparing(LiveExecutor::host)
+                .thenComparingInt(executor -> executor.id.length())
+                .thenComparing(LiveExecutor::id))
+        .toList();
+  }
+
+  private static LiveExecutor of(ExecutorSummary summary, double taskGpus) {
+    scala.Option<ResourceInformation> assigned = summary.resources().get(SparkSettings.GPU);
+    List<String> gpus =
+        assigned.isDefined()
+            ? Arrays.stream(assigned.get().addresses()).sorted().toList()
+            : List.of();
+    int slots = summary.maxTasks();
+    if (taskGpus > 0) {
+      slots =
+          Math.min(
+              slots,
+              taskGpus < 1 ? gpus.size() * (int) (1 / taskGpus) : (int) (gpus.size() / taskGpus));
+    }
+    String host = summary.hostPort().substring(0, summary.hostPort().lastIndexOf(':'));
+    return new LiveExecutor(
+        summary.id(), host, slots, gpus, summary.addTime().toInstant().toEpochMilli());
+  }
+}

@@ -1,0 +1,59 @@
+package dev.lockstep.internal.spark;
+
+import java.util.Iterator;
+import java.util.List;
+import org.apache.spark.Partition;
+import org.apache.spark.TaskContext;
+import org.apache.spark.rdd.RDD;
+import org.jspecify.annotations.Nullable;
+
+/** Its parent's rows, with each partition preferring the executor of one seat. */
+final class PinnedRdd<T> extends RDD<T> {
+  private static final long serialVersionUID = 1;
+
+  private final RDD<T> parent;
+  private final transient List<Seat> seats;
+
+  PinnedRdd(RDD<T> parent, List<Seat> seats) {
+    super(parent, parent.elementClassTag());
+    this.parent = parent;
+    this.seats = seats;
+  }
+
+  @Override
+  public Partition[] getPartitions() {
+    return parent.partitions();
+  }
+
+  @Override
+  public scala.collection.Iterator<T> compute(Partition partition, TaskContext context) {
+    // Lazily, so that a misplaced stage neither reads its input nor caches it in the wrong place.
+    return ScalaBridge.toScala(
+        new Iterator<T>() {
+          private scala.collection.@Nullable Iterator<T> rows;
+
+          @Override
+          public boolean hasNext() {
+            return rows().hasNext();
+          }
+
+          @Override
+          public T next() {
+            return rows().next();
+          }
+
+          private scala.collection.Iterator<T> rows() {
+            if (rows == null) {
+              rows = parent.iterator(partition, context);
+            }
+            return rows;
+          }
+        });
+  }
+
+  /** This type overrides the method in Scala 2.13, and the compiler's bridge does in 2.12. */
+  @Override
+  public scala.collection.immutable.Seq<String> getPreferredLocations(Partition partition) {
+    return ScalaBridge.listOf(seats.get(partition.index()).location());
+  }
+}

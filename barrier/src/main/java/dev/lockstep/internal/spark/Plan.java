@@ -1,0 +1,16 @@
+package dev.lockstep.internal.spark;
+
+import dev.lockstep.internal.Options;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What the driver tells a stage's tasks.
+ *
+ * @param gpus by executor, the addresses for its first, second and later ranks. With a fractional
+ *     task amount Spark would give them all the same GPU. Empty if each task has one of its own.
+ * @param maxPerExecutor with more ranks than this on an executor, the stage gives up at once
+ */
+record Plan(Options options, String backend, Map<String, List<String>> gpus, int maxPerExecutor)
+    implements Serializable {}

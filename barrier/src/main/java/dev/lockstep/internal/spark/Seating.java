@@ -1,0 +1,105 @@
+package dev.lockstep.internal.spark;
+
+import dev.lockstep.internal.Setting;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * The seats that the executors offer to one backend, at one moment.
+ *
+ * @param seats each executor's together
+ * @param advice how to get more
+ */
+record Seating(List<Seat> seats, int defaultRanks, String unit, String advice) {
+
+  static Seating onCpus(List<LiveExecutor> executors) {
+    List<Seat> seats = new ArrayList<>();
+    for (LiveExecutor executor : executors) {
+      IntStream.range(0, executor.slots())
+          .forEach(
+              slot ->
+                  seats.add(
+                      new Seat(executor.id(), executor.host(), Integer.toString(slot), false)));
+    }
+    int used = (int) seats.stream().map(Seat::executor).distinct().count();
+    return new Seating(seats, used, "task slots", "add executors or cores");
+  }
+
+  static Seating onAssignedGpus(List<LiveExecutor> executors) {
+    List<Seat> seats = new ArrayList<>();
+    for (LiveExecutor executor : executors) {
+      executor.gpus().stream()
+          .limit(executor.slots())
+          .forEach(gpu -> seats.add(new Seat(executor.id(), executor.host(), gpu, true)));
+    }
+    return new Seating(
+        seats,
+        seats.size(),
+        "GPUs that tasks can use at once",
+        "add executors, with a core for each GPU");
+  }
+
+  /** Numbers each host's GPUs itself, since Spark assigned none. */
+  static Seating onUnassignedGpus(List<LiveExecutor> executors, int perExecutor, int perHost) {
+    List<Seat> seats = new ArrayList<>();
+    Map<String, Integer> taken = new HashMap<>();
+    for (LiveExecutor executor : executors) {
+      for (int i = 0; i < Math.min(perExecutor, executor.slots()); i++) {
+        int gpu = taken.merge(executor.host(), 1, Integer::sum) - 1;
+        if (gpu < perHost) {
+          seats.add(new Seat(executor.id(), executor.host(), Integer.toString(gpu), true));
+        }
+      }
+    }
+    return new Seating(
+        seats,
+        seats.size(),
+        "GPUs",
+        "set %s=cpu, or run several executors with %s=true"
+            .formatted(Setting.BACKEND, Setting.SHARE_GPUS));
+  }
+
+  /** Returns seats by rank, spread over the executors; or none, if too few are free. */
+  List<Seat> choose(int ranks, Set<Seat> taken) {
+    Map<String, Integer> seen = new HashMap<>();
+    Map<Seat, Integer> turn = new LinkedHashMap<>();
+    for (Seat seat : seats) {
+      if (!taken.contains(seat)) {
+        turn.put(seat, seen.merge(seat.executor(), 1, Integer::sum));
+      }
+    }
+    if (turn.size() < ranks) {
+      return List.of();
+    }
+    Set<Seat> chosen =
+        turn.entrySet().stream()
+            .sorted(Map.Entry.comparingByValue())
+            .limit(ranks)
+            .map(Map.Entry::getKey)
+            .collect(Collectors.toSet());
+    return seats.stream().filter(chosen::contains).toList();
+  }
+
+  /** Returns the most seats that one executor has among these. */
+  static int mostPerExecutor(List<Seat> seats) {
+    return Collections.max(
+        seats.stream().collect(Collectors.toMap(Seat::executor, seat -> 1, Integer::sum)).values());
+  }
+
+  String shortage(int ranks) {
+    return "Asked for %d rank(s), but the executors have %d %s. %s%s."
+        .formatted(
+            ranks,
+            seats.size(),
+            unit,
+            seats.isEmpty() ? "To run, " : "Call ranks(%d), or ".formatted(seats.size()),
+            advice);
+  }
+}

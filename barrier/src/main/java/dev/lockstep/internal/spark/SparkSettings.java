@@ -1,0 +1,84 @@
+package dev.lockstep.internal.spark;
+
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.spark.SparkConf;
+import scala.Tuple2;
+
+/** What Lockstep needs to know from an application's conf, on the driver or an executor. */
+public record SparkSettings(SparkConf conf) {
+  static final String GPU = "gpu";
+  static final String TASK_GPUS = "spark.task.resource.gpu.amount";
+  static final String EXECUTOR_GPUS = "spark.executor.resource.gpu.amount";
+
+  private static final String PLUGIN = "dev.lockstep.plugin.LockstepPlugin";
+  private static final Pattern LOCAL_CLUSTER = Pattern.compile("local-cluster\\[\\s*(\\d+)\\s*,.*");
+
+  String get(String key) {
+    return conf.get(key, "");
+  }
+
+  public Options options() {
+    Options options = Options.DEFAULTS;
+    for (Tuple2<String, String> setting : conf.getAllWithPrefix(Setting.CONF_PREFIX)) {
+      options = options.with(Setting.CONF_PREFIX + setting._1(), setting._2());
+    }
+    return options;
+  }
+
+  boolean hasPlugin() {
+    return get("spark.plugins").contains(PLUGIN)
+        || get("spark.plugins.defaultList").contains(PLUGIN);
+  }
+
+  /** Returns whether the executors run on the driver's host. */
+  boolean isLocal() {
+    return master().startsWith("local");
+  }
+
+  /** Returns whether the driver is the only executor. */
+  boolean isOneProcess() {
+    return isLocal() && !LOCAL_CLUSTER.matcher(master()).matches();
+  }
+
+  boolean gpusAssigned() {
+    return !isOneProcess() && conf.getDouble(EXECUTOR_GPUS, 0) > 0;
+  }
+
+  double taskGpus() {
+    return conf.getDouble(TASK_GPUS, 0);
+  }
+
+  boolean hasDynamicAllocation() {
+    return !isOneProcess() && conf.getBoolean("spark.dynamicAllocation.enabled", false);
+  }
+
+  /** Returns how many executors the application asked for. A standalone one may take all. */
+  OptionalInt expectedExecutors() {
+    Matcher localCluster = LOCAL_CLUSTER.matcher(master());
+    if (isOneProcess()) {
+      return OptionalInt.of(1);
+    }
+    if (master().startsWith("spark://") || localCluster.matches()) {
+      if (conf.contains("spark.executor.cores") && conf.contains("spark.cores.max")) {
+        return OptionalInt.of(
+            conf.getInt("spark.cores.max", 0) / conf.getInt("spark.executor.cores", 1));
+      }
+      return localCluster.matches()
+              && !conf.contains("spark.executor.cores")
+              && !conf.contains("spark.cores.max")
+          ? OptionalInt.of(Integer.parseInt(localCluster.group(1)))
+          : OptionalInt.empty();
+    }
+    return conf.contains("spark.executor.instances")
+        ? OptionalInt.of(conf.getInt("spark.executor.instances", 0))
+        : OptionalInt.empty();
+  }
+
+  private String master() {
+    return get("spark.master");
+  }
+}

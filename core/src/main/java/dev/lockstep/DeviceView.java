@@ -1,0 +1,68 @@
+package dev.lockstep;
+
+/**
+ * A typed range of device memory, borrowed from a {@link DeviceBuffer}. It needs no closing, and
+ * throws {@link IllegalStateException} if used after its buffer is closed. Any thread may call it.
+ *
+ * <p>Copies are ordered with the collectives. A read waits for the earlier calls and throws if one
+ * failed, so it needs no {@link Work#await()} before it. The other side of a copy must have this
+ * view's type and length: take a {@link #view} to copy a part.
+ */
+public interface DeviceView {
+  /** Returns the type of the elements. */
+  ElementType type();
+
+  /** Returns the number of elements. */
+  long count();
+
+  /** Returns the {@code count} elements from {@code offset}, which share this view's memory. */
+  DeviceView view(long offset, long count);
+
+  /** Overwrites the elements from a view that does not overlap this one. */
+  void copyFrom(DeviceView source);
+
+  /** Overwrites the elements. The array may be changed as soon as this returns. */
+  void copyFrom(double[] source);
+
+  /** Overwrites the elements. The array may be changed as soon as this returns. */
+  void copyFrom(float[] source);
+
+  /** Overwrites the elements. The array may be changed as soon as this returns. */
+  void copyFrom(long[] source);
+
+  /** Overwrites the elements. The array may be changed as soon as this returns. */
+  void copyFrom(int[] source);
+
+  /** Overwrites the elements. The array may be changed as soon as this returns. */
+  void copyFrom(byte[] source);
+
+  /** Reads the elements into an array. */
+  void copyTo(double[] target);
+
+  /** Reads the elements into an array. */
+  void copyTo(float[] target);
+
+  /** Reads the elements into an array. */
+  void copyTo(long[] target);
+
+  /** Reads the elements into an array. */
+  void copyTo(int[] target);
+
+  /** Reads the elements into an array. */
+  void copyTo(byte[] target);
+
+  /** Reads {@link ElementType#FLOAT64} elements into a new array. */
+  double[] toDoubleArray();
+
+  /** Reads {@link ElementType#FLOAT32} elements into a new array. */
+  float[] toFloatArray();
+
+  /** Reads {@link ElementType#INT64} elements into a new array. */
+  long[] toLongArray();
+
+  /** Reads {@link ElementType#INT32} elements into a new array. */
+  int[] toIntArray();
+
+  /** Reads {@link ElementType#INT8} elements into a new array. */
+  byte[] toByteArray();
+}

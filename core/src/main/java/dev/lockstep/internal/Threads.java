@@ -1,0 +1,14 @@
+package dev.lockstep.internal;
+
+/** Starts Lockstep's background threads. */
+public final class Threads {
+  private Threads() {}
+
+  /** Starts a daemon that keeps none of the task's inheritable state alive. */
+  public static Thread start(String name, Runnable body) {
+    Thread thread = new Thread(null, body, "lockstep-" + name, 0, false);
+    thread.setDaemon(true);
+    thread.start();
+    return thread;
+  }
+}

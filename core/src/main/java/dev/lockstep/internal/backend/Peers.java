@@ -1,0 +1,19 @@
+package dev.lockstep.internal.backend;
+
+import dev.lockstep.internal.Watch;
+import java.nio.channels.SocketChannel;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+
+/**
+ * What a backend gets to reach the other ranks.
+ *
+ * @param sockets by rank: connected, authenticated and non-blocking; empty for a GPU backend
+ * @param fromRankZero gives every rank what rank 0's supplier returned; all ranks call it once
+ */
+public record Peers(
+    int rank,
+    int size,
+    Map<Integer, SocketChannel> sockets,
+    BiFunction<Supplier<byte[]>, Watch, byte[]> fromRankZero) {}

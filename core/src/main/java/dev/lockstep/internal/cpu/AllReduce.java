@@ -1,0 +1,107 @@
+package dev.lockstep.internal.cpu;
+
+import dev.lockstep.ElementType;
+import dev.lockstep.ReduceOp;
+
+/** In-place allreduce over a {@link Transport}, for any number of ranks. */
+final class AllReduce {
+  /** Small enough that a received piece is still in cache when it is reduced. */
+  static final int SCRATCH_BYTES = 256 << 10;
+
+  /** Up to here the number of steps matters more than the bytes sent. */
+  static final int DOUBLING_BYTES = 64 << 10;
+
+  private final Transport transport;
+  private final Reductions reductions = new Reductions();
+  private final long scratch;
+  private final int rank;
+  private final int size;
+
+  AllReduce(Transport transport, long scratch) {
+    this.transport = transport;
+    this.scratch = scratch;
+    this.rank = transport.rank();
+    this.size = transport.size();
+  }
+
+  void run(long data, long count, ElementType type, ReduceOp op) {
+    if (size == 1) {
+      return;
+    }
+    if (count * type.bytes() <= DOUBLING_BYTES) {
+      doubling(data, count, type, op);
+    } else {
+      ring(data, count, type, op);
+    }
+  }
+
+  /**
+   * Recursive doubling: log2(n) steps, in each of which partners swap all that they have. Ranks
+   * beyond the largest power of two give their data to a stand-in first, and get the result back.
+   */
+  private void doubling(long data, long count, ElementType type, ReduceOp op) {
+    int bytes = (int) count * type.bytes();
+    int group = Integer.highestOneBit(size);
+    if (rank >= group) {
+      transport.send(rank - group, data, bytes);
+      transport.receive(rank - group, data, bytes);
+      return;
+    }
+    boolean standsIn = rank + group < size;
+    if (standsIn) {
+      receiveAndReduce(rank + group, data, bytes, type, op);
+    }
+    for (int distance = 1; distance < group; distance *= 2) {
+      transport.startSend(rank ^ distance, data, bytes);
+      transport.receive(rank ^ distance, scratch, bytes);
+      transport.finishSend();
+      reductions.combine(data, scratch, bytes, type, op);
+    }
+    // Partners computed a+b and b+a, whose bits differ only between two kinds of NaN.
+    reductions.unifyNans(data, bytes, type);
+    if (standsIn) {
+      transport.send(rank + group, data, bytes);
+    }
+  }
+
+  /**
+   * Each of n chunks goes round the ring twice: once gathering every rank's part, and once carrying
+   * the result. A rank sends under twice the data, whatever n is. One rank finishes each chunk, so
+   * all get the same bits.
+   */
+  private void ring(long data, long count, ElementType type, ReduceOp op) {
+    Chunks chunks = new Chunks(data, count, type.bytes(), size);
+    int next = (rank + 1) % size;
+    int previous = (rank + size - 1) % size;
+    for (int step = 0; step < 2 * (size - 1); step++) {
+      int outgoing = Math.floorMod(rank - step, size);
+      int incoming = Math.floorMod(rank - step - 1, size);
+      transport.startSend(next, chunks.address(outgoing), chunks.bytes(outgoing));
+      if (step < size - 1) {
+        receiveAndReduce(previous, chunks.address(incoming), chunks.bytes(incoming), type, op);
+      } else {
+        transport.receive(previous, chunks.address(incoming), chunks.bytes(incoming));
+      }
+      transport.finishSend();
+    }
+  }
+
+  private void receiveAndReduce(int peer, long data, long bytes, ElementType type, ReduceOp op) {
+    for (long done = 0; done < bytes; done += SCRATCH_BYTES) {
+      int piece = (int) Math.min(SCRATCH_BYTES, bytes - done);
+      transport.receive(peer, scratch, piece);
+      reductions.combine(data + done, scratch, piece, type, op);
+    }
+  }
+
+  /** Cuts elements into parts whose lengths differ by at most one. */
+  private record Chunks(long data, long count, int elementBytes, int parts) {
+    long address(int part) {
+      return data + (count / parts * part + Math.min(part, count % parts)) * elementBytes;
+    }
+
+    long bytes(int part) {
+      return address(part + 1) - address(part);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package dev.lockstep.internal.cpu;
+
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.DeviceDriver;
+import dev.lockstep.internal.backend.DeviceRequest;
+
+/** Collectives over off-heap memory and TCP, for hosts without GPUs. */
+public final class CpuBackend implements Backend {
+  @Override
+  public String name() {
+    return "cpu";
+  }
+
+  @Override
+  public boolean usesGpus() {
+    return false;
+  }
+
+  @Override
+  public int localGpus(Options options) {
+    return 0;
+  }
+
+  @Override
+  public String resolve(DeviceRequest request) {
+    return "host";
+  }
+
+  @Override
+  public DeviceDriver open(String device, DeviceRequest request) {
+    return new CpuDriver();
+  }
+}

@@ -1,0 +1,55 @@
+package dev.lockstep.internal.cpu;
+
+import dev.lockstep.internal.OffHeap;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Keeps freed blocks by size, because fresh pages cost more to touch than to fill. A block can be
+ * handed out again at once: every access goes through the one stream, in order. Not thread safe.
+ */
+final class HostPool {
+  private static final long SMALLEST_STEP = 256;
+
+  private final Map<Long, Deque<Long>> unused = new HashMap<>();
+  private long reservedBytes;
+
+  /** Returns 0 if the system refuses. */
+  long take(long bytes) {
+    long size = blockSize(bytes);
+    Deque<Long> blocks = unused.get(size);
+    if (blocks != null && !blocks.isEmpty()) {
+      return blocks.pop();
+    }
+    long address = size < 0 ? 0 : OffHeap.allocate(size);
+    if (address != 0) {
+      reservedBytes += size;
+    }
+    return address;
+  }
+
+  void give(long address, long bytes) {
+    unused.computeIfAbsent(blockSize(bytes), size -> new ArrayDeque<>()).push(address);
+  }
+
+  long reservedBytes() {
+    return reservedBytes;
+  }
+
+  void trim() {
+    unused.forEach(
+        (size, blocks) -> {
+          blocks.forEach(OffHeap::free);
+          reservedBytes -= size * blocks.size();
+        });
+    unused.clear();
+  }
+
+  /** Rounds up by at most a sixteenth, so that buffers of nearly one size share their blocks. */
+  private static long blockSize(long bytes) {
+    long step = Math.max(SMALLEST_STEP, Long.highestOneBit(bytes) / 16);
+    return (bytes + step - 1) & -step;
+  }
+}

@@ -1,0 +1,193 @@
+package dev.lockstep.internal.cpu;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.internal.OffHeap;
+import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.Peers;
+import dev.lockstep.internal.net.Sockets;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves memory to and from peers on the calling thread. One send can be under way during receives,
+ * so two ranks that send to each other never both stall on full socket buffers.
+ *
+ * <p>Only the stream's operations call it, one at a time; {@link #close} may come from any thread.
+ */
+final class Transport {
+  /** Per system call: short enough that sending and receiving take turns. */
+  private static final int SLICE_BYTES = 256 << 10;
+
+  private static final long POLL_NANOS = 300_000;
+  private static final int SELECT_MILLIS = 20;
+  private static final int NOBODY = -1;
+
+  private final int rank;
+  private final int size;
+  private final @Nullable SocketChannel[] sockets;
+  private final OffHeap.Window window = new OffHeap.Window();
+  private volatile @Nullable Selector selector;
+  private boolean closed;
+
+  private @Nullable Watch watch;
+  private Object call = "";
+  private int sendPeer;
+  private long sendAddress;
+  private long sendBytes;
+
+  Transport(Peers peers) {
+    this.rank = peers.rank();
+    this.size = peers.size();
+    this.sockets = new SocketChannel[size];
+    peers.sockets().forEach((peer, socket) -> sockets[peer] = socket);
+  }
+
+  int rank() {
+    return rank;
+  }
+
+  int size() {
+    return size;
+  }
+
+  synchronized void open() {
+    try {
+      selector = closed ? null : Selector.open();
+    } catch (IOException e) {
+      throw new BackendException("cannot open a selector: " + e, e);
+    }
+  }
+
+  /** Names the call that the following transfers belong to, and what ends their waits. */
+  void begin(Watch watch, Object call) {
+    this.watch = watch;
+    this.call = call;
+  }
+
+  /** Starts a send, which {@link #receive} keeps going and {@link #finishSend} completes. */
+  void startSend(int peer, long address, long bytes) {
+    sendPeer = peer;
+    sendAddress = address;
+    sendBytes = bytes;
+  }
+
+  void finishSend() {
+    Wait stall = null;
+    while (sendBytes > 0) {
+      stall = push() ? null : idle(stall, NOBODY);
+    }
+  }
+
+  void send(int peer, long address, long bytes) {
+    startSend(peer, address, bytes);
+    finishSend();
+  }
+
+  void receive(int peer, long address, long bytes) {
+    Wait stall = null;
+    long done = 0;
+    while (done < bytes) {
+      boolean sent = push();
+      int received = pull(peer, address + done, bytes - done);
+      done += received;
+      stall = sent || received > 0 ? null : idle(stall, peer);
+    }
+  }
+
+  synchronized void close() {
+    closed = true;
+    if (selector != null) {
+      Sockets.close(selector);
+    }
+    Arrays.stream(sockets).filter(Objects::nonNull).forEach(Sockets::close);
+  }
+
+  private boolean push() {
+    if (sendBytes == 0) {
+      return false;
+    }
+    try {
+      int sent = socket(sendPeer).write(slice(sendAddress, sendBytes));
+      sendAddress += sent;
+      sendBytes -= sent;
+      return sent > 0;
+    } catch (IOException e) {
+      throw lost(sendPeer, e);
+    }
+  }
+
+  private int pull(int peer, long address, long bytes) {
+    try {
+      int received = socket(peer).read(slice(address, bytes));
+      if (received < 0) {
+        throw new EOFException("the peer closed it");
+      }
+      return received;
+    } catch (IOException e) {
+      throw lost(peer, e);
+    }
+  }
+
+  /** Waits a little for either direction. The timeout runs from the last byte that moved. */
+  private Wait idle(@Nullable Wait stall, int from) {
+    if (stall == null) {
+      return requireNonNull(watch).start(new Stall(from == NOBODY ? sendPeer : from, call));
+    }
+    if (stall.elapsedNanos() < POLL_NANOS) {
+      Wait.yieldCore();
+      return stall;
+    }
+    stall.check();
+    try {
+      listen(from, true);
+      requireNonNull(selector).select(key -> {}, SELECT_MILLIS);
+      listen(from, false);
+    } catch (IOException e) {
+      throw lost(from == NOBODY ? sendPeer : from, e);
+    }
+    return stall;
+  }
+
+  private void listen(int from, boolean on) throws IOException {
+    int write = on && sendBytes > 0 ? SelectionKey.OP_WRITE : 0;
+    if (sendBytes > 0) {
+      socket(sendPeer).register(selector, write);
+    }
+    if (from != NOBODY) {
+      socket(from)
+          .register(selector, (on ? SelectionKey.OP_READ : 0) | (from == sendPeer ? write : 0));
+    }
+  }
+
+  private ByteBuffer slice(long address, long bytes) {
+    return window.over(address, (int) Math.min(bytes, SLICE_BYTES));
+  }
+
+  private SocketChannel socket(int peer) {
+    return requireNonNull(sockets[peer]);
+  }
+
+  private BackendException lost(int peer, IOException cause) {
+    return new BackendException(
+        "it lost its connection to rank %d (%s) in %s. See that rank's executor log."
+            .formatted(peer, cause.getMessage(), call),
+        cause);
+  }
+
+  private record Stall(int peer, Object call) {
+    @Override
+    public String toString() {
+      return "rank " + peer + " in " + call;
+    }
+  }
+}

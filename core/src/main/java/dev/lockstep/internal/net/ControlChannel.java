@@ -1,0 +1,214 @@
+package dev.lockstep.internal.net;
+
+import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.net.Message.Kind;
+import java.io.IOException;
+import java.nio.channels.ClosedSelectorException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets ranks agree on small things and tell each other of a failure, whatever their tasks and
+ * devices are doing. It is a star: rank 0's reader thread puts proposals in one order and relays
+ * them, so every rank sees the same decision. Thread safe; only {@link #awaitSpread} blocks.
+ */
+public final class ControlChannel implements AutoCloseable {
+  /** Only the keys of the latest few stages are ever asked for. */
+  private static final int REMEMBERED_KEYS = 64;
+
+  private final int rank;
+  private final int size;
+  private final IntFunction<String> nameOf;
+  private final Selector selector;
+  private final List<SocketChannel> sockets;
+
+  /** Those that have not ended. An ended one stays open, since closing it is a signal. */
+  private final List<Link> links = new ArrayList<>();
+
+  private final Map<String, String> decisions = new LinkedHashMap<>();
+  private final Map<String, Integer> votes = new HashMap<>();
+  private final CountDownLatch allLinksEnded = new CountDownLatch(1);
+  private Runnable onFailure = () -> {};
+  private volatile @Nullable String failure;
+  private volatile boolean leaving;
+
+  /** Takes over the sockets, which are keyed by peer: all of them on rank 0, else only 0. */
+  public ControlChannel(
+      int rank, int size, Map<Integer, SocketChannel> sockets, IntFunction<String> nameOf)
+      throws IOException {
+    this.rank = rank;
+    this.size = size;
+    this.nameOf = nameOf;
+    this.sockets = List.copyOf(sockets.values());
+    this.selector = Selector.open();
+    for (Map.Entry<Integer, SocketChannel> entry : sockets.entrySet()) {
+      Link link = new Link(entry.getKey(), entry.getValue());
+      link.socket().register(selector, SelectionKey.OP_READ, link);
+      links.add(link);
+    }
+    if (links.isEmpty()) {
+      allLinksEnded.countDown();
+    } else {
+      Threads.start("control", this::read);
+    }
+  }
+
+  /** Makes this the key's value, unless another reaches rank 0 first. */
+  public synchronized void propose(String key, String value) {
+    submit(new Message(Kind.PROPOSE, key, value));
+  }
+
+  /** Makes this the key's value if every rank votes before anyone proposes. */
+  public synchronized void vote(String key, String value) {
+    submit(new Message(Kind.VOTE, key, value));
+  }
+
+  /** Returns the key's value, or null while this rank knows none. */
+  public synchronized @Nullable String decision(String key) {
+    return decisions.get(key);
+  }
+
+  /** Returns the first failure that this rank caused or heard of. */
+  public @Nullable String failure() {
+    return failure;
+  }
+
+  /** Sets what runs at the first failure, or now if that has passed. It must not block. */
+  public synchronized void onFailure(Runnable action) {
+    onFailure = action;
+    if (failure != null) {
+      action.run();
+    }
+  }
+
+  /** Returns whether a rank has given up the communicator in good order. */
+  public boolean isLeaving() {
+    return leaving;
+  }
+
+  /** Tells every rank of a failure, unless one is already known. */
+  public synchronized void fail(String reason) {
+    if (failure == null) {
+      failure = reason;
+      for (Link link : links) {
+        link.send(new Message(Kind.FAILED, "", reason));
+        if (rank != 0) {
+          link.stopSending(); // The receipt that rank 0 waits for.
+        }
+      }
+      onFailure.run();
+    }
+  }
+
+  /** Tells every rank that the sockets may now close without that being a failure. */
+  public synchronized void leave() {
+    if (!leaving) {
+      leaving = true;
+      links.forEach(link -> link.send(new Message(Kind.LEAVING, "", "")));
+    }
+  }
+
+  /**
+   * After a failure, waits until every live rank knows of it. Rank 0 has that once all its links
+   * have ended, and then shows it to the others by closing.
+   */
+  public boolean awaitSpread(Duration limit) throws InterruptedException {
+    return allLinksEnded.await(limit.toNanos(), TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public synchronized void close() {
+    Sockets.close(selector);
+    sockets.forEach(Sockets::close);
+    links.clear();
+  }
+
+  private void submit(Message message) {
+    if (rank == 0) {
+      handle(message);
+    } else {
+      links.forEach(link -> link.send(message));
+    }
+  }
+
+  private void read() {
+    try {
+      while (allLinksEnded.getCount() > 0) {
+        selector.select();
+        for (SelectionKey key : takeSelectedKeys()) {
+          drain((Link) key.attachment());
+        }
+      }
+    } catch (ClosedSelectorException closed) {
+      allLinksEnded.countDown();
+    } catch (IOException | RuntimeException e) {
+      fail("%s lost its control channel: %s".formatted(nameOf.apply(rank), e));
+    }
+  }
+
+  private synchronized List<SelectionKey> takeSelectedKeys() {
+    List<SelectionKey> keys = List.copyOf(selector.selectedKeys());
+    selector.selectedKeys().clear();
+    return keys;
+  }
+
+  private synchronized void drain(Link link) {
+    if (!links.contains(link)) {
+      return;
+    }
+    try {
+      for (Message message = link.receive(); message != null; message = link.receive()) {
+        handle(message);
+      }
+    } catch (IOException e) {
+      links.remove(link);
+      link.socket().keyFor(selector).cancel();
+      if (!leaving) {
+        fail(
+            "%s is gone (%s). Its executor has probably died: see that executor's log."
+                .formatted(nameOf.apply(link.peer()), e.getMessage()));
+      }
+      if (links.isEmpty()) {
+        allLinksEnded.countDown();
+      }
+    }
+  }
+
+  private void handle(Message message) {
+    switch (message.kind()) {
+      case VOTE -> {
+        if (!decisions.containsKey(message.key())
+            && votes.merge(message.key(), 1, Integer::sum) == size) {
+          decide(message);
+        }
+      }
+      case PROPOSE, DECIDED -> decide(message);
+      case FAILED -> fail(message.value());
+      case LEAVING -> leave();
+    }
+  }
+
+  private void decide(Message message) {
+    if (decisions.putIfAbsent(message.key(), message.value()) != null) {
+      return;
+    }
+    votes.remove(message.key());
+    if (decisions.size() > REMEMBERED_KEYS) {
+      decisions.remove(decisions.keySet().iterator().next());
+    }
+    if (rank == 0) {
+      links.forEach(link -> link.send(new Message(Kind.DECIDED, message.key(), message.value())));
+    }
+  }
+}

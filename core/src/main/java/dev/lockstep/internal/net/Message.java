@@ -1,0 +1,41 @@
+package dev.lockstep.internal.net;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+
+/** What crosses the control channel. The value is opaque text to the channel. */
+record Message(Kind kind, String key, String value) {
+  /** With {@link #MAX_VALUE_CHARS}, this keeps a message well inside a socket's buffer. */
+  static final int MAX_BYTES = 16 << 10;
+
+  private static final int MAX_VALUE_CHARS = 4000;
+
+  enum Kind {
+    /** To rank 0: decide the key as this value, unless it is decided. */
+    PROPOSE,
+    /** To rank 0: decide the key as this value once every rank has voted, unless it is decided. */
+    VOTE,
+    /** From rank 0: the key's one value. */
+    DECIDED,
+    /** Either way: the communicator has failed, for the reason in the value. */
+    FAILED,
+    /** Either way: a rank with no task on it is giving up the communicator. */
+    LEAVING
+  }
+
+  Message {
+    value = value.length() > MAX_VALUE_CHARS ? value.substring(0, MAX_VALUE_CHARS) + "..." : value;
+  }
+
+  /** Returns the message behind its length. */
+  ByteBuffer encode() {
+    byte[] body = String.join("\n", kind.name(), key, value).getBytes(UTF_8);
+    return ByteBuffer.allocate(Integer.BYTES + body.length).putInt(body.length).put(body).flip();
+  }
+
+  static Message decode(byte[] body) {
+    String[] fields = new String(body, UTF_8).split("\n", 3);
+    return new Message(Kind.valueOf(fields[0]), fields[1], fields[2]);
+  }
+}

@@ -1,0 +1,41 @@
+package dev.lockstep.internal.net;
+
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What every user of a non-blocking socket needs. */
+public final class Sockets {
+  private static final Logger LOG = LoggerFactory.getLogger(Sockets.class);
+
+  private Sockets() {}
+
+  /** Closes a socket or selector. The descriptor is gone even if that fails, so it only logs. */
+  public static void close(Closeable closeable) {
+    try {
+      closeable.close();
+    } catch (IOException e) {
+      LOG.warn("Could not close {}", closeable, e);
+    }
+  }
+
+  /** Reads what has arrived, and returns whether the buffer is now full. */
+  static boolean fill(SocketChannel socket, ByteBuffer buffer) throws IOException {
+    if (buffer.hasRemaining() && socket.read(buffer) < 0) {
+      throw new EOFException("the peer closed the connection");
+    }
+    return !buffer.hasRemaining();
+  }
+
+  /** Writes a short message. The kernel's buffer holds many, so a full one means a dead peer. */
+  static void write(SocketChannel socket, ByteBuffer message) throws IOException {
+    socket.write(message);
+    if (message.hasRemaining()) {
+      throw new IOException("the peer has stopped reading");
+    }
+  }
+}

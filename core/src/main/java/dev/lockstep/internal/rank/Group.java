@@ -1,0 +1,236 @@
+package dev.lockstep.internal.rank;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.Collectives;
+import dev.lockstep.internal.backend.Peers;
+import dev.lockstep.internal.net.ControlChannel;
+import dev.lockstep.internal.net.Route;
+import dev.lockstep.internal.net.Sockets;
+import java.io.IOException;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One rank's end of a communicator that outlives tasks: the backend's collectives and the control
+ * channel. A failure anywhere ends it everywhere. Thread safe.
+ */
+final class Group {
+  private static final Logger LOG = LoggerFactory.getLogger(Group.class);
+
+  /** After this, a rank that has not acknowledged a failure is taken to be frozen. */
+  private static final Duration SPREAD_LIMIT = Duration.ofSeconds(2);
+
+  /** After this, asking through the rendezvous costs less than waiting on. */
+  private static final Duration REJOIN_LIMIT = Duration.ofSeconds(1);
+
+  private static final String YES = "yes";
+  private static final String NO = "no";
+
+  private final String id;
+  private final String key;
+  private final ControlChannel control;
+  private final Collectives collectives;
+  private final AtomicBoolean closing = new AtomicBoolean();
+  private volatile boolean closed;
+  private volatile @Nullable RuntimeException closeFailure;
+  private volatile @Nullable LockstepException ownFailure;
+
+  private Group(
+      RankSpec spec,
+      ControlChannel control,
+      Map<Integer, SocketChannel> data,
+      DeviceMemory memory) {
+    this.id = spec.stage();
+    this.key = spec.groupKey();
+    this.control = control;
+    this.collectives =
+        memory.collectives(
+            new Peers(
+                spec.rank(), spec.size(), data, (make, watch) -> share(spec.rank(), make, watch)));
+  }
+
+  /** Takes over the sockets. */
+  static Group over(
+      Map<Route, SocketChannel> sockets, RankSpec spec, List<Member> members, DeviceMemory memory) {
+    Map<Integer, SocketChannel> star = new HashMap<>();
+    Map<Integer, SocketChannel> data = new HashMap<>();
+    sockets.forEach((route, socket) -> (route.control() ? star : data).put(route.peer(), socket));
+    try {
+      ControlChannel control =
+          new ControlChannel(spec.rank(), spec.size(), star, rank -> members.get(rank).toString());
+      Group group = new Group(spec, control, data, memory);
+      control.onFailure(group::close);
+      return group;
+    } catch (IOException e) {
+      sockets.values().forEach(Sockets::close);
+      throw new BackendException("cannot open its control channel: " + e, e);
+    }
+  }
+
+  String id() {
+    return id;
+  }
+
+  Collectives collectives() {
+    return collectives;
+  }
+
+  void connect(Watch watch) {
+    try {
+      collectives.connect(watch.and(this::check));
+    } catch (BackendException e) {
+      check(); // A peer's failure explains ours.
+      throw e;
+    }
+  }
+
+  boolean serves(String groupKey) {
+    return key.equals(groupKey) && isUsable();
+  }
+
+  boolean isUsable() {
+    return control.failure() == null && !control.isLeaving();
+  }
+
+  /**
+   * Agrees, without the rendezvous, that the stage's tasks are exactly this group's ranks. All that
+   * call it get one answer, and it is yes only if every rank did.
+   */
+  boolean rejoin(String stage, Watch watch) {
+    String question = "join " + stage;
+    control.vote(question, YES);
+    Wait wait = watch.start("rank 0's executor to answer");
+    boolean withdrawn = false;
+    while (control.decision(question) == null && isUsable()) {
+      if (!withdrawn
+          && wait.elapsedNanos() > Math.min(REJOIN_LIMIT.toNanos(), watch.limit().toNanos() / 2)) {
+        control.propose(question, NO);
+        withdrawn = true;
+      }
+      wait.pause();
+    }
+    return YES.equals(control.decision(question));
+  }
+
+  /** Returns the value that the first rank to get here proposed. It waits for no other task. */
+  String firstProposal(String question, String value, Watch watch) {
+    if (control.decision(question) == null) {
+      control.propose(question, value);
+    }
+    return awaitDecision(question, watch.start("rank 0's executor to answer"));
+  }
+
+  @Nullable String decision(String question) {
+    return control.decision(question);
+  }
+
+  /** Throws the first failure that this rank knows of, from whichever rank. */
+  void check() {
+    LockstepException failure = failure();
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  /** Fails the communicator on every rank, and returns its first failure, which may be earlier. */
+  synchronized LockstepException fail(LockstepException failure) {
+    if (control.failure() == null) {
+      ownFailure = failure;
+      control.fail(String.valueOf(failure.getMessage()));
+    }
+    return requireNonNull(failure());
+  }
+
+  /** Starts to release everything, on a thread of its own because an abort can hang. */
+  void close() {
+    if (closing.compareAndSet(false, true)) {
+      if (control.failure() == null) {
+        control.leave();
+      }
+      Threads.start("abort", this::release);
+    }
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  /** Throws what the release threw, if it has ended that way. */
+  void checkClosedWell() {
+    RuntimeException failure = closeFailure;
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  /** A new exception each time, so that it shows the caller's stack and can suppress another. */
+  private @Nullable LockstepException failure() {
+    String reason = control.failure();
+    if (reason == null) {
+      return null;
+    }
+    LockstepException own = ownFailure;
+    if (own == null || !reason.equals(own.getMessage())) {
+      return new LockstepException(reason);
+    }
+    return own instanceof LockstepTimeoutException
+        ? new LockstepTimeoutException(reason, own)
+        : new LockstepException(reason, own);
+  }
+
+  private void release() {
+    try {
+      Cleanup.all(this::awaitSpread, control::close, collectives::abort);
+    } catch (RuntimeException e) {
+      LOG.warn("Could not release a communicator", e);
+      closeFailure = e;
+    } finally {
+      closed = true;
+    }
+  }
+
+  /** An abort can complete a peer's collective with garbage, so the peer must hear first. */
+  private void awaitSpread() {
+    try {
+      if (control.failure() != null && !control.awaitSpread(SPREAD_LIMIT)) {
+        LOG.warn("Not every rank acknowledged this failure: {}", control.failure());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private byte[] share(int rank, Supplier<byte[]> make, Watch watch) {
+    if (rank == 0) {
+      control.propose("id", Base64.getEncoder().encodeToString(make.get()));
+    }
+    return Base64.getDecoder()
+        .decode(awaitDecision("id", watch.start("rank 0 to name the communicator")));
+  }
+
+  private String awaitDecision(String question, Wait wait) {
+    String decision = control.decision(question);
+    while (decision == null) {
+      wait.pause();
+      decision = control.decision(question);
+    }
+    return decision;
+  }
+}

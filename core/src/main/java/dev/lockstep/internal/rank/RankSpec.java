@@ -1,0 +1,69 @@
+package dev.lockstep.internal.rank;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.DeviceRequest;
+import java.util.function.BooleanSupplier;
+
+/**
+ * All that a task knows about itself before it meets its peers.
+ *
+ * @param stage names the stage attempt; the same on all of its ranks, and never used again
+ * @param placement where the stage's ranks run; equal for two stages only if each runs on the same
+ *     executor in both
+ * @param killed whether Spark has asked the task to stop
+ */
+public record RankSpec(
+    int rank,
+    int size,
+    String executor,
+    String stage,
+    String placement,
+    Backend backend,
+    DeviceRequest device,
+    BooleanSupplier killed) {
+
+  Options options() {
+    return device.options();
+  }
+
+  /** Returns the subject of this rank's messages. */
+  public String who() {
+    return who(rank, executor, device.host());
+  }
+
+  static String who(int rank, String executor, String host) {
+    return "Rank %d (executor %s, host %s)".formatted(rank, executor, host);
+  }
+
+  /** A cached communicator serves only a rank with the same key. */
+  String groupKey() {
+    return rank + " of " + size + " at " + placement;
+  }
+
+  Watch watch() {
+    String who = who();
+    return Watch.of(
+        who,
+        options(),
+        Setting.TIMEOUT,
+        () -> {
+          if (killed.getAsBoolean()) {
+            throw new LockstepException(who + " stopped because Spark killed its task.");
+          }
+        });
+  }
+
+  /** Puts this rank's name on a failure from below. */
+  LockstepException explain(RuntimeException failure) {
+    if (failure instanceof LockstepException named) {
+      return named;
+    }
+    String reason = failure instanceof BackendException ? failure.getMessage() : failure.toString();
+    return new LockstepException(who() + " failed: " + reason, failure);
+  }
+}

@@ -1,0 +1,108 @@
+package dev.lockstep.internal.rank;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.backend.BackendException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A device with its one lease and its one cached communicator. Two communicators that launch on one
+ * GPU in different orders deadlock, which the lease rules out. Thread safe.
+ */
+final class Slot {
+  private final String device;
+  private final DeviceMemory memory;
+  private boolean leased;
+  private @Nullable Group group;
+
+  Slot(String device, DeviceMemory memory) {
+    this.device = device;
+    this.memory = memory;
+  }
+
+  String device() {
+    return device;
+  }
+
+  DeviceMemory memory() {
+    return memory;
+  }
+
+  synchronized boolean tryLease() {
+    boolean free = !leased;
+    leased = true;
+    return free;
+  }
+
+  synchronized void release() {
+    leased = false;
+  }
+
+  synchronized @Nullable Group reusableGroup(String key) {
+    return group != null && group.serves(key) ? group : null;
+  }
+
+  synchronized void keep(Group built) {
+    group = built;
+  }
+
+  synchronized void failGroup(LockstepException failure) {
+    if (group != null) {
+      group.fail(failure);
+    }
+  }
+
+  /** Returns once nothing of the cached communicator is left, on the host or on the stream. */
+  void discardGroup(Wait wait) {
+    Group old = group();
+    if (old != null) {
+      old.close();
+      while (!old.isClosed()) {
+        wait.pause();
+      }
+    }
+    memory.awaitIdle(wait);
+  }
+
+  /** Gives back what is not in use. Holding the monitor keeps a new lease out meanwhile. */
+  synchronized void tidy() {
+    if (group != null && !group.isUsable()) {
+      if (!leased) {
+        group.close();
+      }
+      if (!group.isClosed()) {
+        return; // Until it is aborted, it may yet launch on memory that was freed.
+      }
+    }
+    memory.shrinkIfIdle(!leased);
+  }
+
+  /** Comes before {@link #close} on any slot: two ranks in one process must abort together. */
+  synchronized void startClosing() {
+    if (leased) {
+      failGroup(new LockstepException("An executor of this job is shutting down."));
+    } else if (group != null) {
+      group.close();
+    }
+  }
+
+  /** Frees nothing if the wait ends before the task and the stream do: a leak beats a crash. */
+  void close(Wait wait) {
+    while (!tryLease()) {
+      wait.pause();
+    }
+    try {
+      discardGroup(wait);
+    } catch (BackendException deviceDead) {
+      Cleanup.after(deviceDead, memory::close);
+      throw deviceDead;
+    }
+    Group last = group();
+    Cleanup.all(memory::close, last == null ? () -> {} : last::checkClosedWell);
+  }
+
+  private synchronized @Nullable Group group() {
+    return group;
+  }
+}

@@ -1,0 +1,91 @@
+package dev.lockstep.internal.rank;
+
+import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.BackendException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An executor's open devices: one for each GPU, and on the CPU one for each task at a time. */
+public final class Slots implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Slots.class);
+  private static final Duration CLOSE_LIMIT = Duration.ofSeconds(10);
+
+  private final List<Slot> slots = new CopyOnWriteArrayList<>();
+  private final LongSupplier clock;
+  private boolean closed;
+
+  /** The clock, in nanoseconds, decides when a pool is idle. */
+  public Slots(LongSupplier clock) {
+    this.clock = clock;
+  }
+
+  /** A rank without the lease still needs its slot, to tell its peers which GPU it is on. */
+  record Claim(Slot slot, boolean leased) {}
+
+  /** Never waits for a lease. */
+  synchronized Claim claim(RankSpec spec) {
+    if (closed) {
+      throw new BackendException("its executor is shutting down.");
+    }
+    Backend backend = spec.backend();
+    String device = backend.resolve(spec.device());
+    String name = backend.name() + " " + device;
+    List<Slot> candidates = slots.stream().filter(slot -> slot.device().equals(name)).toList();
+    for (Slot slot : candidates) {
+      if (slot.reusableGroup(spec.groupKey()) != null && slot.tryLease()) {
+        return new Claim(slot, true);
+      }
+    }
+    for (Slot slot : candidates) {
+      if (slot.tryLease()) {
+        return new Claim(slot, true);
+      }
+    }
+    if (backend.usesGpus() && !candidates.isEmpty()) {
+      return new Claim(candidates.get(0), false);
+    }
+    Slot slot = new Slot(name, new DeviceMemory(backend.open(device, spec.device()), clock));
+    Claim claim = new Claim(slot, slot.tryLease());
+    slots.add(slot);
+    return claim;
+  }
+
+  /** Shrinks idle pools and drops communicators that peers have left. Call it now and then. */
+  public void tidy() {
+    for (Slot slot : slots) {
+      try {
+        slot.tidy();
+      } catch (RuntimeException e) {
+        LOG.warn("Could not shrink the memory pool of {}", slot.device(), e);
+      }
+    }
+  }
+
+  /** Returns each open device's memory figures. */
+  public List<MemoryUse> memoryUse() {
+    return slots.stream().map(slot -> slot.memory().use()).toList();
+  }
+
+  /** Releases every communicator and device, within a bounded time. */
+  @Override
+  public synchronized void close() {
+    closed = true;
+    Wait wait =
+        new Watch("Shutdown", Setting.TIMEOUT, CLOSE_LIMIT, System::nanoTime, () -> {})
+            .start("a device to fall idle");
+    List<Runnable> steps = new ArrayList<>();
+    slots.forEach(slot -> steps.add(slot::startClosing));
+    slots.forEach(slot -> steps.add(() -> slot.close(wait)));
+    slots.clear();
+    Cleanup.all(steps);
+  }
+}

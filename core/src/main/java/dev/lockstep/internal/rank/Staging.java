@@ -1,0 +1,84 @@
+package dev.lockstep.internal.rank;
+
+import dev.lockstep.internal.OffHeap;
+
+/**
+ * Copies between the heap and the device through a fixed amount of pinned memory. Pieces take turns
+ * in its segments, so the CPU fills or empties one while the device works on another. Thread safe.
+ */
+final class Staging {
+  private static final int SEGMENTS = 4;
+  private static final int ALIGNMENT = 64;
+
+  /** Small enough to overlap well and stay in cache, large enough to hide a launch. */
+  private static final long MAX_PIECE_BYTES = 1 << 20;
+
+  private final Session session;
+  private final long base;
+  private final long segmentBytes;
+  private final long pieceBytes;
+
+  /** By segment, the ticket of the last copy that uses it. */
+  private final long[] busyUntil = new long[SEGMENTS];
+
+  private int segment;
+  private long used;
+
+  Staging(Session session) {
+    this.session = session;
+    this.base = session.memory().stagingAddress();
+    this.segmentBytes = (session.memory().stagingBytes() / SEGMENTS) & -ALIGNMENT;
+    this.pieceBytes = Math.min(segmentBytes, MAX_PIECE_BYTES);
+  }
+
+  /** Returns when the array has been read, which may be before the device has all of it. */
+  synchronized void upload(HeapArray source, View target) {
+    for (long done = 0; done < source.bytes(); done += pieceBytes) {
+      long offset = done;
+      long bytes = Math.min(pieceBytes, source.bytes() - offset);
+      long staged = reserve(bytes);
+      busyUntil[segment] =
+          session.submit(
+              driver -> {
+                target.checkOpen();
+                OffHeap.fromArray(staged, source.array(), offset, bytes);
+                driver.copy(target.address() + offset, staged, bytes);
+              });
+    }
+  }
+
+  synchronized void download(View source, HeapArray target) {
+    Runnable collectPrevious = () -> {};
+    for (long done = 0; done < target.bytes(); done += pieceBytes) {
+      long offset = done;
+      long bytes = Math.min(pieceBytes, target.bytes() - offset);
+      long staged = reserve(bytes);
+      long ticket =
+          session.submit(
+              driver -> {
+                source.checkOpen();
+                driver.copy(staged, source.address() + offset, bytes);
+              });
+      busyUntil[segment] = ticket;
+      collectPrevious.run();
+      collectPrevious =
+          () -> {
+            session.await(ticket);
+            session.run(() -> OffHeap.toArray(target.array(), offset, staged, bytes));
+          };
+    }
+    collectPrevious.run();
+  }
+
+  private long reserve(long bytes) {
+    if (used + bytes > segmentBytes) {
+      int next = (segment + 1) % SEGMENTS;
+      session.await(busyUntil[next]);
+      segment = next;
+      used = 0;
+    }
+    long address = base + segment * segmentBytes + used;
+    used += (bytes + ALIGNMENT - 1) & -ALIGNMENT;
+    return address;
+  }
+}

@@ -1,0 +1,228 @@
+package dev.lockstep.internal.nccl;
+
+import java.nio.ByteBuffer;
+import org.bytedeco.cuda.cudart.CUctx_st;
+import org.bytedeco.cuda.cudart.CUevent_st;
+import org.bytedeco.cuda.cudart.CUmemPoolHandle_st;
+import org.bytedeco.cuda.cudart.CUmemPoolProps_v1;
+import org.bytedeco.cuda.cudart.CUstream_st;
+import org.bytedeco.cuda.cudart.CUuuid;
+import org.bytedeco.cuda.global.cudart;
+import org.bytedeco.javacpp.BytePointer;
+import org.bytedeco.javacpp.LongPointer;
+import org.bytedeco.javacpp.Pointer;
+import org.bytedeco.javacpp.SizeTPointer;
+
+/** {@link CudaApi} over the JavaCPP presets. Calling it loads the CUDA driver. */
+final class JavaCppCuda implements CudaApi {
+  @Override
+  public String describe(int result) {
+    BytePointer name = new BytePointer((Pointer) null);
+    BytePointer text = new BytePointer((Pointer) null);
+    if (cudart.cuGetErrorName(result, name) != SUCCESS
+        || cudart.cuGetErrorString(result, text) != SUCCESS) {
+      return "unknown CUDA error";
+    }
+    return name.getString() + ", " + text.getString();
+  }
+
+  @Override
+  public int cuInit() {
+    return cudart.cuInit(0);
+  }
+
+  @Override
+  public int cuDeviceGetCount(long[] out) {
+    int[] count = new int[1];
+    int result = cudart.cuDeviceGetCount(count);
+    out[0] = count[0];
+    return result;
+  }
+
+  @Override
+  public int cuDeviceGet(long[] out, int ordinal) {
+    int[] device = new int[1];
+    int result = cudart.cuDeviceGet(device, ordinal);
+    out[0] = device[0];
+    return result;
+  }
+
+  @Override
+  public int cuDeviceGetUuid(long[] out, int device) {
+    try (CUuuid uuid = new CUuuid()) {
+      int result = cudart.cuDeviceGetUuid(uuid, device);
+      byte[] bytes = new byte[2 * Long.BYTES];
+      new BytePointer(new Address(uuid.address())).get(bytes);
+      ByteBuffer.wrap(bytes).asLongBuffer().get(out, 0, 2);
+      return result;
+    }
+  }
+
+  @Override
+  public int cuDeviceGetName(byte[] out, int device) {
+    return cudart.cuDeviceGetName(out, out.length, device);
+  }
+
+  @Override
+  public int cuDevicePrimaryCtxRetain(long[] out, int device) {
+    CUctx_st context = new CUctx_st();
+    return handle(cudart.cuDevicePrimaryCtxRetain(context, device), context, out);
+  }
+
+  @Override
+  public int cuDevicePrimaryCtxRelease(int device) {
+    return cudart.cuDevicePrimaryCtxRelease(device);
+  }
+
+  @Override
+  public int cuCtxPushCurrent(long context) {
+    return cudart.cuCtxPushCurrent(new CUctx_st(new Address(context)));
+  }
+
+  @Override
+  public int cuCtxPopCurrent() {
+    return cudart.cuCtxPopCurrent(new CUctx_st());
+  }
+
+  @Override
+  public int cuMemGetInfo(long[] out) {
+    try (SizeTPointer free = new SizeTPointer(1);
+        SizeTPointer total = new SizeTPointer(1)) {
+      int result = cudart.cuMemGetInfo(free, total);
+      out[0] = free.get();
+      out[1] = total.get();
+      return result;
+    }
+  }
+
+  @Override
+  public int cuMemPoolCreate(long[] out, int device) {
+    try (CUmemPoolProps_v1 properties = new CUmemPoolProps_v1()) {
+      Pointer.memset(properties, 0, properties.sizeof());
+      properties.allocType(cudart.CU_MEM_ALLOCATION_TYPE_PINNED);
+      properties.location().type(cudart.CU_MEM_LOCATION_TYPE_DEVICE).id(device);
+      CUmemPoolHandle_st pool = new CUmemPoolHandle_st();
+      return handle(cudart.cuMemPoolCreate(pool, properties), pool, out);
+    }
+  }
+
+  @Override
+  public int cuMemPoolSetAttribute(long pool, long keepBytes) {
+    try (LongPointer value = new LongPointer(1L).put(keepBytes)) {
+      return cudart.cuMemPoolSetAttribute(
+          pool(pool), cudart.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, value);
+    }
+  }
+
+  @Override
+  public int cuMemPoolGetAttribute(long[] out, long pool) {
+    try (LongPointer value = new LongPointer(1L)) {
+      int result =
+          cudart.cuMemPoolGetAttribute(
+              pool(pool), cudart.CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, value);
+      out[0] = value.get();
+      return result;
+    }
+  }
+
+  @Override
+  public int cuMemPoolTrimTo(long pool, long keepBytes) {
+    return cudart.cuMemPoolTrimTo(pool(pool), keepBytes);
+  }
+
+  @Override
+  public int cuMemPoolDestroy(long pool) {
+    return cudart.cuMemPoolDestroy(pool(pool));
+  }
+
+  @Override
+  public int cuMemAllocFromPoolAsync(long[] out, long bytes, long pool, long stream) {
+    return cudart.cuMemAllocFromPoolAsync(out, bytes, pool(pool), stream(stream));
+  }
+
+  @Override
+  public int cuMemFreeAsync(long address, long stream) {
+    return cudart.cuMemFreeAsync(address, stream(stream));
+  }
+
+  @Override
+  public int cuMemHostAlloc(long[] out, long bytes) {
+    Pointer memory = new Pointer();
+    return handle(cudart.cuMemHostAlloc(memory, bytes, 0), memory, out);
+  }
+
+  @Override
+  public int cuMemFreeHost(long address) {
+    return cudart.cuMemFreeHost(new Address(address));
+  }
+
+  @Override
+  public int cuMemcpyAsync(long to, long from, long bytes, long stream) {
+    return cudart.cuMemcpyAsync(to, from, bytes, stream(stream));
+  }
+
+  @Override
+  public int cuMemsetD8Async(long address, byte value, long bytes, long stream) {
+    return cudart.cuMemsetD8Async(address, value, bytes, stream(stream));
+  }
+
+  @Override
+  public int cuStreamCreate(long[] out) {
+    CUstream_st stream = new CUstream_st();
+    return handle(cudart.cuStreamCreate(stream, cudart.CU_STREAM_NON_BLOCKING), stream, out);
+  }
+
+  @Override
+  public int cuStreamQuery(long stream) {
+    return cudart.cuStreamQuery(stream(stream));
+  }
+
+  @Override
+  public int cuStreamSynchronize(long stream) {
+    return cudart.cuStreamSynchronize(stream(stream));
+  }
+
+  @Override
+  public int cuStreamDestroy(long stream) {
+    return cudart.cuStreamDestroy(stream(stream));
+  }
+
+  @Override
+  public int cuEventCreate(long[] out) {
+    CUevent_st event = new CUevent_st();
+    return handle(cudart.cuEventCreate(event, cudart.CU_EVENT_DISABLE_TIMING), event, out);
+  }
+
+  @Override
+  public int cuEventRecord(long event, long stream) {
+    return cudart.cuEventRecord(event(event), stream(stream));
+  }
+
+  @Override
+  public int cuEventQuery(long event) {
+    return cudart.cuEventQuery(event(event));
+  }
+
+  @Override
+  public int cuEventDestroy(long event) {
+    return cudart.cuEventDestroy(event(event));
+  }
+
+  /** Hands out the pointer that a call has filled in, and passes its result on. */
+  static int handle(int result, Pointer filled, long[] out) {
+    out[0] = filled.address();
+    return result;
+  }
+
+  static CUstream_st stream(long handle) {
+    return new CUstream_st(new Address(handle));
+  }
+
+  private static CUevent_st event(long handle) {
+    return new CUevent_st(new Address(handle));
+  }
+
+  private static CUmemPoolHandle_st pool(long handle) {
+    return new CUmemPoolHandle_st(new Address(handle));
+  }
+}

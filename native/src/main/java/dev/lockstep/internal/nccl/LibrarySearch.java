@@ -1,0 +1,159 @@
+package dev.lockstep.internal.nccl;
+
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.backend.BackendException;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Finds NVIDIA's shared libraries on this host. It looks at files, and loads nothing. */
+final class LibrarySearch {
+  static final String DRIVER = "libcuda.so.1";
+  static final String RUNTIME = "libcudart.so.13";
+  static final String NCCL = "libnccl.so.2";
+
+  /** In the order of loading. */
+  private static final List<String> NEEDED = List.of(DRIVER, RUNTIME, NCCL);
+
+  private static final List<String> SYSTEM_FOLDERS =
+      List.of(
+          "usr/lib/x86_64-linux-gnu",
+          "usr/lib64",
+          "usr/lib",
+          "usr/local/lib",
+          "usr/local/cuda/lib64",
+          "usr/local/nvidia/lib64",
+          "usr/lib/wsl/lib");
+
+  private final Map<String, String> env;
+  private final Path root;
+
+  /** By folder, why it is searched. */
+  private final Map<Path, String> places = new LinkedHashMap<>();
+
+  /** A library, and which rule led to it. */
+  record Found(Path file, String source) {}
+
+  /** The system's folders are looked for under {@code root}. */
+  LibrarySearch(String libraryPath, Map<String, String> env, Path root) {
+    this.env = env;
+    this.root = root;
+    for (Path entry : split(libraryPath)) {
+      if (!Files.isDirectory(entry)) {
+        throw new BackendException(
+            "%s names %s, which is not a folder on this host. Name the folders that hold %s and %s."
+                .formatted(Setting.LIBRARY_PATH, entry, NCCL, RUNTIME));
+      }
+      add(entry, Setting.LIBRARY_PATH.toString());
+    }
+    split(variable("LD_LIBRARY_PATH")).forEach(folder -> add(folder, "LD_LIBRARY_PATH"));
+    addPythonInstalls();
+    addSystem();
+  }
+
+  /** Returns each library's first match, or throws with what is missing and where it looked. */
+  List<Found> findAll() {
+    List<String> missing = NEEDED.stream().filter(name -> find(name).isEmpty()).toList();
+    if (missing.isEmpty()) {
+      return NEEDED.stream().map(name -> find(name).orElseThrow()).toList();
+    }
+    throw new BackendException(
+        ("this host lacks %s. Install %sCUDA 13 and NCCL (pip install nvidia-nccl-cu13"
+                + " nvidia-cuda-runtime), name their folders in %s, or set %s=cpu. Searched: %s.")
+            .formatted(
+                String.join(" and ", missing),
+                missing.contains(DRIVER) ? "the NVIDIA driver, " : "",
+                Setting.LIBRARY_PATH,
+                Setting.BACKEND,
+                places.keySet().stream().map(Path::toString).collect(Collectors.joining(", "))));
+  }
+
+  private Optional<Found> find(String name) {
+    return places.entrySet().stream()
+        .map(place -> new Found(place.getKey().resolve(name), place.getValue()))
+        .filter(found -> Files.isRegularFile(found.file()))
+        .findFirst();
+  }
+
+  /** An executor rarely runs in an activated environment, so the interpreter's place counts too. */
+  private void addPythonInstalls() {
+    List<Path> prefixes = new ArrayList<>(split(variable("CONDA_PREFIX")));
+    prefixes.addAll(split(variable("VIRTUAL_ENV")));
+    Stream.concat(
+            split(variable("PYSPARK_PYTHON")).stream(),
+            split(variable("PATH")).stream().map(folder -> folder.resolve("python3")))
+        .filter(Files::isRegularFile)
+        .map(python -> python.resolveSibling("..").normalize())
+        .forEach(prefixes::add);
+    split(variable("HOME")).forEach(home -> prefixes.add(home.resolve(".local")));
+    prefixes.add(root.resolve("usr/local"));
+    for (Path prefix : prefixes) {
+      if (Files.isDirectory(prefix.resolve("conda-meta"))) {
+        add(prefix.resolve("lib"), "conda");
+        add(prefix.resolve("targets/x86_64-linux/lib"), "conda");
+      }
+      for (Path python : children(prefix.resolve("lib"), "python3*")) {
+        for (Path packages : children(python, "{site,dist}-packages")) {
+          children(packages.resolve("nvidia"), "*")
+              .forEach(wheel -> add(wheel.resolve("lib"), "pip"));
+        }
+      }
+    }
+  }
+
+  private void addSystem() {
+    split(variable("CUDA_HOME")).forEach(home -> add(home.resolve("lib64"), "CUDA_HOME"));
+    for (Path file : children(root.resolve("etc/ld.so.conf.d"), "*.conf")) {
+      try (Stream<String> lines = Files.lines(file)) {
+        // A 32-bit or a stub library has the right name, and cannot be used.
+        lines
+            .map(String::strip)
+            .filter(line -> line.startsWith("/") && !line.matches(".*(i[36]86|libx?32|stubs).*"))
+            .forEach(line -> add(root.resolve(line.substring(1)), "the system"));
+      } catch (IOException | UncheckedIOException unreadable) {
+        // The usual folders follow, and a failed search lists what it covered.
+      }
+    }
+    SYSTEM_FOLDERS.forEach(folder -> add(root.resolve(folder), "the system"));
+  }
+
+  private void add(Path folder, String source) {
+    places.putIfAbsent(folder, source);
+  }
+
+  private String variable(String name) {
+    return env.getOrDefault(name, "");
+  }
+
+  private static List<Path> split(String paths) {
+    return Pattern.compile(File.pathSeparator)
+        .splitAsStream(paths)
+        .filter(path -> !path.isBlank())
+        .map(path -> Path.of(path).toAbsolutePath())
+        .toList();
+  }
+
+  /** Returns none if the folder is absent or unreadable. */
+  static List<Path> children(Path folder, String glob) {
+    List<Path> found = new ArrayList<>();
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder, glob)) {
+      entries.forEach(found::add);
+    } catch (IOException e) {
+      return List.of();
+    }
+    Collections.sort(found);
+    return found;
+  }
+}

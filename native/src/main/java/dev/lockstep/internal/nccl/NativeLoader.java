@@ -1,0 +1,88 @@
+package dev.lockstep.internal.nccl;
+
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.DeviceRequest;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Loads the libraries, after setting the variables that NCCL reads only once. */
+final class NativeLoader {
+  private static final Logger LOG = LoggerFactory.getLogger(NativeLoader.class);
+  private static final String HOST_ID = "NCCL_HOSTID";
+  private static final String INTERFACE = "NCCL_SOCKET_IFNAME";
+
+  private NativeLoader() {}
+
+  static Libraries load(DeviceRequest request) {
+    List<LibrarySearch.Found> libraries = search(request.options()).findAll();
+    try {
+      String hostId = hostId(request.options().get(Setting.SHARE_GPUS));
+      useSparksInterface(request.host());
+      // Left alone, JavaCPP would take the system's copies whatever the user chose.
+      for (LibrarySearch.Found library : libraries) {
+        System.load(library.file().toString());
+        LOG.info("Loaded {}, found through {}", library.file(), library.source());
+      }
+      return new Libraries(
+          new JavaCppCuda(), new JavaCppNccl(), hostId, System.getenv("CUDA_VISIBLE_DEVICES"));
+    } catch (LinkageError e) {
+      throw new BackendException(
+          "cannot load %s: %s. Lockstep needs x86-64 Linux with glibc 2.34 and CUDA 13; other libraries can be named in %s."
+              .formatted(
+                  libraries.stream().map(LibrarySearch.Found::file).toList(),
+                  e,
+                  Setting.LIBRARY_PATH),
+          e);
+    }
+  }
+
+  static LibrarySearch search(Options options) {
+    return new LibrarySearch(options.get(Setting.LIBRARY_PATH), System.getenv(), Path.of("/"));
+  }
+
+  /** NCCL accepts two ranks on one GPU only if it takes them for different hosts. */
+  private static String hostId(boolean shareGpus) {
+    if (!shareGpus) {
+      return Objects.requireNonNullElse(System.getenv(HOST_ID), "");
+    }
+    String id = "lockstep-" + UUID.randomUUID();
+    ProcessEnvironment.set(HOST_ID, id);
+    LOG.warn(
+        "{} is on: ranks take turns on a GPU and talk through sockets. It is for development.",
+        Setting.SHARE_GPUS);
+    return id;
+  }
+
+  /** NCCL's own guess can be a container bridge that no peer reaches. Spark's is known to work. */
+  private static void useSparksInterface(String host) {
+    if (System.getenv(INTERFACE) != null) {
+      return;
+    }
+    try {
+      InetAddress address = InetAddress.getByName(host);
+      NetworkInterface card =
+          NetworkInterface.getByInetAddress(
+              address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address);
+      if (card != null) {
+        ProcessEnvironment.set(INTERFACE, "=" + card.getName());
+        LOG.info(
+            "NCCL's sockets use {}, as Spark does. {} overrides that.", card.getName(), INTERFACE);
+      }
+    } catch (IOException e) {
+      LOG.warn(
+          "Cannot tell which interface has {}, so NCCL chooses one. {} overrides that.",
+          host,
+          INTERFACE,
+          e);
+    }
+  }
+}
