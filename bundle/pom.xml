@@ -59,6 +59,13 @@
               <goal>shade</goal>
             </goals>
             <configuration>
+              <artifactSet>
+                <!-- Spark's table gives some of its libraries compile scope, though Spark is provided. -->
+                <includes>
+                  <include>dev.lockstep:*</include>
+                  <include>org.bytedeco:*</include>
+                </includes>
+              </artifactSet>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
