@@ -1,0 +1,179 @@
+package dev.lockstep.internal.rank;
+
+import static dev.lockstep.ElementType.INT32;
+import static dev.lockstep.ElementType.INT64;
+import static dev.lockstep.ElementType.INT8;
+import static dev.lockstep.ReduceOp.SUM;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.Communicator;
+import dev.lockstep.Device;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.testing.CollectivesContract;
+import dev.lockstep.testing.Eventually;
+import dev.lockstep.testing.LocalRanks;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** What lasts from job to job, and what does not. */
+@SuppressWarnings("serial") // Its lambdas use its own members.
+class LifeCycleTest {
+  private final LocalRanks ranks = LocalRanks.onCpu(3);
+
+  @AfterEach
+  void close() {
+    ranks.close();
+  }
+
+  @Test
+  void laterJobsNeedNoRendezvous() {
+    for (int job = 0; job < 100; job++) {
+      sum();
+    }
+    assertThat(ranks.rounds).hasValue(1);
+  }
+
+  @Test
+  void aReplacedExecutorGetsANewCommunicator() {
+    sum();
+    ranks.replaceExecutor(2);
+    sum();
+    ranks.replaceExecutor(0);
+    sum();
+    assertThat(ranks.rounds).hasValue(3);
+  }
+
+  @Test
+  void aHandleThrowsOnceItsTaskHasEnded() {
+    record Kept(Communicator comm, Device device, DeviceBuffer buffer) {}
+    Kept kept =
+        ranks.run(comm -> new Kept(comm, comm.device(), comm.device().allocate(INT32, 1))).get(0);
+    List<Runnable> uses =
+        List.of(
+            kept.comm::rank,
+            kept.comm::barrier,
+            kept.buffer::toIntArray,
+            () -> kept.device.upload(new int[1]));
+    for (Runnable use : uses) {
+      assertThatThrownBy(use::run)
+          .isInstanceOf(IllegalStateException.class)
+          .hasMessageContaining("has ended");
+    }
+    kept.buffer.close();
+    sum();
+  }
+
+  @Test
+  void anotherRanksBufferIsRefused() {
+    AtomicReference<DeviceBuffer> shared = new AtomicReference<>();
+    ranks.check(
+        comm -> {
+          try (DeviceBuffer own = comm.device().allocate(INT32, 1)) {
+            if (comm.rank() == 0) {
+              shared.set(own);
+            }
+            comm.barrier();
+            if (comm.rank() == 1) {
+              assertThatThrownBy(() -> comm.allReduce(shared.get(), SUM))
+                  .hasMessageContaining("does not belong to Rank 1");
+            }
+            comm.barrier();
+          }
+        });
+  }
+
+  @Test
+  void poolsShrinkOnlyOnceIdle() {
+    ranks.check(comm -> comm.device().allocate(INT8, 1 << 20).close());
+    Slots executor = ranks.executor(0);
+    ranks.now.addAndGet(Duration.ofSeconds(9).toNanos());
+    executor.tidy();
+    assertThat(executor.memoryUse().get(0).reserved()).isEqualTo(1 << 20);
+    assertThat(executor.memoryUse().get(0).staging()).isEqualTo(16 << 20);
+    ranks.now.addAndGet(Duration.ofSeconds(1).toNanos());
+    executor.tidy();
+    assertThat(executor.memoryUse().get(0).reserved()).isZero();
+    assertThat(executor.memoryUse().get(0).staging()).isZero();
+    sum();
+    assertThat(ranks.rounds).hasValue(1);
+  }
+
+  @Test
+  void shrinkingDuringATaskKeepsWhatItUses() {
+    ranks.check(
+        comm -> {
+          Slots executor = ranks.executor(comm.rank());
+          comm.device().allocate(INT8, 1 << 20).close();
+          try (DeviceBuffer kept = comm.device().upload(new int[] {7})) {
+            comm.barrier();
+            ranks.now.addAndGet(Duration.ofMinutes(1).toNanos());
+            executor.tidy();
+            assertThat(executor.memoryUse().get(0).reserved()).isBetween(4L, 1024L);
+            assertThat(kept.toIntArray()).containsExactly(7);
+          }
+        });
+  }
+
+  @Test
+  void unusedBlocksCountAgainstTheCap() {
+    ranks.check(
+        Map.of("maxDeviceMemory", "4m"),
+        comm -> {
+          for (int mib = 1; mib <= 4; mib++) {
+            comm.device().allocate(INT8, mib << 20).close();
+            assertThat(ranks.executor(comm.rank()).memoryUse().get(0).reserved())
+                .isLessThanOrEqualTo(4 << 20);
+          }
+        });
+  }
+
+  @Test
+  void concurrentJobsDoNotMixTheirData() {
+    List<CompletableFuture<Integer>> tasks = new ArrayList<>();
+    for (int job = 0; job < 6; job++) {
+      int value = job;
+      tasks.addAll(
+          ranks.start(
+              Map.of(),
+              comm -> {
+                int[] data = {value};
+                comm.allReduce(data, SUM);
+                return data[0] - 3 * value;
+              }));
+    }
+    assertThat(tasks).map(CompletableFuture::join).containsOnly(0);
+  }
+
+  @Test
+  void closingLeavesNoThreadEvenAfterAFailure() {
+    sum();
+    ranks.failures(
+        Map.of(),
+        comm -> {
+          throw new IOException("broken");
+        });
+    sum();
+    assertThat(ourThreads()).isNotEmpty();
+    ranks.close();
+    Eventually.holds(() -> assertThat(ourThreads()).isEmpty());
+  }
+
+  private static List<String> ourThreads() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .map(Thread::getName)
+        .filter(name -> name.startsWith("lockstep-"))
+        .toList();
+  }
+
+  private void sum() {
+    ranks.check(comm -> CollectivesContract.checkAllReduce(comm, INT64, SUM, 8, 0));
+  }
+}

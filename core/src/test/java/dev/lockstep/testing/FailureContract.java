@@ -1,0 +1,95 @@
+package dev.lockstep.testing;
+
+import static dev.lockstep.ElementType.FLOAT64;
+import static dev.lockstep.ElementType.INT64;
+import static dev.lockstep.ReduceOp.MAX;
+import static dev.lockstep.ReduceOp.SUM;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.lockstep.Communicator;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.LockstepException;
+import java.io.IOException;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** A failed job ends with its cause, and the next one works. */
+public interface FailureContract {
+  Ranks ranks();
+
+  @Test
+  default void aRanksExceptionEndsItsPeersWait() {
+    assertThat(
+            failureOf(
+                Map.of(),
+                comm -> {
+                  comm.barrier();
+                  if (comm.rank() == comm.size() - 1) {
+                    Thread.sleep(100);
+                    throw new IOException("the disk is full");
+                  }
+                  comm.barrier();
+                }))
+        .hasMessageContainingAll("IOException", "the disk is full");
+  }
+
+  @Test
+  default void aWaitForALateRankTimesOutEvenIfTheTaskCatchesIt() {
+    assumeTrue(ranks().size() > 1);
+    ranks().check(Communicator::barrier); // So that connecting need not fit in the short timeout.
+    assertThat(
+            failureOf(
+                Map.of("timeout", "1s"),
+                comm -> {
+                  try (DeviceBuffer buffer = comm.device().allocate(FLOAT64, 10)) {
+                    if (comm.rank() == 0) {
+                      Eventually.holds(
+                          () ->
+                              assertThatThrownBy(buffer::toDoubleArray)
+                                  .isInstanceOf(LockstepException.class));
+                    } else {
+                      assertThatThrownBy(() -> comm.allReduce(buffer, SUM).await())
+                          .isInstanceOf(LockstepException.class);
+                      assertThatThrownBy(buffer::toDoubleArray)
+                          .isInstanceOf(LockstepException.class);
+                    }
+                  }
+                }))
+        .hasMessageContainingAll(
+            "timed out after 1s", "call 1, allReduce of 10 FLOAT64", "spark.lockstep.timeout");
+  }
+
+  @Test
+  default void aRankThatReturnsEarlyFailsTheJob() {
+    assumeTrue(ranks().size() > 1);
+    assertThat(
+            failureOf(
+                Map.of(),
+                comm -> {
+                  comm.barrier();
+                  if (comm.rank() > 0) {
+                    comm.allReduce(new int[3], SUM);
+                  }
+                }))
+        .hasMessageContainingAll(
+            "different calls", "call 1, barrier", "call 2, allReduce of 3 INT32");
+  }
+
+  @Test
+  default void ranksThatReduceDifferentlyFailTheJob() {
+    assumeTrue(ranks().size() > 1);
+    assertThat(
+            failureOf(Map.of(), comm -> comm.allReduce(new int[3], comm.rank() == 0 ? SUM : MAX)))
+        .hasMessageContainingAll("different calls", "by SUM", "by MAX");
+  }
+
+  private Throwable failureOf(Map<String, String> options, Ranks.Check job) {
+    Throwable failure = catchThrowable(() -> ranks().check(options, job));
+    assertThat(failure).isInstanceOf(LockstepException.class);
+    ranks().check(comm -> CollectivesContract.checkAllReduce(comm, INT64, SUM, 10, 0));
+    return failure;
+  }
+}

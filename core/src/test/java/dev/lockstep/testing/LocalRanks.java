@@ -1,0 +1,190 @@
+package dev.lockstep.testing;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.cpu.CpuBackend;
+import dev.lockstep.internal.rank.Bootstrap;
+import dev.lockstep.internal.rank.RankSpec;
+import dev.lockstep.internal.rank.Rendezvous;
+import dev.lockstep.internal.rank.Slots;
+import dev.lockstep.internal.rank.TaskCommunicator;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/** Ranks as threads, each on an executor of its own that keeps its devices from job to job. */
+public final class LocalRanks implements Ranks, AutoCloseable {
+  public static final String HOST = "127.0.0.1";
+
+  /** The executors' clock, which decides when a pool is idle. */
+  public final AtomicLong now = new AtomicLong();
+
+  /** Whether Spark has killed the tasks. */
+  public final AtomicBoolean killed = new AtomicBoolean();
+
+  /** Rounds of the rendezvous so far. */
+  public final AtomicInteger rounds = new AtomicInteger();
+
+  private final Backend backend;
+  private final List<Slots> executors = new ArrayList<>();
+  private final AtomicInteger stages = new AtomicInteger();
+  private IntFunction<String> addressOf = Integer::toString;
+  private Map<String, String> conf = Map.of();
+
+  public LocalRanks(Backend backend, int size) {
+    this.backend = backend;
+    IntStream.range(0, size).forEach(rank -> executors.add(new Slots(now::get)));
+  }
+
+  public static LocalRanks onCpu(int size) {
+    return new LocalRanks(new CpuBackend(), size);
+  }
+
+  /** Sets which GPU Spark assigns to each rank. */
+  public LocalRanks assign(IntFunction<String> gpuOfRank) {
+    addressOf = gpuOfRank;
+    return this;
+  }
+
+  public LocalRanks sparkConf(Map<String, String> settings) {
+    conf = settings;
+    return this;
+  }
+
+  public Slots executor(int rank) {
+    return executors.get(rank);
+  }
+
+  /** Puts a new executor in the place of one that has shut down. */
+  public void replaceExecutor(int rank) {
+    executors.set(rank, new Slots(now::get)).close();
+  }
+
+  @Override
+  public int size() {
+    return executors.size();
+  }
+
+  @Override
+  public String backend() {
+    return backend.name();
+  }
+
+  /** As in Spark, the first task to fail gets the others killed, and its error is the job's. */
+  @Override
+  public <R> List<R> run(Map<String, String> options, Body<R> body) {
+    AtomicReference<Throwable> first = new AtomicReference<>();
+    List<CompletableFuture<R>> tasks = start(options, () -> first.get() != null, body);
+    CompletableFuture.allOf(
+            tasks.stream()
+                .map(task -> task.handle((result, error) -> first.compareAndSet(null, error)))
+                .toArray(CompletableFuture<?>[]::new))
+        .join();
+    if (first.get() instanceof LockstepException failure) {
+      throw failure;
+    } else if (first.get() != null) {
+      throw new LockstepException("A task threw " + first.get(), first.get());
+    }
+    return tasks.stream().map(CompletableFuture::join).toList();
+  }
+
+  /** Starts tasks that no one kills when another fails, so each must find that out itself. */
+  public <R> List<CompletableFuture<R>> start(Map<String, String> options, Body<R> body) {
+    return start(options, () -> false, body);
+  }
+
+  /** Returns what each rank threw, or null for one that succeeded. */
+  public List<Throwable> failures(Map<String, String> options, Check check) {
+    return start(
+            options,
+            comm -> {
+              check.call(comm);
+              return true;
+            })
+        .stream()
+        .map(task -> task.handle((result, error) -> error).join())
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    Cleanup.all(executors.stream().<Runnable>map(slots -> slots::close).toList());
+  }
+
+  private <R> List<CompletableFuture<R>> start(
+      Map<String, String> given, BooleanSupplier stageFailed, Body<R> body) {
+    Options options = Options.DEFAULTS.with("timeout", "60s");
+    for (Map.Entry<String, String> option : given.entrySet()) {
+      options = options.with(option.getKey(), option.getValue());
+    }
+    String stage = Integer.toString(stages.incrementAndGet());
+    Map<Integer, Map<Integer, String>> board = new ConcurrentHashMap<>();
+    List<CompletableFuture<R>> tasks = new ArrayList<>();
+    for (int rank = 0; rank < size(); rank++) {
+      DeviceRequest device =
+          new DeviceRequest(
+              addressOf.apply(rank), true, HOST, options, key -> conf.getOrDefault(key, ""));
+      RankSpec spec =
+          new RankSpec(
+              rank,
+              size(),
+              "e" + rank,
+              stage,
+              "threads",
+              backend,
+              device,
+              () -> killed.get() || stageFailed.getAsBoolean());
+      CompletableFuture<R> task = new CompletableFuture<>();
+      new Thread(() -> runTask(spec, rendezvous(board, spec.rank()), body, task), "rank-" + rank)
+          .start();
+      tasks.add(task);
+    }
+    return tasks;
+  }
+
+  private <R> void runTask(
+      RankSpec spec, Rendezvous rendezvous, Body<R> body, CompletableFuture<R> task) {
+    TaskCommunicator comm = null;
+    try {
+      comm = Bootstrap.join(spec, executor(spec.rank()), rendezvous);
+      R result = body.call(comm);
+      comm.finish();
+      task.complete(result);
+    } catch (Throwable e) {
+      if (comm != null) {
+        comm.abandon(e);
+      }
+      task.completeExceptionally(e);
+    }
+  }
+
+  private Rendezvous rendezvous(Map<Integer, Map<Integer, String>> board, int rank) {
+    AtomicInteger round = new AtomicInteger();
+    return (message, wait) -> {
+      Map<Integer, String> posted =
+          board.computeIfAbsent(round.incrementAndGet(), key -> new ConcurrentHashMap<>());
+      posted.put(rank, message);
+      if (rank == 0) {
+        rounds.incrementAndGet();
+      }
+      while (posted.size() < size()) {
+        wait.sleep(Duration.ofMillis(1));
+      }
+      return List.copyOf(new TreeMap<>(posted).values());
+    };
+  }
+}
