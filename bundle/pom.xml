@@ -11,6 +11,11 @@
   <artifactId>lockstep</artifactId>
   <description>The one jar that users ship, and the end-to-end tests</description>
 
+  <properties>
+    <!-- bin/gpu-check runs these, and so does -DexcludedGroups=none. -->
+    <excludedGroups>gpu</excludedGroups>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>
@@ -182,6 +187,15 @@
             </goals>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <configuration>
+          <scala>
+            <scalafmt/>
+          </scala>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -1,0 +1,159 @@
+#!/usr/bin/env python3
+"""Runs each benchmark in turns with its peer, and prints the tables of docs/performance.md.
+
+The peers need nvcc and nccl.h (nccl-1), and PyTorch (nccl-2, cpu-2, cpu-4).
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent
+LIMIT_SECONDS = 180
+LOOPBACK = {
+    "SPARK_LOCAL_IP": "127.0.0.1",
+    "GLOO_SOCKET_IFNAME": "lo",
+    "NCCL_SOCKET_IFNAME": "lo",
+}
+
+# Bytes, warm-up calls and timed calls. The JIT needs the long warm-up; both sides get it.
+ONE_GPU = ["8:30000:20000", "4096:5000:20000", "1048576:5000:20000", "67108864:1000:5000"]
+TWO_RANKS = ["8:20:100", "4096:20:100", "1048576:20:100", "67108864:5:40"]
+CPUS = ["8:6000:2000", "4096:2000:2000", "65536:500:500", "1048576:200:300", "67108864:5:20"]
+
+Figures = dict[str, float]
+"""Microseconds by name."""
+
+
+def run(commands: Sequence[tuple[Sequence[str], Mapping[str, str]]]) -> Figures:
+    """Runs commands side by side, each with its variables, and reads their RESULT lines."""
+    with ExitStack() as stack:
+        log = stack.enter_context(tempfile.TemporaryFile("a+"))
+        processes = []
+        for command, variables in commands:
+            env = {**os.environ, **LOOPBACK, **variables}
+            process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
+            stack.callback(process.kill)
+            processes.append(process)
+        try:
+            succeeded = all(process.wait(LIMIT_SECONDS) == 0 for process in processes)
+        except subprocess.TimeoutExpired:
+            succeeded = False
+        log.seek(0)
+        output = log.read()
+    figures = {name: float(time) for name, time in re.findall(r"RESULT (\S+) (\S+)", output)}
+    if not succeeded or not figures:
+        raise SystemExit(f"{output[-6000:]}\nThis failed or hung: {' '.join(commands[0][0])}")
+    return figures
+
+
+def lockstep(program: str, backend: str, ranks: int, arguments: Sequence[str]) -> Figures:
+    settings = {
+        "spark.plugins": "dev.lockstep.plugin.LockstepPlugin",
+        "spark.ui.enabled": "false",
+        "spark.lockstep.backend": backend,
+        "spark.lockstep.shareGpus": str(shares_gpus(ranks)),
+    }
+    command = [str(ROOT / "spark/submit"), os.environ.get("SPARK_HOME", "4")]
+    command += ["--master", f"local-cluster[{ranks},1,1024]"]
+    command += [word for item in settings.items() for word in ("--conf", "=".join(item))]
+    command += ["--jars", str(ROOT / "bundle/target/lockstep.jar")]
+    command += ["--class", f"dev.lockstep.benchmarks.{program}"]
+    command += [str(HERE / "target/lockstep-benchmarks.jar"), str(ranks), *arguments]
+    return run([(command, {})])
+
+
+def shares_gpus(ranks: int) -> bool:
+    return ranks > len(list(Path("/dev").glob("nvidia[0-9]*")))
+
+
+def from_c(sizes: Sequence[str]) -> Figures:
+    program = str(HERE / "target/allreduce")
+    source = str(HERE / "peers/allreduce.c")
+    subprocess.run(["nvcc", "-O2", "-o", program, source, "-lnccl"], check=True)
+    return run([([program, *sizes], {})])
+
+
+def from_torch(backend: str, ranks: int, sizes: Sequence[str]) -> Figures:
+    with tempfile.TemporaryDirectory() as folder:
+        script = [sys.executable, str(HERE / "peers/torch_allreduce.py"), backend, f"{folder}/meet"]
+        return run(
+            [
+                (
+                    [*script, str(rank), str(ranks), *sizes],
+                    {"NCCL_HOSTID": f"rank-{rank}"} if shares_gpus(ranks) else {},
+                )
+                for rank in range(ranks)
+            ]
+        )
+
+
+def median(rounds: Sequence[Figures], name: str) -> float:
+    return statistics.median(figures[name] for figures in rounds)
+
+
+def show(rounds: Sequence[Figures], name: str) -> str:
+    """Gives the median of the rounds, and their range."""
+    times = [figures[name] for figures in rounds]
+    scale, unit = (1000, "ms") if min(times) >= 1000 else (1, "µs")
+    low, middle, high = (time / scale for time in (min(times), median(rounds, name), max(times)))
+    return f"{middle:.4g} {unit} ({low:.4g} to {high:.4g})"
+
+
+def allreduce(
+    rounds: int,
+    backend: str,
+    ranks: int,
+    sizes: Sequence[str],
+    peer: Callable[[Sequence[str]], Figures],
+) -> None:
+    ours, theirs = [], []
+    for _ in range(rounds):
+        ours.append(lockstep("AllReduceLatency", backend, ranks, sizes))
+        theirs.append(peer(sizes))
+    print("| Bytes | Lockstep | Peer | Ratio |\n|---|---|---|---|")
+    for size in ours[0]:
+        ratio = median(ours, size) / median(theirs, size)
+        print(f"| {size} | {show(ours, size)} | {show(theirs, size)} | {ratio:.3f} |")
+
+
+def jobs(rounds: int, backend: str) -> None:
+    results = [lockstep("JobOverhead", backend, 2, ["100"]) for _ in range(rounds)]
+    print("| Job | Time |\n|---|---|")
+    for name in results[0]:
+        print(f"| {name} | {show(results, name)} |")
+
+
+CASES: dict[str, Callable[[int], None]] = {
+    "nccl-1": lambda n: allreduce(n, "nccl", 1, ONE_GPU, from_c),
+    "nccl-2": lambda n: allreduce(n, "nccl", 2, TWO_RANKS, lambda s: from_torch("nccl", 2, s)),
+    "cpu-2": lambda n: allreduce(n, "cpu", 2, CPUS, lambda s: from_torch("gloo", 2, s)),
+    "cpu-4": lambda n: allreduce(n, "cpu", 4, CPUS, lambda s: from_torch("gloo", 4, s)),
+    "jobs-nccl": lambda n: jobs(n, "nccl"),
+    "jobs-cpu": lambda n: jobs(n, "cpu"),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; by default all")
+    parser.add_argument("--rounds", type=int, default=3, help="fresh processes for each side")
+    args = parser.parse_args()
+    if args.rounds < 1 or set(args.cases) - set(CASES):
+        parser.error(f"Give at least one round, and cases from {', '.join(CASES)}.")
+    for case in args.cases or CASES:
+        print(f"\n## {case}\n", flush=True)
+        CASES[case](args.rounds)
+        sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+package dev.lockstep.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Real executor JVMs on each supported Spark. Suites share a cluster, since one takes 15 s to
+ * start.
+ */
+class CpuClusterIT {
+  private static final String CLUSTER = "local-cluster[2,2,1024]";
+
+  @Test
+  void spark4WithThePlugin() throws Exception {
+    Submission done =
+        onCpus("4", CLUSTER, 2)
+            .withPlugin()
+            .withScalaSuite()
+            .run(
+                ContractSuite.class,
+                JobSuite.class,
+                DatasetSuite.class,
+                SchedulingSuite.class,
+                EnduranceSuite.class);
+    done.assertExecutorsReleased(2);
+    assertThat(String.join("", done.executorLogs()))
+        .contains("leaked 1 buffer(s) of 7.8 KiB in all");
+  }
+
+  @Test
+  void spark35WithThePluginAndKryo() throws Exception {
+    onCpus("3.5", CLUSTER, 2)
+        .withPlugin()
+        .withScalaSuite()
+        .conf("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
+        .run(JobSuite.class, DatasetSuite.class, SchedulingSuite.class)
+        .assertExecutorsReleased(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"3.5", "4"})
+  void withoutThePlugin(String spark) throws Exception {
+    onCpus(spark, CLUSTER, 2).run(JobSuite.class).assertExecutorsReleased(2);
+  }
+
+  @Test
+  void inOneProcess() throws Exception {
+    onCpus("3.5", "local[4]", 1).withPlugin().run(ContractSuite.class, JobSuite.class);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"3.5,0.25", "4,0.25", "4,1"})
+  void executorsWithTwoGpus(String spark, String perTask) throws Exception {
+    new Submission("two-gpus", Submission.spark(spark), "local-cluster[2,4,1024]")
+        .withPlugin()
+        .assignGpus(perTask, "17", "19")
+        .conf("spark.lockstep.backend", PretendGpuBackend.NAME)
+        .expect(PretendGpuBackend.NAME, 4)
+        .run(GpuPlacementSuite.class);
+  }
+
+  private static Submission onCpus(String spark, String master, int executors) throws IOException {
+    return new Submission("cpu-" + spark, Submission.spark(spark), master)
+        .conf("spark.lockstep.backend", "cpu")
+        .expect("cpu", executors);
+  }
+}

@@ -1,0 +1,56 @@
+package dev.lockstep.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ExamplesIT {
+  @TempDir Path logs;
+
+  @Test
+  void allReduce() throws Exception {
+    String output = run("AllReduce");
+    for (int rank = 0; rank < 2; rank++) {
+      assertThat(output)
+          .containsPattern(
+              "rank " + rank + " of 2, .*every sum is \\[500500.0], and rank 0 sent 42");
+    }
+  }
+
+  @Test
+  void gradientDescentOnTheUsersMaster() throws Exception {
+    assertThat(run("GradientDescent", "--master", "local[2]", "--conf", "spark.ui.enabled=false"))
+        .contains("fitted weights: [2.00, -3.00, 0.50, 1.50]");
+  }
+
+  @Test
+  void anUnknownExampleListsTheKnownOnes() {
+    assertThatThrownBy(() -> run("Allreduce"))
+        .hasMessageContainingAll("no example 'Allreduce'", "AllReduce GradientDescent");
+  }
+
+  @Test
+  void aMisspeltSettingStopsTheApplication() {
+    assertThatThrownBy(
+            () ->
+                run(
+                    "AllReduce",
+                    "--master",
+                    "local[1]",
+                    "--conf",
+                    "spark.ui.enabled=false",
+                    "--conf",
+                    "spark.lockstep.timout=1s"))
+        .hasMessageContaining("no option 'spark.lockstep.timout'");
+  }
+
+  private String run(String... arguments) throws Exception {
+    return Command.run(
+        logs.resolve("output"),
+        Stream.concat(Stream.of("bin/run-example"), Stream.of(arguments)).toList());
+  }
+}

@@ -1,0 +1,43 @@
+package dev.lockstep.e2e;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Real NCCL. Nothing here skips: on a host without a GPU, every test fails. */
+@Tag("gpu")
+class GpuClusterIT {
+  @Test
+  void oneExecutorWithAGpuFromSpark() throws Exception {
+    cluster("local-cluster[1,2,2048]", 1)
+        .withPlugin()
+        .assignGpus("0.5", "0")
+        .run(ContractSuite.class, NcclSuite.class, EnduranceSuite.class)
+        .assertExecutorsReleased(1);
+  }
+
+  @Test
+  void twoExecutors() throws Exception {
+    cluster("local-cluster[2,1,2048]", 2)
+        .withPlugin()
+        .conf("spark.lockstep.shareGpus", "true")
+        .run(ContractSuite.class, NcclSuite.class, EnduranceSuite.class)
+        .assertExecutorsReleased(2);
+  }
+
+  @Test
+  void fourExecutorsWithoutThePlugin() throws Exception {
+    cluster("local-cluster[4,1,2048]", 4)
+        .conf("spark.lockstep.shareGpus", "true")
+        .run(ContractSuite.class, NcclSuite.class)
+        .assertExecutorsReleased(4);
+  }
+
+  private static Submission cluster(String master, int ranks) throws IOException {
+    String home = System.getenv("SPARK_HOME");
+    return new Submission(
+            "gpu-" + ranks, home == null ? Submission.spark("4") : Path.of(home), master)
+        .expect("nccl", ranks);
+  }
+}

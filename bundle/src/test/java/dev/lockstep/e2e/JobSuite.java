@@ -1,0 +1,191 @@
+package dev.lockstep.e2e;
+
+import static dev.lockstep.ReduceOp.MAX;
+import static dev.lockstep.ReduceOp.MIN;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.lockstep.Communicator;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.LockstepException;
+import dev.lockstep.ReduceOp;
+import dev.lockstep.barrier.Lockstep;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaRDD;
+import org.junit.jupiter.api.Test;
+import scala.Tuple2;
+
+/** The driver's API over RDDs. */
+class JobSuite {
+  @Test
+  void theFirstJobWaitsForAllExecutors() {
+    assertThat(App.FIRST_JOB).isEqualTo(Collections.nCopies(App.defaultRanks(), App.backend()));
+  }
+
+  @Test
+  void aJobSumsAndBroadcastsDeviceBuffers() {
+    List<Double> byRank =
+        Lockstep.on(App.numbers(10, 3))
+            .ranks(2)
+            .option("timeout", "30s")
+            .run(
+                (comm, rows) -> {
+                  double[] local = {comm.rank(), comm.size()};
+                  try (DeviceBuffer buffer = comm.device().upload(local)) {
+                    comm.allReduce(buffer, ReduceOp.SUM);
+                    comm.broadcast(buffer, 0).await();
+                    return buffer.toDoubleArray()[0];
+                  }
+                });
+    assertThat(byRank).containsExactly(1.0, 1.0);
+  }
+
+  @Test
+  void rankIGetsPartitionIWithNoShuffle() {
+    // These rows cannot be serialised, so a shuffle would fail under Java's serialiser.
+    JavaRDD<Optional<Integer>> rows = App.numbers(5, 2).map(Optional::of);
+    assertThat(
+            Lockstep.on(rows.rdd())
+                .ranks(2)
+                .<String>run(
+                    (comm, all) ->
+                        Probes.rows(comm, all).stream().map(Optional::get).toList().toString()))
+        .containsExactly("[0, 1]", "[2, 3, 4]");
+  }
+
+  @Test
+  void anyOtherInputReachesTheRanksExactlyOnce() {
+    JavaRDD<Integer> half = App.numbers(50, 1);
+    for (JavaRDD<Integer> input :
+        List.of(
+            App.numbers(100, 7),
+            App.numbers(100, 1),
+            App.numbers(1, 3),
+            App.numbers(100, 6).coalesce(2),
+            half.union(half.map(x -> x + 50)),
+            App.SPARK.<Integer>emptyRDD())) {
+      List<List<Integer>> byRank = Lockstep.on(input).ranks(2).run(Probes::rows);
+      assertThat(byRank).hasSize(2);
+      assertThat(byRank.stream().flatMap(List::stream))
+          .containsExactlyInAnyOrderElementsOf(input.collect());
+    }
+  }
+
+  @Test
+  void aPairRddGivesTuplesAndAResultMayBeNull() {
+    JavaPairRDD<Integer, String> pairs =
+        App.numbers(2, 2).mapToPair(x -> new Tuple2<>(x, x == 0 ? null : "one"));
+    assertThat(Lockstep.on(pairs).ranks(2).<String>run((comm, rows) -> rows.next()._2()))
+        .containsExactly(null, "one");
+  }
+
+  @Test
+  void foreachRunsOnEveryRank() {
+    org.apache.spark.util.LongAccumulator totals = App.SPARK.sc().longAccumulator();
+    App.job(3).foreach((comm, rows) -> totals.add(Probes.total(comm, rows)));
+    assertThat(totals.value()).isEqualTo(9);
+  }
+
+  @Test
+  void theLazyFormRunsAtAnActionAndItsIteratorMayCommunicate() {
+    org.apache.spark.util.LongAccumulator runs = App.SPARK.sc().longAccumulator();
+    JavaRDD<Long> sums =
+        Lockstep.on(App.numbers(4, 2))
+            .ranks(2)
+            .mapPartitions(
+                (comm, rows) -> {
+                  runs.add(1);
+                  return Probes.rows(comm, rows).stream()
+                      .map(row -> Probes.total(comm, List.of(row).iterator()))
+                      .iterator();
+                });
+    assertThat(runs.value()).isZero();
+    assertThat(sums.map(sum -> sum * 10).collect()).containsExactly(20L, 40L, 20L, 40L);
+    assertThat(Lockstep.on(sums).ranks(2).run(Probes::total)).containsExactly(12L, 12L);
+  }
+
+  @Test
+  void aBarrierTaskOfTheUsersOwnGetsACommunicator() {
+    for (int job = 0; job < 2; job++) {
+      assertThat(
+              Probes.<String>inOwnBarrierStage(
+                  App.numbers(4, 2),
+                  rows -> {
+                    Communicator comm = Lockstep.communicator();
+                    long[] sent = {comm.rank() + 7};
+                    comm.broadcast(sent, 1);
+                    comm.barrier();
+                    return comm.rank()
+                        + " "
+                        + sent[0]
+                        + " "
+                        + Probes.total(Lockstep.communicator(), rows);
+                  }))
+          .containsExactly("0 8 6", "1 8 6");
+    }
+  }
+
+  @Test
+  void aBarrierTaskOfTheUsersOwnFailsIfTheRanksDisagree() {
+    assertThatThrownBy(
+            () ->
+                Probes.inOwnBarrierStage(
+                    App.numbers(2, 2),
+                    rows -> {
+                      Lockstep.communicator().allReduce(new int[1], rows.next() == 0 ? MIN : MAX);
+                      return true;
+                    }))
+        .hasMessageContaining("different calls");
+  }
+
+  @Test
+  void insideAJobTheTasksCommunicatorIsTheJobs() {
+    assertThat(App.job(2).<Boolean>run((comm, rows) -> Lockstep.communicator() == comm))
+        .containsOnly(true);
+  }
+
+  @Test
+  void outsideABarrierTaskThereIsNoCommunicator() {
+    assertThatThrownBy(Lockstep::communicator)
+        .isInstanceOf(IllegalStateException.class)
+        .hasMessageContaining("runs no Spark task");
+    assertThat(
+            App.numbers(1, 1).map(x -> catchThrowable(Lockstep::communicator).getMessage()).first())
+        .contains("not in a barrier stage");
+  }
+
+  @Test
+  void aFailureNamesItsRankAndTheNextJobWorks() {
+    assertThatThrownBy(
+            () ->
+                App.job(2)
+                    .foreach(
+                        (comm, rows) -> {
+                          if (comm.rank() == 1) {
+                            throw new IOException("the disk is full");
+                          }
+                          comm.barrier();
+                        }))
+        .isInstanceOf(LockstepException.class)
+        .hasMessageStartingWith("Rank 1 (executor")
+        .hasMessageContaining("IOException: the disk is full");
+    assertThat(App.job(2).run(Probes::total)).containsExactly(1L, 1L);
+  }
+
+  @Test
+  void badRequestsAreRefusedOnTheDriver() {
+    assertThatThrownBy(() -> App.job(5).run(Probes::total))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContainingAll("5 rank(s)", "4 task slots", "ranks(4)");
+    assertThatThrownBy(() -> App.job(1).ranks(0)).isInstanceOf(IllegalArgumentException.class);
+    Object unserialisable = new Object();
+    assertThatThrownBy(() -> App.job(1).run((comm, rows) -> unserialisable.hashCode()))
+        .isInstanceOf(LockstepException.class)
+        .hasMessageContaining("not serializable");
+  }
+}

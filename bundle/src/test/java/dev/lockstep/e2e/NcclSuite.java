@@ -1,0 +1,90 @@
+package dev.lockstep.e2e;
+
+import static dev.lockstep.ElementType.INT8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.internal.spark.ExecutorState;
+import dev.lockstep.testing.CollectivesContract;
+import dev.lockstep.testing.Eventually;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** What only real NCCL can show. */
+@Tag("gpu")
+class NcclSuite {
+  @Test
+  void withNoOptionsEveryExecutorGetsARankOnNccl() {
+    assertThat(App.FIRST_JOB).isEqualTo(Collections.nCopies(App.defaultRanks(), "nccl"));
+  }
+
+  @Test
+  void aBufferMayHaveMoreElementsThanAnIntCounts() {
+    App.job(App.defaultRanks())
+        .foreach((comm, rows) -> CollectivesContract.checkMoreElementsThanAnIntCounts(comm));
+  }
+
+  @Test
+  void executorsLoadTheOneNcclThatTheSearchFindsAndTheDriverNone() throws IOException {
+    List<List<String>> loaded =
+        App.job(App.defaultRanks()).run((comm, rows) -> mapped("libnccl.so"));
+    System.out.println("FIGURE " + loaded.get(0));
+    assertThat(loaded).allSatisfy(files -> assertThat(files).hasSize(1));
+    assertThat(mapped("libnccl|libcuda|libjni")).isEmpty();
+  }
+
+  @Test
+  void aBarrierTaskOfTheUsersOwnGetsNccl() {
+    int ranks = App.defaultRanks();
+    assertThat(
+            Probes.<String>inOwnBarrierStage(
+                App.numbers(10, ranks),
+                rows ->
+                    Probes.total(Lockstep.communicator(), rows)
+                        + " "
+                        + Lockstep.communicator().device().backend()))
+        .containsOnly("45 nccl");
+  }
+
+  @Test
+  void theLazyFormGetsNccl() {
+    assertThat(
+            Lockstep.on(App.numbers(10, 3))
+                .mapPartitions(
+                    (comm, rows) ->
+                        List.of(Probes.total(comm, rows) + " " + comm.device().backend())
+                            .iterator())
+                .collect())
+        .isEqualTo(Collections.nCopies(App.defaultRanks(), "45 nccl"));
+  }
+
+  @Test
+  void anIdlePoolGivesItsMemoryBackToTheGpu() {
+    App.job(App.defaultRanks())
+        .option("idleTimeout", "1s")
+        .foreach(
+            (comm, rows) -> {
+              comm.device().allocate(INT8, 1 << 30).close();
+              assertThat(ExecutorState.slots().memoryUse().get(0).reserved())
+                  .isGreaterThanOrEqualTo(1 << 30);
+              Eventually.holds(
+                  () -> assertThat(ExecutorState.slots().memoryUse().get(0).reserved()).isZero());
+            });
+  }
+
+  private static List<String> mapped(String name) throws IOException {
+    Pattern file = Pattern.compile("/\\S*/(" + name + ")\\S*");
+    return file.matcher(Files.readString(Path.of("/proc/self/maps")))
+        .results()
+        .map(MatchResult::group)
+        .distinct()
+        .toList();
+  }
+}

@@ -1,0 +1,51 @@
+package dev.lockstep.e2e;
+
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.DeviceDriver;
+import dev.lockstep.internal.backend.DeviceInfo;
+import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.cpu.CpuBackend;
+import java.lang.reflect.Proxy;
+import org.apache.spark.SparkEnv;
+
+/** A backend that takes GPUs from Spark and only reports which it got. It has no collectives. */
+public final class PretendGpuBackend implements Backend {
+  /** After "nccl" in the alphabet, so that {@code auto} never takes it. */
+  static final String NAME = "pretend";
+
+  public PretendGpuBackend() {}
+
+  @Override
+  public String name() {
+    return NAME;
+  }
+
+  @Override
+  public boolean usesGpus() {
+    return true;
+  }
+
+  @Override
+  public int localGpus(Options options) {
+    return 0;
+  }
+
+  @Override
+  public String resolve(DeviceRequest request) {
+    return request.address();
+  }
+
+  @Override
+  public DeviceDriver open(String device, DeviceRequest request) {
+    String gpu = SparkEnv.get().executorId() + ":" + device;
+    DeviceInfo info = new DeviceInfo(gpu, gpu, "", NAME, 1 << 20, 1 << 20, "");
+    DeviceDriver memory = new CpuBackend().open(device, request);
+    return (DeviceDriver)
+        Proxy.newProxyInstance(
+            DeviceDriver.class.getClassLoader(),
+            new Class<?>[] {DeviceDriver.class},
+            (proxy, method, arguments) ->
+                method.getName().equals("info") ? info : method.invoke(memory, arguments));
+  }
+}

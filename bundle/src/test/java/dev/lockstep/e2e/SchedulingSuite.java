@@ -1,0 +1,129 @@
+package dev.lockstep.e2e;
+
+import static dev.lockstep.ElementType.INT8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.testing.Eventually;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.SparkEnv;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Jobs among other jobs, on two executors of two cores. */
+class SchedulingSuite {
+  private static final String GROUP = "scheduling";
+
+  @AfterEach
+  void freeTheCluster() {
+    App.SPARK.cancelJobGroup(GROUP);
+    awaitRunningTasks(0);
+  }
+
+  @Test
+  void ranksKeepTheirExecutorsFromJobToJob() {
+    for (int job = 0; job < 10; job++) {
+      assertThat(App.job(2).run(Probes::executor)).containsExactly("0", "1");
+    }
+  }
+
+  @Test
+  void aBusyExecutorIsWaitedFor() throws Exception {
+    occupyExecutorZero();
+    CompletableFuture<List<String>> job =
+        CompletableFuture.supplyAsync(
+            () -> App.job(2).run(Probes::executor), SchedulingSuite::onNewThread);
+    Thread.sleep(3000); // Well past the locality wait, after which Spark uses the other executor.
+    assertThat(job).isNotDone();
+    App.SPARK.cancelJobGroup(GROUP);
+    assertThat(job.get()).containsExactly("0", "1");
+  }
+
+  @Test
+  void theWaitForBusyExecutorsHasADeadline() {
+    occupyExecutorZero();
+    for (int ranks : new int[] {2, 4}) {
+      assertThatThrownBy(() -> App.job(ranks).option("queueTimeout", "1s").run(Probes::total))
+          .isInstanceOf(LockstepTimeoutException.class)
+          .hasMessageContaining("spark.lockstep.queueTimeout");
+    }
+  }
+
+  @Test
+  void cancellingEndsRanksThatWaitAndFreesTheirSlots() {
+    CompletableFuture<Void> job =
+        CompletableFuture.runAsync(
+            () -> {
+              App.SPARK.setJobGroup(GROUP, "ranks that wait", false);
+              App.job(2)
+                  .option("timeout", "1h")
+                  .foreach(
+                      (comm, rows) -> {
+                        while (comm.rank() == 0) {
+                          comm.device()
+                              .allocate(INT8, 0)
+                              .close(); // Throws once rank 1 has been killed.
+                          Thread.sleep(10);
+                        }
+                        comm.barrier();
+                      });
+            },
+            SchedulingSuite::onNewThread);
+    awaitRunningTasks(2);
+    App.SPARK.cancelJobGroup(GROUP);
+    assertThatThrownBy(job::join)
+        .hasCauseInstanceOf(LockstepException.class)
+        .hasMessageContaining("cancelled");
+    assertThat(App.job(4).option("queueTimeout", "30s").run(Probes::total)).containsOnly(6L);
+  }
+
+  @Test
+  void jobsFromSeveralThreadsAllGetTheirOwnSums() {
+    List<CompletableFuture<Void>> jobs =
+        IntStream.range(2, 14)
+            .mapToObj(
+                count ->
+                    CompletableFuture.runAsync(
+                        () ->
+                            assertThat(
+                                    Lockstep.on(App.numbers(count, 2 + count % 2))
+                                        .ranks(2 + count % 2)
+                                        .run(Probes::total))
+                                .containsOnly(count * (count - 1L) / 2),
+                        SchedulingSuite::onNewThread))
+            .toList();
+    jobs.forEach(CompletableFuture::join);
+  }
+
+  private static void occupyExecutorZero() {
+    onNewThread(
+        () -> {
+          App.SPARK.setJobGroup(GROUP, "a busy executor", true);
+          App.numbers(4, 4)
+              .foreachAsync(
+                  row -> Thread.sleep(SparkEnv.get().executorId().equals("0") ? 120_000 : 500));
+        });
+    awaitRunningTasks(4);
+    awaitRunningTasks(2);
+  }
+
+  private static void awaitRunningTasks(int count) {
+    Eventually.holds(
+        () ->
+            assertThat(
+                    Stream.of(App.SPARK.sc().statusTracker().getExecutorInfos())
+                        .mapToInt(org.apache.spark.SparkExecutorInfo::numRunningTasks)
+                        .sum())
+                .isEqualTo(count));
+  }
+
+  private static void onNewThread(Runnable body) {
+    new Thread(body).start();
+  }
+}

@@ -1,0 +1,168 @@
+package dev.lockstep.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.testing.Eventually;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Runs suites inside spark-submit, as a user's application would run: Lockstep comes through {@code
+ * --jars} alone. Logs stay under {@code bundle/target/e2e}.
+ */
+final class Submission {
+  static final Path TARGET = Path.of("bundle/target").toAbsolutePath();
+  private static final Path JUNIT =
+      TARGET.resolve("test-lib/junit-platform-console-standalone.jar");
+
+  /** Quick to start, and with a fixed number of threads of its own. */
+  private static final String JVM =
+      "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UseDynamicNumberOfCompilerThreads"
+          + " -Dlog4j2.configurationFile="
+          + Path.of("spark/log4j2.properties").toAbsolutePath();
+
+  private final Path home;
+  private final List<String> arguments = new ArrayList<>();
+  private final List<String> selections = new ArrayList<>();
+  private final List<Path> jars =
+      new ArrayList<>(
+          List.of(
+              TARGET.resolve("lockstep.jar"),
+              TARGET.resolve("lockstep-tests.jar"),
+              TARGET.resolve("test-lib/lockstep-core-tests.jar"),
+              TARGET.resolve("test-lib/assertj-core.jar")));
+
+  /** Each gets a Spark home of its own, since executors log there. */
+  Submission(String name, Path spark, String master) throws IOException {
+    home = Files.createTempDirectory(Files.createDirectories(TARGET.resolve("e2e")), name + "-");
+    Files.createSymbolicLink(home.resolve("jars"), spark.resolve("jars"));
+    arguments.addAll(
+        List.of(
+            "--master",
+            master,
+            "--driver-java-options",
+            JVM + " -Djunit.jupiter.execution.timeout.default=240s"));
+    conf("spark.executor.extraJavaOptions", JVM);
+    conf("spark.ui.enabled", "false");
+    conf("spark.locality.wait", "1s");
+    conf("spark.sql.warehouse.dir", home.resolve("warehouse").toString());
+    conf("spark.lockstep.timeout", "60s");
+  }
+
+  /** Returns the Spark that Maven made: {@code 3.5} or {@code 4}. */
+  static Path spark(String version) {
+    return Path.of("spark", version, "target").toAbsolutePath();
+  }
+
+  Submission conf(String key, String value) {
+    arguments.addAll(List.of("--conf", key + "=" + value));
+    return this;
+  }
+
+  Submission withPlugin() {
+    return conf("spark.plugins", "dev.lockstep.plugin.LockstepPlugin");
+  }
+
+  /** Tells the suites what the first job, with no options, must find. */
+  Submission expect(String backend, int ranks) {
+    return conf(App.BACKEND, backend).conf(App.RANKS, Integer.toString(ranks));
+  }
+
+  /** Has Spark give each executor the GPUs at these addresses. */
+  Submission assignGpus(String perTask, String... addresses) throws IOException {
+    Path script = home.resolve("gpus.sh");
+    Files.writeString(
+        script,
+        "#!/bin/sh\necho '{\"name\": \"gpu\", \"addresses\": [\"%s\"]}'\n"
+            .formatted(String.join("\", \"", addresses)));
+    assertThat(script.toFile().setExecutable(true)).isTrue();
+    String amount = Integer.toString(addresses.length);
+    return conf("spark.worker.resource.gpu.discoveryScript", script.toString())
+        .conf("spark.worker.resource.gpu.amount", amount)
+        .conf("spark.executor.resource.gpu.amount", amount)
+        .conf("spark.task.resource.gpu.amount", perTask);
+  }
+
+  /** Compiles the Scala suite against the bundle, with this Spark's own Scala. */
+  Submission withScalaSuite() throws Exception {
+    Path jar = home.resolve("scala-suite.jar");
+    String classPath =
+        Stream.concat(jars.stream(), Stream.of(JUNIT, home.resolve("jars/*")))
+            .map(Path::toString)
+            .collect(Collectors.joining(File.pathSeparator));
+    Command.run(
+        home.resolve("scalac.log"),
+        List.of(
+            Path.of(System.getProperty("java.home"), "bin/java").toString(),
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            classPath,
+            "scala.tools.nsc.Main",
+            "-usejavacp",
+            "-Xfatal-warnings",
+            "-d",
+            jar.toString(),
+            "bundle/src/test/scala/dev/lockstep/e2e/ScalaSuite.scala"));
+    jars.add(jar);
+    selections.add("--select-class=dev.lockstep.e2e.ScalaSuite");
+    return this;
+  }
+
+  Submission run(Class<?>... suites) throws Exception {
+    List<String> command = new ArrayList<>(List.of("spark/submit", home.toString()));
+    command.addAll(arguments);
+    command.addAll(
+        List.of("--jars", jars.stream().map(Path::toString).collect(Collectors.joining(","))));
+    command.addAll(
+        List.of("--class", "org.junit.platform.console.ConsoleLauncher", JUNIT.toString()));
+    command.addAll(
+        List.of(
+            "execute",
+            "--disable-banner",
+            "--disable-ansi-colors",
+            "--fail-if-no-tests",
+            "--include-engine=junit-jupiter"));
+    command.addAll(selections);
+    Stream.of(suites).forEach(suite -> command.add("--select-class=" + suite.getName()));
+    String output = Command.run(home.resolve("driver.log"), command);
+    output
+        .lines()
+        .filter(
+            line ->
+                line.matches(
+                    "FIGURE .*|Test run finished.*|\\[ *\\d+ tests (successful|aborted).*"))
+        .forEach(line -> System.out.println(home.getFileName() + ": " + line));
+    return this;
+  }
+
+  List<String> executorLogs() {
+    try (Stream<Path> files = Files.walk(home)) {
+      List<String> logs = new ArrayList<>();
+      for (Path log : files.filter(file -> file.endsWith("stderr")).toList()) {
+        logs.add(Files.readString(log));
+      }
+      return logs;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** An executor may still be stopping when its driver has gone. */
+  void assertExecutorsReleased(int executors) {
+    Eventually.holds(
+        () ->
+            assertThat(
+                    executorLogs().stream()
+                        .filter(log -> log.contains("Released Lockstep's communicators"))
+                        .count())
+                .as("executors in %s that released", home)
+                .isEqualTo(executors));
+  }
+}
