@@ -17,7 +17,7 @@ public final class App {
       new JavaSparkContext(new SparkConf().setAppName("Lockstep tests"));
 
   /** What the application's first job found, which began before any executor had registered. */
-  static final List<String> FIRST_JOB = Lockstep.on(SPARK.emptyRDD()).run(Probes::backend);
+  static final List<String> FIRST_JOB = Probes.backends(SPARK);
 
   private App() {}
 

@@ -3,6 +3,7 @@ package dev.lockstep.e2e;
 import static dev.lockstep.ReduceOp.SUM;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.internal.spark.ScalaBridge;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -10,6 +11,7 @@ import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
 
 /**
  * Rank functions that several suites use. They are apart from {@link App}, which an executor must
@@ -18,8 +20,9 @@ import org.apache.spark.api.java.JavaRDD;
 public final class Probes {
   private Probes() {}
 
-  public static String backend(Communicator comm, Iterator<?> rows) {
-    return comm.device().backend();
+  /** Runs a job with no options, and returns each rank's backend. */
+  static List<String> backends(JavaSparkContext spark) {
+    return Lockstep.on(spark.emptyRDD()).run((comm, rows) -> comm.device().backend());
   }
 
   public static String executor(Communicator comm, Iterator<?> rows) {
