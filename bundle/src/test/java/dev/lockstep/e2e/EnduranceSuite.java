@@ -94,7 +94,8 @@ class EnduranceSuite {
               return new Holdings(
                   threads.stream().filter(name -> name.startsWith("lockstep-")).toList(),
                   count("/proc/self/task") - threads.size(),
-                  threads.size(),
+                  // Spark starts up to 100 of these whenever the driver collects garbage.
+                  threads.stream().filter(name -> !name.startsWith("block-manager-")).count(),
                   count("/proc/self/fd"),
                   devices.stream().mapToLong(MemoryUse::reserved).sum(),
                   comm.device().backend().equals("cpu") ? 0 : devices.get(0).free());

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.Test;
 import scala.Tuple2;
 
@@ -86,14 +87,14 @@ class JobSuite {
 
   @Test
   void foreachRunsOnEveryRank() {
-    org.apache.spark.util.LongAccumulator totals = App.SPARK.sc().longAccumulator();
+    LongAccumulator totals = App.SPARK.sc().longAccumulator();
     App.job(3).foreach((comm, rows) -> totals.add(Probes.total(comm, rows)));
     assertThat(totals.value()).isEqualTo(9);
   }
 
   @Test
   void theLazyFormRunsAtAnActionAndItsIteratorMayCommunicate() {
-    org.apache.spark.util.LongAccumulator runs = App.SPARK.sc().longAccumulator();
+    LongAccumulator runs = App.SPARK.sc().longAccumulator();
     JavaRDD<Long> sums =
         Lockstep.on(App.numbers(4, 2))
             .ranks(2)
@@ -186,6 +187,6 @@ class JobSuite {
     Object unserialisable = new Object();
     assertThatThrownBy(() -> App.job(1).run((comm, rows) -> unserialisable.hashCode()))
         .isInstanceOf(LockstepException.class)
-        .hasMessageContaining("not serializable");
+        .hasMessageContainingAll("not serializable", "java.lang.Object");
   }
 }

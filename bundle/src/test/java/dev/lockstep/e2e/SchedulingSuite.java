@@ -8,17 +8,49 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.testing.Eventually;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.scheduler.SparkListenerTaskStart;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Jobs among other jobs, on two executors of two cores. */
 class SchedulingSuite {
   private static final String GROUP = "scheduling";
+
+  /** Spark's status tracker lags by up to a heartbeat. */
+  private static final AtomicInteger RUNNING = new AtomicInteger();
+
+  @BeforeAll
+  static void countRunningTasks() throws TimeoutException {
+    App.SPARK.sc().listenerBus().waitUntilEmpty();
+    Set<Long> tasks = new HashSet<>();
+    App.SPARK
+        .sc()
+        .addSparkListener(
+            new SparkListener() {
+              @Override
+              public void onTaskStart(SparkListenerTaskStart event) {
+                tasks.add(event.taskInfo().taskId());
+                RUNNING.set(tasks.size());
+              }
+
+              @Override
+              public void onTaskEnd(SparkListenerTaskEnd event) {
+                tasks.remove(event.taskInfo().taskId());
+                RUNNING.set(tasks.size());
+              }
+            });
+  }
 
   @AfterEach
   void freeTheCluster() {
@@ -53,6 +85,19 @@ class SchedulingSuite {
           .isInstanceOf(LockstepTimeoutException.class)
           .hasMessageContaining("spark.lockstep.queueTimeout");
     }
+  }
+
+  @Test
+  void timeSpentRunningIsNotTimeInTheQueue() {
+    assertThat(
+            App.job(2)
+                .option("queueTimeout", "1s")
+                .<Long>run(
+                    (comm, rows) -> {
+                      Thread.sleep(2500);
+                      return Probes.total(comm, rows);
+                    }))
+        .containsOnly(1L);
   }
 
   @Test
@@ -114,13 +159,7 @@ class SchedulingSuite {
   }
 
   private static void awaitRunningTasks(int count) {
-    Eventually.holds(
-        () ->
-            assertThat(
-                    Stream.of(App.SPARK.sc().statusTracker().getExecutorInfos())
-                        .mapToInt(org.apache.spark.SparkExecutorInfo::numRunningTasks)
-                        .sum())
-                .isEqualTo(count));
+    Eventually.holds(() -> assertThat(RUNNING).hasValue(count));
   }
 
   private static void onNewThread(Runnable body) {

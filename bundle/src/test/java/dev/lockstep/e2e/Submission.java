@@ -128,6 +128,7 @@ final class Submission {
             "--disable-banner",
             "--disable-ansi-colors",
             "--fail-if-no-tests",
+            "--config=junit.jupiter.extensions.autodetection.enabled=true",
             "--include-engine=junit-jupiter"));
     command.addAll(selections);
     Stream.of(suites).forEach(suite -> command.add("--select-class=" + suite.getName()));

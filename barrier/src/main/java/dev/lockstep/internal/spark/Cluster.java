@@ -38,7 +38,10 @@ final class Cluster {
 
   /** What all jobs of one application share. It must not refer to the context, which is its key. */
   private record Shared(
-      SeatQueue queue, ExecutorCensus census, AtomicReference<ResourceProfile> wholeGpu) {}
+      SeatQueue queue,
+      ExecutorCensus census,
+      StartedStages started,
+      AtomicReference<ResourceProfile> wholeGpu) {}
 
   private final SparkContext context;
   private final SparkSettings settings;
@@ -50,16 +53,23 @@ final class Cluster {
     this.context = context;
     this.settings = new SparkSettings(context.conf());
     this.options = options;
-    checkSettings();
+    settings.checkBarrierStagesRun();
     this.backend = Backends.select(options, settings.gpusAssigned(), settings.isLocal());
-    this.shared =
-        SHARED.computeIfAbsent(
-            context,
-            unused ->
-                new Shared(
-                    new SeatQueue(),
-                    new ExecutorCensus(settings.expectedExecutors(), System::currentTimeMillis),
-                    new AtomicReference<>()));
+    this.shared = SHARED.computeIfAbsent(context, unused -> share(context, settings));
+  }
+
+  private static Shared share(SparkContext context, SparkSettings settings) {
+    StartedStages started = new StartedStages();
+    context.addSparkListener(started);
+    return new Shared(
+        new SeatQueue(),
+        new ExecutorCensus(settings.expectedExecutors(), System::currentTimeMillis),
+        started,
+        new AtomicReference<>());
+  }
+
+  <R> List<R> collect(RDD<R> stage) {
+    return StageRunner.collect(stage, shared.started(), queueWatch());
   }
 
   /** Waits for executors that are still starting, and returns at least that many seats. */
@@ -124,9 +134,8 @@ final class Cluster {
 
   /** Returns a profile that gives each task a whole GPU, if one is needed and Spark allows it. */
   Optional<ResourceProfile> wholeGpuProfile(RDD<?> input) {
-    // Spark 3.5.0 has task profiles only on standalone clusters.
-    boolean allowed =
-        !context.version().equals("3.5.0") || context.master().matches("(spark:|local).*");
+    // Spark 3 counts a task's whole GPU as one of the fractions that the executor was cut into.
+    boolean allowed = !context.version().startsWith("3.");
     if (!backend.usesGpus()
         || !settings.gpusAssigned()
         || settings.taskGpus() >= 1
@@ -182,18 +191,5 @@ final class Cluster {
             throw new LockstepException("The SparkContext has stopped.");
           }
         });
-  }
-
-  private void checkSettings() {
-    if (settings.hasDynamicAllocation()) {
-      throw new LockstepException(
-          "Spark runs no barrier stage under dynamic allocation. Set"
-              + " spark.dynamicAllocation.enabled=false.");
-    }
-    if (settings.isOneProcess() && settings.taskGpus() > 0) {
-      throw new LockstepException(
-          "Spark never schedules a task with a GPU in local mode. Remove %s: Lockstep finds local GPUs itself."
-              .formatted(SparkSettings.TASK_GPUS));
-    }
   }
 }

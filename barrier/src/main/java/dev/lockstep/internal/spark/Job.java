@@ -61,9 +61,7 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
       try (SeatQueue.Booking booking = cluster.book(seating, count)) {
         Plan plan = cluster.planForRun(seating, booking.seats());
         List<R> results =
-            StageRunner.collect(
-                stage(rows, booking.seats(), plan, single, ScalaBridge.anyTag()),
-                cluster.queueWatch());
+            cluster.collect(stage(rows, booking.seats(), plan, single, ScalaBridge.anyTag()));
         if (!results.isEmpty()) {
           return results;
         }

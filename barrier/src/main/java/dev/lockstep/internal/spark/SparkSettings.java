@@ -1,5 +1,6 @@
 package dev.lockstep.internal.spark;
 
+import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import java.util.OptionalInt;
@@ -52,8 +53,18 @@ public record SparkSettings(SparkConf conf) {
     return conf.getDouble(TASK_GPUS, 0);
   }
 
-  boolean hasDynamicAllocation() {
-    return !isOneProcess() && conf.getBoolean("spark.dynamicAllocation.enabled", false);
+  /** Refuses the settings under which Spark would refuse a barrier stage, or never start it. */
+  void checkBarrierStagesRun() {
+    if (!isOneProcess() && conf.getBoolean("spark.dynamicAllocation.enabled", false)) {
+      throw new LockstepException(
+          "Spark runs no barrier stage under dynamic allocation. Set"
+              + " spark.dynamicAllocation.enabled=false.");
+    }
+    if (isOneProcess() && taskGpus() > 0) {
+      throw new LockstepException(
+          "Spark never schedules a task with a GPU in local mode. Remove %s: Lockstep finds local GPUs itself."
+              .formatted(TASK_GPUS));
+    }
   }
 
   /** Returns how many executors the application asked for. A standalone one may take all. */

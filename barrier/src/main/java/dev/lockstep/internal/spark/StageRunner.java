@@ -4,6 +4,7 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
+import java.io.NotSerializableException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -37,11 +38,11 @@ final class StageRunner {
 
   private StageRunner() {}
 
-  static <R> List<R> collect(RDD<R> stage, Watch queue) {
+  static <R> List<R> collect(RDD<R> stage, StartedStages started, Watch queue) {
     JavaFutureAction<List<R>> job = null;
     try {
       job = stage.toJavaRDD().collectAsync();
-      return Collections.unmodifiableList(new ArrayList<>(await(job, stage, queue)));
+      return Collections.unmodifiableList(new ArrayList<>(await(job, stage, started, queue)));
     } catch (ExecutionException e) {
       throw explain(Objects.requireNonNullElse(e.getCause(), e));
     } catch (InterruptedException e) {
@@ -50,6 +51,18 @@ final class StageRunner {
           "The driver's thread was interrupted, so the job was cancelled.", e);
     } catch (CancellationException e) {
       throw new LockstepException("The job was cancelled.", e);
+    } catch (RuntimeException e) {
+      throw e;
+    } catch (Exception undeclared) {
+      throw new LockstepException(
+          "Spark refused the job: %s%s"
+              .formatted(
+                  undeclared.getMessage(),
+                  undeclared.getCause() instanceof NotSerializableException cause
+                      ? ". Make this serialisable, or create it inside the function: "
+                          + cause.getMessage()
+                      : ""),
+          undeclared);
     } finally {
       if (job != null && !job.isDone() && !stage.context().isStopped()) {
         job.cancel(true);
@@ -57,7 +70,8 @@ final class StageRunner {
     }
   }
 
-  private static <R> List<R> await(JavaFutureAction<List<R>> job, RDD<R> stage, Watch queue)
+  private static <R> List<R> await(
+      JavaFutureAction<List<R>> job, RDD<R> stage, StartedStages started, Watch queue)
       throws ExecutionException, InterruptedException {
     Wait slots = null;
     for (int polls = 1; ; polls++) {
@@ -65,7 +79,7 @@ final class StageRunner {
         return job.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
       } catch (TimeoutException stillRunning) {
         queue.check().run();
-        if (!lacksSlots(job, stage.context())) {
+        if (!lacksSlots(job, stage.context(), started)) {
           slots = null;
           continue;
         }
@@ -81,13 +95,15 @@ final class StageRunner {
   }
 
   /** Returns whether the barrier stage, which is the job's last, is submitted but not running. */
-  private static boolean lacksSlots(JavaFutureAction<?> job, SparkContext context) {
+  private static boolean lacksSlots(
+      JavaFutureAction<?> job, SparkContext context, StartedStages started) {
     JavaSparkStatusTracker tracker = JavaSparkContext.fromSparkContext(context).statusTracker();
     SparkJobInfo info = job.jobIds().isEmpty() ? null : tracker.getJobInfo(job.jobIds().get(0));
     SparkStageInfo stage =
         info == null ? null : tracker.getStageInfo(Arrays.stream(info.stageIds()).max().orElse(-1));
     return stage != null
         && stage.submissionTime() > 0
+        && !started.contains(stage.stageId())
         && stage.numActiveTasks() + stage.numCompletedTasks() + stage.numFailedTasks() == 0;
   }
 

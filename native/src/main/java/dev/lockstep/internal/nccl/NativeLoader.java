@@ -6,11 +6,14 @@ import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.DeviceRequest;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.MalformedURLException;
 import java.net.NetworkInterface;
+import java.net.URL;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
+import org.bytedeco.javacpp.Loader;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,14 +30,14 @@ final class NativeLoader {
     try {
       String hostId = hostId(request.options().get(Setting.SHARE_GPUS));
       useSparksInterface(request.host());
-      // Left alone, JavaCPP would take the system's copies whatever the user chose.
+
       for (LibrarySearch.Found library : libraries) {
-        System.load(library.file().toString());
+        load(library.file());
         LOG.info("Loaded {}, found through {}", library.file(), library.source());
       }
       return new Libraries(
           new JavaCppCuda(), new JavaCppNccl(), hostId, System.getenv("CUDA_VISIBLE_DEVICES"));
-    } catch (LinkageError e) {
+    } catch (LinkageError | MalformedURLException e) {
       throw new BackendException(
           "cannot load %s: %s. Lockstep needs x86-64 Linux with glibc 2.34 and CUDA 13; other libraries can be named in %s."
               .formatted(
@@ -47,6 +50,12 @@ final class NativeLoader {
 
   static LibrarySearch search(Options options) {
     return new LibrarySearch(options.get(Setting.LIBRARY_PATH), System.getenv(), Path.of("/"));
+  }
+
+  /** Through JavaCPP and under its name for the library, or it would load the system's copy too. */
+  private static void load(Path file) throws MalformedURLException {
+    String name = file.getFileName().toString().replaceFirst("^lib(.*)\\.so", "$1@");
+    Loader.loadLibrary(NativeLoader.class, new URL[] {file.toUri().toURL()}, name);
   }
 
   /** NCCL accepts two ranks on one GPU only if it takes them for different hosts. */
