@@ -24,9 +24,7 @@ final class Submission {
 
   /** Quick to start, and with a fixed number of threads of its own. */
   private static final String JVM =
-      "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UseDynamicNumberOfCompilerThreads"
-          + " -Dlog4j2.configurationFile="
-          + Path.of("spark/log4j2.properties").toAbsolutePath();
+      "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UseDynamicNumberOfCompilerThreads";
 
   private final Path home;
   private final List<String> arguments = new ArrayList<>();
@@ -48,12 +46,20 @@ final class Submission {
             "--master",
             master,
             "--driver-java-options",
-            JVM + " -Djunit.jupiter.execution.timeout.default=240s"));
-    conf("spark.executor.extraJavaOptions", JVM);
+            JVM
+                + logging("spark/log4j2.properties")
+                + " -Djunit.jupiter.execution.timeout.default=240s"));
+    conf(
+        "spark.executor.extraJavaOptions",
+        JVM + logging("bundle/src/test/executor-log4j2.properties"));
     conf("spark.ui.enabled", "false");
     conf("spark.locality.wait", "1s");
     conf("spark.sql.warehouse.dir", home.resolve("warehouse").toString());
     conf("spark.lockstep.timeout", "60s");
+  }
+
+  private static String logging(String file) {
+    return " -Dlog4j2.configurationFile=" + Path.of(file).toAbsolutePath();
   }
 
   /** Returns the Spark that Maven made: {@code 3.5} or {@code 4}. */
@@ -146,7 +152,7 @@ final class Submission {
   List<String> executorLogs() {
     try (Stream<Path> files = Files.walk(home)) {
       List<String> logs = new ArrayList<>();
-      for (Path log : files.filter(file -> file.endsWith("stderr")).toList()) {
+      for (Path log : files.filter(file -> file.endsWith("executor.log")).toList()) {
         logs.add(Files.readString(log));
       }
       return logs;

@@ -4,11 +4,16 @@ package dev.lockstep.internal;
 public final class Threads {
   private Threads() {}
 
-  /** Starts a daemon that keeps none of the task's inheritable state alive. */
   public static Thread start(String name, Runnable body) {
+    Thread thread = create(name, body);
+    thread.start();
+    return thread;
+  }
+
+  /** Makes a daemon that keeps none of the task's inheritable state alive. */
+  public static Thread create(String name, Runnable body) {
     Thread thread = new Thread(null, body, "lockstep-" + name, 0, false);
     thread.setDaemon(true);
-    thread.start();
     return thread;
   }
 }

@@ -82,6 +82,9 @@ final class CpuCollectives implements Collectives {
             } catch (RuntimeException | Error e) {
               failure.compareAndSet(null, new BackendException(call + " threw " + e, e));
             }
+            if (failure.get() != null) {
+              transport.giveUp();
+            }
           }
         });
   }

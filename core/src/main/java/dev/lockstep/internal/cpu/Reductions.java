@@ -1,5 +1,15 @@
 package dev.lockstep.internal.cpu;
 
+import static dev.lockstep.ElementType.FLOAT32;
+import static dev.lockstep.ElementType.FLOAT64;
+import static dev.lockstep.ElementType.INT32;
+import static dev.lockstep.ElementType.INT64;
+import static dev.lockstep.ElementType.INT8;
+import static dev.lockstep.ReduceOp.MAX;
+import static dev.lockstep.ReduceOp.MIN;
+import static dev.lockstep.ReduceOp.PRODUCT;
+import static dev.lockstep.ReduceOp.SUM;
+
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.internal.OffHeap;
@@ -28,7 +38,7 @@ public final class Reductions {
   }
 
   /** Gives every NaN the same bits. */
-  void unifyNans(long address, int bytes, ElementType type) {
+  public void unifyNans(long address, int bytes, ElementType type) {
     ByteBuffer data = targets.over(address, bytes);
     if (type == ElementType.FLOAT32) {
       FloatBuffer floats = data.asFloatBuffer();

@@ -28,6 +28,9 @@ final class Transport {
   /** Per system call: short enough that sending and receiving take turns. */
   private static final int SLICE_BYTES = 256 << 10;
 
+  /** From here a send is long enough to be worth waking a second thread. */
+  static final int BACKGROUND_BYTES = 1 << 20;
+
   private static final long POLL_NANOS = 300_000;
   private static final int SELECT_MILLIS = 20;
   private static final int NOBODY = -1;
@@ -36,6 +39,11 @@ final class Transport {
   private final int size;
   private final @Nullable SocketChannel[] sockets;
   private final OffHeap.Window window = new OffHeap.Window();
+  private final BackgroundSend background = new BackgroundSend();
+
+  /** The same sockets, for the background thread. That one has none of its own. */
+  private final @Nullable Transport second;
+
   private volatile @Nullable Selector selector;
   private boolean closed;
 
@@ -46,6 +54,11 @@ final class Transport {
   private long sendBytes;
 
   Transport(Peers peers) {
+    this(peers, new Transport(peers, null));
+  }
+
+  private Transport(Peers peers, @Nullable Transport second) {
+    this.second = second;
     this.rank = peers.rank();
     this.size = peers.size();
     this.sockets = new SocketChannel[size];
@@ -63,6 +76,9 @@ final class Transport {
   synchronized void open() {
     try {
       selector = closed ? null : Selector.open();
+      if (second != null) {
+        second.open();
+      }
     } catch (IOException e) {
       throw new BackendException("cannot open a selector: " + e, e);
     }
@@ -76,6 +92,25 @@ final class Transport {
 
   /** Starts a send, which {@link #receive} keeps going and {@link #finishSend} completes. */
   void startSend(int peer, long address, long bytes) {
+    Transport other = second;
+    if (other == null || bytes < BACKGROUND_BYTES) {
+      startHere(peer, address, bytes);
+      return;
+    }
+    background.start(
+        requireNonNull(watch),
+        cancellable -> {
+          other.begin(cancellable, call);
+          other.send(peer, address, bytes);
+        });
+  }
+
+  /** After a failure, returns once nothing reads the operation's memory any more. */
+  void giveUp() {
+    background.cancel();
+  }
+
+  private void startHere(int peer, long address, long bytes) {
     sendPeer = peer;
     sendAddress = address;
     sendBytes = bytes;
@@ -86,10 +121,11 @@ final class Transport {
     while (sendBytes > 0) {
       stall = push() ? null : idle(stall, NOBODY);
     }
+    background.finish();
   }
 
   void send(int peer, long address, long bytes) {
-    startSend(peer, address, bytes);
+    startHere(peer, address, bytes);
     finishSend();
   }
 
@@ -108,6 +144,9 @@ final class Transport {
     closed = true;
     if (selector != null) {
       Sockets.close(selector);
+    }
+    if (second != null) {
+      second.close();
     }
     Arrays.stream(sockets).filter(Objects::nonNull).forEach(Sockets::close);
   }
@@ -148,6 +187,7 @@ final class Transport {
       return stall;
     }
     stall.check();
+    background.check();
     try {
       listen(from, true);
       requireNonNull(selector).select(key -> {}, SELECT_MILLIS);

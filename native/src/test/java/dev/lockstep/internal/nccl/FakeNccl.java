@@ -135,6 +135,7 @@ final class FakeNccl implements NcclApi {
           for (int rank = 1; rank < inputs.length; rank++) {
             new Reductions().combine(result, inputs[rank], bytes, TYPES.get(type), OPS.get(op));
           }
+          new Reductions().unifyNans(result, bytes, TYPES.get(type));
         });
   }
 

@@ -1,0 +1,64 @@
+package dev.lockstep.internal.cpu;
+
+import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.backend.BackendException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/**
+ * One long send on a second thread. Copying into the kernel costs as much as receiving and
+ * reducing, so the two side by side take half the time. Only the stream's operations call it.
+ */
+final class BackgroundSend {
+  private static final long KEEP_ALIVE_MILLIS = 200;
+
+  private final ThreadPoolExecutor thread =
+      new ThreadPoolExecutor(
+          0,
+          1,
+          KEEP_ALIVE_MILLIS,
+          TimeUnit.MILLISECONDS,
+          new LinkedBlockingQueue<>(),
+          body -> Threads.create("cpu-send", body));
+  private CompletableFuture<Void> current = CompletableFuture.completedFuture(null);
+  private volatile boolean cancelled;
+
+  /** The send must wait only under the watch that it is given. */
+  void start(Watch watch, Consumer<Watch> send) {
+    Watch cancellable =
+        watch.and(
+            () -> {
+              if (cancelled) {
+                throw new BackendException("the send was given up.");
+              }
+            });
+    current = CompletableFuture.runAsync(() -> send.accept(cancellable), thread);
+  }
+
+  /** Throws if the send has failed. */
+  void check() {
+    if (current.isDone()) {
+      finish();
+    }
+  }
+
+  /** The send's own deadline bounds this wait. */
+  void finish() {
+    try {
+      current.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException failure ? failure : e;
+    }
+  }
+
+  /** Returns once the thread has let go of the memory that it was sending. */
+  void cancel() {
+    cancelled = true;
+    current.exceptionally(superseded -> null).join();
+  }
+}
