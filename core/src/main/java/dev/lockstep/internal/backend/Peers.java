@@ -1,6 +1,7 @@
 package dev.lockstep.internal.backend;
 
 import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.net.Route;
 import java.nio.channels.SocketChannel;
 import java.util.Map;
 import java.util.function.BiFunction;
@@ -9,11 +10,11 @@ import java.util.function.Supplier;
 /**
  * What a backend gets to reach the other ranks.
  *
- * @param sockets by rank: connected, authenticated and non-blocking; empty for a GPU backend
+ * @param sockets for data: connected, authenticated and non-blocking; empty for a GPU backend
  * @param fromRankZero gives every rank what rank 0's supplier returned; all ranks call it once
  */
 public record Peers(
     int rank,
     int size,
-    Map<Integer, SocketChannel> sockets,
+    Map<Route, SocketChannel> sockets,
     BiFunction<Supplier<byte[]>, Watch, byte[]> fromRankZero) {}

@@ -71,6 +71,7 @@ final class AllReduce {
    */
   private void ring(long data, long count, ElementType type, ReduceOp op) {
     Chunks chunks = new Chunks(data, count, type.bytes(), size);
+    transport.expect(count / size * type.bytes());
     int next = (rank + 1) % size;
     int previous = (rank + size - 1) % size;
     for (int step = 0; step < 2 * (size - 1); step++) {

@@ -7,6 +7,7 @@ import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.Peers;
+import dev.lockstep.internal.net.Route;
 import dev.lockstep.internal.net.Sockets;
 import java.io.EOFException;
 import java.io.IOException;
@@ -37,7 +38,7 @@ final class Transport {
 
   private final int rank;
   private final int size;
-  private final @Nullable SocketChannel[] sockets;
+  private final SocketChannel[][] sockets;
   private final OffHeap.Window window = new OffHeap.Window();
   private final BackgroundSend background = new BackgroundSend();
 
@@ -49,6 +50,7 @@ final class Transport {
 
   private @Nullable Watch watch;
   private Object call = "";
+  private boolean bulk;
   private int sendPeer;
   private long sendAddress;
   private long sendBytes;
@@ -61,8 +63,8 @@ final class Transport {
     this.second = second;
     this.rank = peers.rank();
     this.size = peers.size();
-    this.sockets = new SocketChannel[size];
-    peers.sockets().forEach((peer, socket) -> sockets[peer] = socket);
+    this.sockets = new SocketChannel[size][Route.DATA_LANES];
+    peers.sockets().forEach((route, socket) -> sockets[route.peer()][route.lane()] = socket);
   }
 
   int rank() {
@@ -88,12 +90,22 @@ final class Transport {
   void begin(Watch watch, Object call) {
     this.watch = watch;
     this.call = call;
+    this.bulk = false;
+  }
+
+  /**
+   * Says how long the call's messages are, which all of its ranks must say alike. Long ones get a
+   * socket for each direction and a second thread. Short ones share a socket, so that each reply
+   * carries an acknowledgement.
+   */
+  void expect(long messageBytes) {
+    bulk = messageBytes >= BACKGROUND_BYTES;
   }
 
   /** Starts a send, which {@link #receive} keeps going and {@link #finishSend} completes. */
   void startSend(int peer, long address, long bytes) {
     Transport other = second;
-    if (other == null || bytes < BACKGROUND_BYTES) {
+    if (other == null || !bulk) {
       startHere(peer, address, bytes);
       return;
     }
@@ -101,6 +113,7 @@ final class Transport {
         requireNonNull(watch),
         cancellable -> {
           other.begin(cancellable, call);
+          other.bulk = true;
           other.send(peer, address, bytes);
         });
   }
@@ -148,7 +161,7 @@ final class Transport {
     if (second != null) {
       second.close();
     }
-    Arrays.stream(sockets).filter(Objects::nonNull).forEach(Sockets::close);
+    Arrays.stream(sockets).flatMap(Arrays::stream).filter(Objects::nonNull).forEach(Sockets::close);
   }
 
   private boolean push() {
@@ -156,7 +169,7 @@ final class Transport {
       return false;
     }
     try {
-      int sent = socket(sendPeer).write(slice(sendAddress, sendBytes));
+      int sent = to(sendPeer).write(slice(sendAddress, sendBytes));
       sendAddress += sent;
       sendBytes -= sent;
       return sent > 0;
@@ -167,7 +180,7 @@ final class Transport {
 
   private int pull(int peer, long address, long bytes) {
     try {
-      int received = socket(peer).read(slice(address, bytes));
+      int received = from(peer).read(slice(address, bytes));
       if (received < 0) {
         throw new EOFException("the peer closed it");
       }
@@ -201,11 +214,11 @@ final class Transport {
   private void listen(int from, boolean on) throws IOException {
     int write = on && sendBytes > 0 ? SelectionKey.OP_WRITE : 0;
     if (sendBytes > 0) {
-      socket(sendPeer).register(selector, write);
+      to(sendPeer).register(selector, write);
     }
     if (from != NOBODY) {
-      socket(from)
-          .register(selector, (on ? SelectionKey.OP_READ : 0) | (from == sendPeer ? write : 0));
+      boolean both = from(from).equals(to(sendPeer));
+      from(from).register(selector, (on ? SelectionKey.OP_READ : 0) | (both ? write : 0));
     }
   }
 
@@ -213,8 +226,12 @@ final class Transport {
     return window.over(address, (int) Math.min(bytes, SLICE_BYTES));
   }
 
-  private SocketChannel socket(int peer) {
-    return requireNonNull(sockets[peer]);
+  private SocketChannel to(int peer) {
+    return sockets[peer][bulk && rank > peer ? 1 : 0];
+  }
+
+  private SocketChannel from(int peer) {
+    return sockets[peer][bulk && peer > rank ? 1 : 0];
   }
 
   private BackendException lost(int peer, IOException cause) {

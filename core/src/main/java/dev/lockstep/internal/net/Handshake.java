@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Both ends of a new socket prove that they hold the job's secret, without sending it.
  *
  * <pre>
- * dialer:   magic, control flag, its rank, the acceptor's rank, nonce
+ * dialer:   magic, lane, its rank, the acceptor's rank, nonce
  * acceptor: nonce, HMAC(ACCEPTOR, hello, nonce)
  * dialer:   HMAC(DIALER, hello, nonce)
  * </pre>
@@ -79,7 +79,7 @@ final class Handshake {
   /** Goes as far as it can without blocking, and returns whether the peer has proved itself. */
   boolean advance() throws IOException {
     if (awaiting == Awaiting.CONNECTION && socket.finishConnect()) {
-      hello.putInt(MAGIC).put((byte) (route().control() ? 1 : 0));
+      hello.putInt(MAGIC).put((byte) route().lane());
       hello.putInt(rank).putInt(route().peer()).put(nonce());
       Sockets.write(socket, hello.flip());
       awaiting = Awaiting.CHALLENGE;
@@ -87,7 +87,7 @@ final class Handshake {
       if (hello.getInt(0) != MAGIC || hello.getInt(9) != rank) {
         throw new IOException("it is not a rank of this job");
       }
-      route = new Route(hello.get(4) == 1, hello.getInt(5));
+      route = new Route(hello.get(4), hello.getInt(5));
       challenge.put(nonce()).put(sign(ACCEPTOR));
       Sockets.write(socket, challenge.flip());
       awaiting = Awaiting.PROOF;

@@ -53,10 +53,7 @@ final class Group {
   private volatile @Nullable LockstepException ownFailure;
 
   private Group(
-      RankSpec spec,
-      ControlChannel control,
-      Map<Integer, SocketChannel> data,
-      DeviceMemory memory) {
+      RankSpec spec, ControlChannel control, Map<Route, SocketChannel> data, DeviceMemory memory) {
     this.id = spec.stage();
     this.key = spec.groupKey();
     this.control = control;
@@ -70,8 +67,12 @@ final class Group {
   static Group over(
       Map<Route, SocketChannel> sockets, RankSpec spec, List<Member> members, DeviceMemory memory) {
     Map<Integer, SocketChannel> star = new HashMap<>();
-    Map<Integer, SocketChannel> data = new HashMap<>();
-    sockets.forEach((route, socket) -> (route.control() ? star : data).put(route.peer(), socket));
+    Map<Route, SocketChannel> data = new HashMap<>(sockets);
+    for (Route route : sockets.keySet()) {
+      if (route.lane() == Route.CONTROL) {
+        star.put(route.peer(), data.remove(route));
+      }
+    }
     try {
       ControlChannel control =
           new ControlChannel(spec.rank(), spec.size(), star, rank -> members.get(rank).toString());

@@ -19,8 +19,8 @@ import org.junit.jupiter.api.Test;
 
 class ConnectorTest {
   private static final byte[] SECRET = "the job's secret".getBytes(UTF_8);
-  private static final Route TO_RANK_0 = new Route(true, 0);
-  private static final Route TO_RANK_1 = new Route(true, 1);
+  private static final Route TO_RANK_0 = new Route(Route.CONTROL, 0);
+  private static final Route TO_RANK_1 = new Route(Route.CONTROL, 1);
 
   private final Connector zero = Connector.listen(LocalRanks.HOST, 0, 2);
   private final Connector one = Connector.listen(LocalRanks.HOST, 1, 2);
