@@ -11,6 +11,11 @@
   <artifactId>lockstep-barrier</artifactId>
   <description>Runs ranks as the tasks of a Spark barrier stage</description>
 
+  <properties>
+    <!-- For Kryo, as Spark's launcher does. -->
+    <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>
@@ -21,6 +26,12 @@
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_${scala.binary.version}</artifactId>
       <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-mllib-local_${scala.binary.version}</artifactId>
+      <version>${spark.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 

@@ -126,9 +126,9 @@ def allreduce(
         print(f"| {size} | {show(ours, size)} | {show(theirs, size)} | {ratio:.3f} |")
 
 
-def jobs(rounds: int, backend: str) -> None:
-    results = [lockstep("JobOverhead", backend, 2, ["100"]) for _ in range(rounds)]
-    print("| Job | Time |\n|---|---|")
+def times(rounds: int, program: str, backend: str, arguments: Sequence[str] = ()) -> None:
+    results = [lockstep(program, backend, 2, arguments) for _ in range(rounds)]
+    print("| Case | Time |\n|---|---|")
     for name in results[0]:
         print(f"| {name} | {show(results, name)} |")
 
@@ -138,8 +138,10 @@ CASES: dict[str, Callable[[int], None]] = {
     "nccl-2": lambda n: allreduce(n, "nccl", 2, TWO_RANKS, lambda s: from_torch("nccl", 2, s)),
     "cpu-2": lambda n: allreduce(n, "cpu", 2, CPUS, lambda s: from_torch("gloo", 2, s)),
     "cpu-4": lambda n: allreduce(n, "cpu", 4, CPUS, lambda s: from_torch("gloo", 4, s)),
-    "jobs-nccl": lambda n: jobs(n, "nccl"),
-    "jobs-cpu": lambda n: jobs(n, "cpu"),
+    "jobs-nccl": lambda n: times(n, "JobOverhead", "nccl", ["100"]),
+    "jobs-cpu": lambda n: times(n, "JobOverhead", "cpu", ["100"]),
+    "calls-nccl": lambda n: times(n, "FusionAndSetup", "nccl", ["4"]),
+    "calls-cpu": lambda n: times(n, "FusionAndSetup", "cpu", ["600"]),
 }
 
 

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>lockstep</artifactId>
-  <description>The one jar that users ship, and the end-to-end tests</description>
+  <description>The one jar that users ship, its command line, and the end-to-end tests</description>
 
   <properties>
     <!-- bin/gpu-check runs these, and so does -DexcludedGroups=none. -->
@@ -26,6 +26,11 @@
       <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-native</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
@@ -69,8 +74,16 @@
                 <includes>
                   <include>dev.lockstep:*</include>
                   <include>org.bytedeco:*</include>
+                  <include>info.picocli:*</include>
                 </includes>
               </artifactSet>
+              <relocations>
+                <relocation>
+                  <!-- Applications may have a version of their own. -->
+                  <pattern>picocli</pattern>
+                  <shadedPattern>dev.lockstep.internal.picocli</shadedPattern>
+                </relocation>
+              </relocations>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
@@ -86,6 +99,7 @@
                   <includes>
                     <include>**/libjnicudart.so</include>
                     <include>**/libjninccl.so</include>
+                    <include>**/libjninvrtc.so</include>
                   </includes>
                 </filter>
                 <filter>
@@ -97,6 +111,9 @@
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <mainClass>dev.lockstep.internal.cli.Main</mainClass>
+                </transformer>
               </transformers>
             </configuration>
           </execution>

@@ -1,5 +1,7 @@
 package dev.lockstep;
 
+import java.util.Optional;
+
 /**
  * The memory that a rank's collectives work on. Any thread may call it.
  *
@@ -14,7 +16,7 @@ public interface Device {
   /** Returns a description for people, such as {@code GPU 0 (NVIDIA H100 80GB HBM3)}. */
   String name();
 
-  /** Returns the total size of this task's open buffers. */
+  /** Returns the total size of this task's open buffers, and of the kept ones. */
   long allocatedBytes();
 
   /** Returns a buffer of {@code count} zeros. */
@@ -34,4 +36,46 @@ public interface Device {
 
   /** Returns an {@link ElementType#INT8} buffer with a copy of the values. */
   DeviceBuffer upload(byte[] values);
+
+  /**
+   * Wraps memory that another library owns, in any CUDA context of this GPU. Closing the result
+   * waits until Lockstep has finished with the memory, and frees nothing. On the CPU backend the
+   * address is one of off-heap memory, and cannot be checked.
+   *
+   * @throws IllegalArgumentException if it is host memory, on another GPU, or too short
+   */
+  DeviceBuffer borrow(long address, ElementType type, long count);
+
+  /** Returns a new stream. */
+  DeviceStream newStream();
+
+  /**
+   * Wraps another library's {@code cudaStream_t}, in any CUDA context of this GPU. Close the result
+   * before the stream or its context is destroyed.
+   */
+  DeviceStream borrowStream(long address);
+
+  /**
+   * Keeps a buffer on this device for later jobs, in place of any other of that name. The device
+   * then owns it, so closing it does nothing. A task that fails drops the buffers that it kept or
+   * fetched, since their contents are in doubt.
+   */
+  void keep(String name, DeviceBuffer buffer);
+
+  /** Returns a kept buffer. An executor that is new has none. */
+  Optional<DeviceView> kept(String name);
+
+  /** Frees a kept buffer, and returns whether there was one. */
+  boolean drop(String name);
+
+  /**
+   * Compiles a CUDA C++ kernel with NVRTC, or finds it from an earlier job. Loading a new one waits
+   * for the calls made so far.
+   *
+   * @param name of a {@code __global__} function, with template arguments if it has any
+   * @param options for NVRTC, such as {@code -DWIDTH=4}
+   * @throws IllegalArgumentException with the compiler's log
+   * @throws UnsupportedOperationException on the CPU backend
+   */
+  Kernel compile(String source, String name, String... options);
 }

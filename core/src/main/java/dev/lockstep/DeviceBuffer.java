@@ -6,7 +6,7 @@ package dev.lockstep;
 public interface DeviceBuffer extends DeviceView, AutoCloseable {
   /**
    * Gives the memory back once the calls already made on it have finished. It does not wait for
-   * them, and closing twice is harmless.
+   * them, unless the memory is {@linkplain Device#borrow borrowed}. Closing twice is harmless.
    */
   @Override
   void close();

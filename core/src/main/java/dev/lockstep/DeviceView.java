@@ -18,6 +18,16 @@ public interface DeviceView {
   /** Returns the {@code count} elements from {@code offset}, which share this view's memory. */
   DeviceView view(long offset, long count);
 
+  /** Returns the same bytes as elements of another type, whose size must divide their place. */
+  DeviceView reinterpret(ElementType type);
+
+  /**
+   * Lends the memory to another library: waits for the calls made on the buffer so far, and returns
+   * the address of the first element. It is valid until the buffer is closed. Closing comes after
+   * the work on the task's open {@link DeviceStream}s; any other use must have ended by then.
+   */
+  long address();
+
   /** Overwrites the elements from a view that does not overlap this one. */
   void copyFrom(DeviceView source);
 
@@ -54,15 +64,15 @@ public interface DeviceView {
   /** Reads {@link ElementType#FLOAT64} elements into a new array. */
   double[] toDoubleArray();
 
-  /** Reads {@link ElementType#FLOAT32} elements into a new array. */
+  /** Reads {@link ElementType#FLOAT32} or smaller reals into a new array. */
   float[] toFloatArray();
 
-  /** Reads {@link ElementType#INT64} elements into a new array. */
+  /** Reads 64-bit integers into a new array. */
   long[] toLongArray();
 
-  /** Reads {@link ElementType#INT32} elements into a new array. */
+  /** Reads 32-bit integers into a new array. */
   int[] toIntArray();
 
-  /** Reads {@link ElementType#INT8} elements into a new array. */
+  /** Reads 8-bit integers into a new array. */
   byte[] toByteArray();
 }

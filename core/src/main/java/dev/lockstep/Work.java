@@ -1,6 +1,9 @@
 package dev.lockstep;
 
-/** A collective that was started. Later calls run after it, so waiting for it is optional. */
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+
+/** A call that was started. Later uses of its buffers run after it, so waiting is optional. */
 public interface Work {
   /**
    * Waits until this rank's part is done.
@@ -11,9 +14,25 @@ public interface Work {
   void await();
 
   /**
+   * Waits like {@link #await()}, but for no longer than this. Giving up harms nothing: the call
+   * goes on.
+   *
+   * @return whether this rank's part is done
+   */
+  boolean await(Duration limit);
+
+  /**
    * Returns whether this rank's part is done, without waiting for it.
    *
    * @throws LockstepException if it has failed
    */
   boolean isDone();
+
+  /** Returns a stage that ends as {@link #await()} would. Its actions run on another thread. */
+  CompletionStage<Void> completion();
+
+  /**
+   * Makes what is queued on the stream from now on wait for this call. The caller does not wait.
+   */
+  void orderBefore(DeviceStream stream);
 }

@@ -2,6 +2,7 @@ package dev.lockstep.barrier;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.CtaPolicy;
 import dev.lockstep.internal.spark.Job;
 import dev.lockstep.internal.spark.ScalaBridge;
 import dev.lockstep.internal.spark.ScalaJob;
@@ -39,6 +40,11 @@ public final class LockstepJob<T> {
    */
   public LockstepJob<T> option(String key, String value) {
     return new LockstepJob<>(job.withOption(key, value));
+  }
+
+  /** Returns a job with the option {@code ctaPolicy} set. */
+  public LockstepJob<T> ctaPolicy(CtaPolicy policy) {
+    return new LockstepJob<>(job.withCtaPolicy(policy));
   }
 
   /**

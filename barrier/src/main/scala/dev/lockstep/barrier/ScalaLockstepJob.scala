@@ -1,6 +1,6 @@
 package dev.lockstep.barrier
 
-import dev.lockstep.Communicator
+import dev.lockstep.{Communicator, CtaPolicy}
 import org.apache.spark.rdd.RDD
 import scala.reflect.ClassTag
 
@@ -13,6 +13,8 @@ abstract class ScalaLockstepJob[T] {
   def ranks(count: Int): ScalaLockstepJob[T]
 
   def option(key: String, value: String): ScalaLockstepJob[T]
+
+  def ctaPolicy(policy: CtaPolicy): ScalaLockstepJob[T]
 
   def run[R: ClassTag](function: (Communicator, Iterator[T]) => R): Array[R]
 

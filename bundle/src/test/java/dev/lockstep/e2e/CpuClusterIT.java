@@ -2,6 +2,7 @@ package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.testing.ObjectContract;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,7 +51,11 @@ class CpuClusterIT {
 
   @Test
   void inOneProcess() throws Exception {
-    onCpus("3.5", "local[4]", 1).withPlugin().run(ContractSuite.class, JobSuite.class);
+    onCpus("3.5", "local[4]", 1)
+        .withPlugin()
+        .conf("spark.kryo.registrationRequired", "true")
+        .conf("spark.kryo.classesToRegister", ObjectContract.Stats.class.getName())
+        .run(ContractSuite.class, JobSuite.class);
   }
 
   @ParameterizedTest

@@ -28,9 +28,18 @@ class ExamplesIT {
   }
 
   @Test
+  void customKernel() throws Exception {
+    assertThat(run("CustomKernel", "--master", "local[2]", "--conf", "spark.ui.enabled=false"))
+        .contains(
+            "squares of 1 to 1000 add up to 333833500",
+            "cubes of 1 to 1000 add up to 250500250000");
+  }
+
+  @Test
   void anUnknownExampleListsTheKnownOnes() {
     assertThatThrownBy(() -> run("Allreduce"))
-        .hasMessageContainingAll("no example 'Allreduce'", "AllReduce GradientDescent");
+        .hasMessageContainingAll(
+            "no example 'Allreduce'", "AllReduce CustomKernel GradientDescent");
   }
 
   @Test

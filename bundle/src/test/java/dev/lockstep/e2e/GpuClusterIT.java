@@ -13,7 +13,7 @@ class GpuClusterIT {
     cluster("local-cluster[1,2,2048]", 1)
         .withPlugin()
         .assignGpus("0.5", "0")
-        .run(ContractSuite.class, NcclSuite.class, EnduranceSuite.class)
+        .run(ContractSuite.class, NcclSuite.class, CudaSuite.class, EnduranceSuite.class)
         .assertExecutorsReleased(1);
   }
 
@@ -22,7 +22,7 @@ class GpuClusterIT {
     cluster("local-cluster[2,1,2048]", 2)
         .withPlugin()
         .conf("spark.lockstep.shareGpus", "true")
-        .run(ContractSuite.class, NcclSuite.class, EnduranceSuite.class)
+        .run(ContractSuite.class, NcclSuite.class, CudaSuite.class, EnduranceSuite.class)
         .assertExecutorsReleased(2);
   }
 

@@ -1,9 +1,15 @@
 package dev.lockstep.e2e;
 
+import static dev.lockstep.ElementType.INT32;
 import static dev.lockstep.ElementType.INT8;
+import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.CtaPolicy;
+import dev.lockstep.DeviceBuffer;
 import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.LockstepJob;
 import dev.lockstep.internal.spark.ExecutorState;
 import dev.lockstep.testing.CollectivesContract;
 import dev.lockstep.testing.Eventually;
@@ -12,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
@@ -77,6 +84,49 @@ class NcclSuite {
               Eventually.holds(
                   () -> assertThat(ExecutorState.slots().memoryUse().get(0).reserved()).isZero());
             });
+  }
+
+  /** Every field that NCCL 2.28 has. */
+  @Test
+  void ncclTakesItsOptions() {
+    LockstepJob<Integer> job = App.job(App.defaultRanks()).ctaPolicy(CtaPolicy.ZERO);
+    for (String option :
+        List.of(
+            "cga_cluster_size=2",
+            "minCTAs=2",
+            "netName=Socket",
+            "splitShare=true",
+            "trafficClass=0",
+            "commName=tests",
+            "collnetEnable=false",
+            "shrinkShare=false",
+            "nvlsCTAs=2",
+            "nChannelsPerNetPeer=1",
+            "nvlinkCentricSched=false",
+            "lazySetupChannels=false")) {
+      job = job.option(option.split("=")[0], option.split("=")[1]);
+    }
+    job.foreach(
+        (comm, rows) -> {
+          try (DeviceBuffer window = comm.allocateWindow(INT32, comm.size())) {
+            window.view(comm.rank(), 1).copyFrom(new int[] {7});
+            comm.allGather(window.view(comm.rank(), 1), window);
+            assertThat(window.toIntArray()).containsOnly(7);
+          }
+          CollectivesContract.checkAllReduce(
+              comm.split(0, 0, Map.of("maxCTAs", "2", "ctaPolicy", "efficiency")),
+              INT32,
+              SUM,
+              9,
+              0);
+        });
+    // That NCCL saw a field shows only when it objects.
+    assertThatThrownBy(
+            () ->
+                App.job(App.defaultRanks())
+                    .option("netName", "NoSuchNet")
+                    .foreach((comm, rows) -> comm.barrier()))
+        .hasMessageContaining("ncclCommInitRankConfig returned");
   }
 
   private static List<String> mapped(String name) throws IOException {

@@ -7,6 +7,7 @@ import dev.lockstep.internal.backend.DeviceInfo;
 import dev.lockstep.internal.backend.DeviceRequest;
 import dev.lockstep.internal.cpu.CpuBackend;
 import java.lang.reflect.Proxy;
+import java.util.Set;
 import org.apache.spark.SparkEnv;
 
 /** A backend that takes GPUs from Spark and only reports which it got. It has no collectives. */
@@ -39,7 +40,7 @@ public final class PretendGpuBackend implements Backend {
   @Override
   public DeviceDriver open(String device, DeviceRequest request) {
     String gpu = SparkEnv.get().executorId() + ":" + device;
-    DeviceInfo info = new DeviceInfo(gpu, gpu, "", NAME, 1 << 20, 1 << 20, "");
+    DeviceInfo info = new DeviceInfo(gpu, gpu, "", NAME, Set.of(), 1 << 20, 1 << 20, "");
     DeviceDriver memory = new CpuBackend().open(device, request);
     return (DeviceDriver)
         Proxy.newProxyInstance(

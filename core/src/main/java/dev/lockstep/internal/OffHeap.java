@@ -79,6 +79,12 @@ public final class OffHeap {
     move(array, offset, null, from, bytes);
   }
 
+  public static long readLong(long address) {
+    long[] value = new long[1];
+    toArray(value, 0, address, Long.BYTES);
+    return value[0];
+  }
+
   /** Shows memory as a buffer in native byte order, for sockets and loops. Not thread safe. */
   public static final class Window {
     // A duplicate has no cleaner of its own, so nothing ever frees what it points at.

@@ -23,7 +23,7 @@ public final class Units {
   }
 
   /** Reads a positive size. A bare number is bytes. */
-  static long parseSize(String text) {
+  public static long parseSize(String text) {
     return parse(text, "a positive size in b, k, m, g or t, such as 512m", Units::bytesPer);
   }
 

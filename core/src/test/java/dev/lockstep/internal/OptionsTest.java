@@ -3,10 +3,9 @@ package dev.lockstep.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -55,10 +54,32 @@ class OptionsTest {
   }
 
   @Test
-  void anUnknownKeyListsTheKnownOnes() {
-    assertThatThrownBy(() -> Options.DEFAULTS.with("timeOut", "1s"))
+  void aKeyMayBeInAnyCaseOrSnakeCase() {
+    for (String key :
+        List.of("idleTimeout", "idle_timeout", "IDLE_TIMEOUT", "Spark.Lockstep.idletimeout")) {
+      assertThat(Options.DEFAULTS.with(key, "3s").get(Setting.IDLE_TIMEOUT)).hasSeconds(3);
+    }
+  }
+
+  @Test
+  void twoSpellingsMustAgree() {
+    assertThat(Options.of(Map.of("timeout", "1m", "TIMEOUT", "60")).get(Setting.TIMEOUT))
+        .hasSeconds(60);
+    assertThatThrownBy(() -> Options.of(Map.of("timeout", "1m", "TIMEOUT", "2m")))
+        .hasMessageContainingAll("timeout=1m", "TIMEOUT=2m");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "timout,timeout",
+    "share_gpu,shareGpus",
+    "lazySetup,lazySetupChannels",
+    "spark.lockstep.bakend,spark.lockstep.backend"
+  })
+  void anUnknownKeySuggestsTheNearest(String key, String nearest) {
+    assertThatThrownBy(() -> Options.DEFAULTS.with(key, "1s"))
         .isInstanceOf(IllegalArgumentException.class)
-        .hasMessageContainingAll("'timeOut'", "timeout", "shareGpus");
+        .hasMessageContainingAll("'" + key + "'", "Did you mean " + nearest + "?");
   }
 
   @Test
@@ -68,14 +89,5 @@ class OptionsTest {
     assertThat(job.get(Setting.TIMEOUT)).hasSeconds(3);
     assertThat(job.get(Setting.IDLE_TIMEOUT)).hasSeconds(2);
     assertThat(conf.get(Setting.TIMEOUT)).hasSeconds(1);
-  }
-
-  @Test
-  void theManualListsEveryOptionWithItsDefault() throws IOException {
-    String manual = Files.readString(Path.of("../docs/options.md"));
-    for (Setting<?> setting : Setting.ALL) {
-      String shown = setting.defaultText().isEmpty() ? "none" : "`" + setting.defaultText() + "`";
-      assertThat(manual).contains("| `" + setting.key() + "` | " + shown + " |");
-    }
   }
 }

@@ -7,9 +7,14 @@ import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.Device;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceView;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
@@ -57,6 +62,66 @@ public interface BadInputContract {
             assertRefused(() -> four.view(-1, 1), "offset -1", "4 INT32");
             assertRefused(() -> comm.device().allocate(INT32, -1), "-1 INT32");
             assertRefused(() -> comm.device().allocate(INT64, 1L << 61), (1L << 61) + " INT64");
+          }
+        });
+  }
+
+  @Test
+  default void partsThatDoNotAddUpAreRefused() {
+    onOneRank(
+        comm -> {
+          int n = comm.size();
+          long[] ones = LongStream.generate(() -> 1).limit(n).toArray();
+          try (DeviceBuffer one = comm.device().allocate(INT32, 1);
+              DeviceBuffer all = comm.device().allocate(INT32, 2L * n)) {
+            assertRefused(() -> comm.allGather(one, all), "has 2", "1 INT32");
+            assertRefused(
+                () -> comm.allGather(one, all, ones), 2 * n + " INT32", Arrays.toString(ones));
+            assertRefused(
+                () -> comm.reduceScatter(all, new long[n + 1], one, SUM),
+                "each of the " + n + " ranks");
+            assertRefused(
+                () -> comm.gather(all.view(0, 2).reinterpret(FLOAT32), all, comm.rank()),
+                "INT32",
+                "FLOAT32");
+            assertRefused(
+                () -> comm.allToAll(all, all.view(0, n)),
+                "sends itself 2 INT32",
+                "expects 1 INT32");
+            if (n > 1) {
+              assertRefused(() -> comm.scatter(one, one, comm.rank()), "do not divide among " + n);
+              assertRefused(
+                  () -> comm.allGather(all.view(0, 2), all),
+                  "overlap",
+                  "view(" + 2 * comm.rank() + ", 2)");
+            }
+          }
+        });
+  }
+
+  @Test
+  default void otherWrongArgumentsAreRefused() {
+    onOneRank(
+        comm -> {
+          Device device = comm.device();
+          try (DeviceBuffer buffer = device.allocate(INT32, 4)) {
+            assertRefused(() -> comm.send(buffer, comm.size()), "peer is " + comm.size());
+            assertRefused(() -> comm.send(buffer, comm.rank()), "sends itself", "group()");
+            assertRefused(
+                () -> comm.allReduceFused(List.of(buffer, buffer.view(1, 1)), SUM),
+                "0 and 1",
+                "overlap");
+            assertRefused(() -> comm.split(-2, 0), "-2", "NO_COLOR");
+            assertRefused(
+                () -> comm.split(0, 0, Map.of("timeout", "1s")),
+                "spark.lockstep.timeout",
+                "whole job");
+            assertRefused(() -> comm.batches(Collections.emptyIterator(), 0), "batch size is 0");
+            assertRefused(
+                () -> buffer.view(1, 2).reinterpret(INT64), "4 bytes into", "multiples of 8");
+            assertRefused(() -> device.borrow(0, INT32, 1), "0x0");
+            assertRefused(() -> device.borrow(buffer.address() + 1, INT32, 1), "multiple of 4");
+            assertRefused(() -> device.borrowStream(-1), "stream");
           }
         });
   }

@@ -1,15 +1,18 @@
 package dev.lockstep.testing;
 
+import static dev.lockstep.ElementType.FLOAT16;
 import static dev.lockstep.ElementType.FLOAT32;
 import static dev.lockstep.ElementType.FLOAT64;
 import static dev.lockstep.ElementType.INT32;
 import static dev.lockstep.ElementType.INT64;
 import static dev.lockstep.ElementType.INT8;
+import static dev.lockstep.ElementType.UINT32;
 import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
 import dev.lockstep.OutOfDeviceMemoryException;
 import java.util.Map;
@@ -84,6 +87,43 @@ public interface BufferContract {
                       "the sums");
                   assertThat(sameSize.toLongArray()).containsOnly(0);
                 }
+              }
+            });
+  }
+
+  @Test
+  default void aKeptBufferLastsUntilItIsDropped() {
+    ranks()
+        .check(
+            comm -> {
+              comm.device().keep("weights", comm.device().upload(new int[] {-1}));
+              try (DeviceBuffer weights = comm.device().upload(new int[] {comm.rank(), 1})) {
+                comm.device().keep("weights", weights);
+                comm.allReduce(weights.view(1, 1), SUM);
+              }
+            });
+    ranks()
+        .check(
+            comm -> {
+              DeviceView weights = comm.device().kept("weights").orElseThrow();
+              assertThat(weights.toIntArray()).containsExactly(comm.rank(), comm.size());
+              assertThat(comm.device().allocatedBytes()).isEqualTo(8);
+              assertThat(comm.device().drop("weights")).isTrue();
+              assertThat(comm.device().drop("weights")).isFalse();
+              assertThatThrownBy(weights::toIntArray).isInstanceOf(IllegalStateException.class);
+              assertThat(comm.device().allocatedBytes()).isZero();
+            });
+  }
+
+  @Test
+  default void reinterpretingShowsTheBits() {
+    ranks()
+        .check(
+            comm -> {
+              try (DeviceBuffer halves =
+                  Samples.upload(comm.device(), FLOAT16, new float[] {9, 9, 1, -2})) {
+                assertThat(halves.view(2, 2).reinterpret(UINT32).toIntArray())
+                    .containsExactly(0xc0003c00);
               }
             });
   }

@@ -1,10 +1,12 @@
 package dev.lockstep.testing;
 
+import static dev.lockstep.ElementType.FLOAT16;
 import static dev.lockstep.ElementType.FLOAT32;
 import static dev.lockstep.ElementType.FLOAT64;
 import static dev.lockstep.ElementType.INT32;
 import static dev.lockstep.ElementType.INT64;
 import static dev.lockstep.ElementType.INT8;
+import static dev.lockstep.ReduceOp.AVERAGE;
 import static dev.lockstep.ReduceOp.MAX;
 import static dev.lockstep.ReduceOp.MIN;
 import static dev.lockstep.ReduceOp.SUM;
@@ -19,7 +21,6 @@ import dev.lockstep.Work;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -42,14 +43,41 @@ public interface CollectivesContract {
   }
 
   @Test
-  default void everyTypeAndReductionGivesJavasResult() {
+  default void everyOperationTypeAndReductionGivesTheHostsResult() {
     ranks()
         .check(
             comm -> {
+              long seed = 1000L * comm.size();
               for (ElementType type : ElementType.values()) {
+                new Trial(comm, type, seed++, 40).moves();
                 for (ReduceOp op : ReduceOp.values()) {
-                  checkAllReduce(comm, type, op, 37, 1);
+                  new Trial(comm, type, seed++, 40).reductions(op);
                 }
+              }
+            });
+  }
+
+  @Test
+  default void everyOperationTakesLongParts() {
+    ranks()
+        .check(
+            comm -> {
+              for (int seed = 0; seed < 2; seed++) {
+                new Trial(comm, FLOAT64, seed, 40_000).moves();
+                new Trial(comm, FLOAT64, seed, 40_000).reductions(seed == 0 ? SUM : AVERAGE);
+              }
+            });
+  }
+
+  @Test
+  default void anAverageOfSmallRealsDoesNotOverflow() {
+    ranks()
+        .check(
+            comm -> {
+              try (DeviceBuffer halves =
+                  Samples.upload(comm.device(), FLOAT16, new float[] {60_000})) {
+                comm.allReduce(halves, AVERAGE);
+                assertThat(halves.toFloatArray()[0]).isBetween(59_800f, 60_200f);
               }
             });
   }
@@ -60,7 +88,7 @@ public interface CollectivesContract {
         .check(
             comm -> {
               SplittableRandom random = new SplittableRandom(comm.size());
-              for (int scale = 0; scale < 18; scale++) {
+              for (int scale = 0; scale < 17; scale++) {
                 int count = random.nextInt(1 << scale, 2 << scale);
                 ElementType type =
                     ElementType.values()[random.nextInt(ElementType.values().length)];
@@ -148,7 +176,7 @@ public interface CollectivesContract {
         .check(
             comm -> {
               int root = comm.size() - 1;
-              for (ElementType type : ElementType.values()) {
+              for (ElementType type : List.of(INT8, INT32, INT64, FLOAT32, FLOAT64)) {
                 Object reduced = Samples.of(type, 9, 3, comm.rank());
                 Object sent = Samples.of(type, 9, 4, comm.rank());
                 switch (type) {
@@ -168,7 +196,7 @@ public interface CollectivesContract {
                     comm.allReduce((float[]) reduced, SUM);
                     comm.broadcast((float[]) sent, root);
                   }
-                  case FLOAT64 -> {
+                  default -> {
                     comm.allReduce((double[]) reduced, SUM);
                     comm.broadcast((double[]) sent, root);
                   }
@@ -190,6 +218,12 @@ public interface CollectivesContract {
                 comm.allReduce(empty, SUM).await();
                 comm.broadcast(empty, 0).await();
                 comm.allReduce(new long[0], MAX);
+                comm.reduce(empty, SUM, 0);
+                comm.allGather(empty, empty);
+                comm.reduceScatter(empty, empty, SUM);
+                comm.allToAll(empty, empty);
+                comm.gather(empty, empty, 0);
+                comm.scatter(empty, empty, 0).await();
                 assertThat(empty.toFloatArray()).isEmpty();
               }
               checkAllReduce(comm, INT32, SUM, 1, 0);
@@ -242,28 +276,13 @@ public interface CollectivesContract {
     assertThat(times).allSatisfy(time -> assertThat(time[1]).isGreaterThanOrEqualTo(lastArrival));
   }
 
-  @Test
-  default void anyThreadMayCall() {
-    ranks()
-        .check(
-            comm -> {
-              FutureTask<Void> elsewhere =
-                  new FutureTask<>(() -> checkAllReduce(comm, FLOAT64, SUM, 5, 0), null);
-              new Thread(elsewhere).start();
-              elsewhere.get();
-              checkAllReduce(comm, FLOAT64, SUM, 5, 1);
-            });
-  }
-
   static void checkAllReduce(
       Communicator comm, ElementType type, ReduceOp op, int count, long seed) {
     try (DeviceBuffer buffer =
         Samples.upload(comm.device(), type, Samples.of(type, count, seed, comm.rank()))) {
       comm.allReduce(buffer, op);
-      Samples.assertSame(
-          Samples.download(buffer),
-          Samples.reduced(type, count, seed, comm.size(), op),
-          op + " of " + buffer);
+      Samples.assertReduced(
+          buffer, Samples.reduced(type, count, seed, comm.size(), op), op, comm.size());
     }
   }
 

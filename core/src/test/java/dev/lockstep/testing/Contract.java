@@ -2,4 +2,10 @@ package dev.lockstep.testing;
 
 /** What every backend promises. A backend's test implements this once for each rank count. */
 public interface Contract
-    extends CollectivesContract, BufferContract, BadInputContract, FailureContract {}
+    extends CollectivesContract,
+        GroupContract,
+        StreamContract,
+        ObjectContract,
+        BufferContract,
+        BadInputContract,
+        FailureContract {}

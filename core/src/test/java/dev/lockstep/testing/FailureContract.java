@@ -1,8 +1,8 @@
 package dev.lockstep.testing;
 
 import static dev.lockstep.ElementType.FLOAT64;
+import static dev.lockstep.ElementType.INT32;
 import static dev.lockstep.ElementType.INT64;
-import static dev.lockstep.ReduceOp.MAX;
 import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -63,27 +63,27 @@ public interface FailureContract {
   }
 
   @Test
-  default void aRankThatReturnsEarlyFailsTheJob() {
+  default void aDisagreementFailsAPendingCompletionAndDropsWhatTheTaskKept() {
     assumeTrue(ranks().size() > 1);
     assertThat(
             failureOf(
                 Map.of(),
                 comm -> {
-                  comm.barrier();
+                  DeviceBuffer data = comm.device().allocate(INT32, 3);
+                  comm.device().keep("doubtful", data);
+                  // A launch on a split, which the abort must end too.
+                  Communicator all = comm.split(0, 0);
+                  all.barrier();
                   if (comm.rank() > 0) {
-                    comm.allReduce(new int[3], SUM);
+                    all.allReduce(data, SUM).completion().toCompletableFuture().join();
+                  } else {
+                    Thread.sleep(200);
+                    comm.barrier();
                   }
                 }))
         .hasMessageContainingAll(
-            "different calls", "call 1, barrier", "call 2, allReduce of 3 INT32");
-  }
-
-  @Test
-  default void ranksThatReduceDifferentlyFailTheJob() {
-    assumeTrue(ranks().size() > 1);
-    assertThat(
-            failureOf(Map.of(), comm -> comm.allReduce(new int[3], comm.rank() == 0 ? SUM : MAX)))
-        .hasMessageContainingAll("different calls", "by SUM", "by MAX");
+            "different calls", "call 3, barrier", "call 3, allReduce of 3 INT32 by SUM on split");
+    ranks().check(comm -> assertThat(comm.device().kept("doubtful")).isEmpty());
   }
 
   private Throwable failureOf(Map<String, String> options, Ranks.Check job) {

@@ -7,10 +7,10 @@ import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.DeviceRequest;
 import dev.lockstep.internal.cpu.CpuBackend;
 import dev.lockstep.internal.rank.Bootstrap;
+import dev.lockstep.internal.rank.Membership;
 import dev.lockstep.internal.rank.RankSpec;
 import dev.lockstep.internal.rank.Rendezvous;
 import dev.lockstep.internal.rank.Slots;
-import dev.lockstep.internal.rank.TaskCommunicator;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -147,6 +147,7 @@ public final class LocalRanks implements Ranks, AutoCloseable {
               "threads",
               backend,
               device,
+              new JavaCodec(),
               () -> killed.get() || stageFailed.getAsBoolean());
       CompletableFuture<R> task = new CompletableFuture<>();
       new Thread(() -> runTask(spec, rendezvous(board, spec.rank()), body, task), "rank-" + rank)
@@ -158,15 +159,15 @@ public final class LocalRanks implements Ranks, AutoCloseable {
 
   private <R> void runTask(
       RankSpec spec, Rendezvous rendezvous, Body<R> body, CompletableFuture<R> task) {
-    TaskCommunicator comm = null;
+    Membership membership = null;
     try {
-      comm = Bootstrap.join(spec, executor(spec.rank()), rendezvous);
-      R result = body.call(comm);
-      comm.finish();
+      membership = Bootstrap.join(spec, executor(spec.rank()), rendezvous);
+      R result = body.call(membership.communicator());
+      membership.finish();
       task.complete(result);
     } catch (Throwable e) {
-      if (comm != null) {
-        comm.abandon(e);
+      if (membership != null) {
+        membership.abandon(e);
       }
       task.completeExceptionally(e);
     }

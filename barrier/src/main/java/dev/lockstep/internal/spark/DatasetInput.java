@@ -1,10 +1,13 @@
 package dev.lockstep.internal.spark;
 
 import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Setting;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
+import scala.Tuple2;
 
 /** A Dataset as a job's input. Only this class needs Spark SQL. */
 public record DatasetInput<T>(Dataset<T> rows) implements Input<T> {
@@ -16,14 +19,14 @@ public record DatasetInput<T>(Dataset<T> rows) implements Input<T> {
   /** What was set on the session after it started counts too. */
   @Override
   public Options options() {
-    Options options = new SparkSettings(context().conf()).options();
-    for (Setting<?> setting : Setting.ALL) {
-      scala.Option<String> value = rows.sparkSession().conf().getOption(setting.toString());
-      if (value.isDefined()) {
-        options = options.with(setting.key(), value.get());
-      }
-    }
-    return options;
+    SparkConf application = context().conf();
+    List<Tuple2<String, String>> later = new ArrayList<>();
+    ScalaBridge.toJava(rows.sparkSession().conf().getAll().iterator()).forEachRemaining(later::add);
+    later.removeIf(
+        setting ->
+            application.contains(setting._1())
+                && application.get(setting._1()).equals(setting._2()));
+    return new SparkSettings(application).options().with(SparkSettings.options(later.iterator()));
   }
 
   /** SQL's shuffle moves encoded rows: that is faster, and the objects need not be serialisable. */

@@ -2,6 +2,7 @@ package dev.lockstep.internal.spark;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.CtaPolicy;
 import dev.lockstep.LockstepException;
 import dev.lockstep.barrier.RankFunction;
 import dev.lockstep.internal.Options;
@@ -40,6 +41,10 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
 
   public Job<T> withOption(String key, String value) {
     return new Job<>(input, ranks, overrides.with(key, value));
+  }
+
+  public Job<T> withCtaPolicy(CtaPolicy policy) {
+    return withOption("ctaPolicy", requireNonNull(policy, "The policy is null.").name());
   }
 
   /** A preferred location is only a hint, so a stage that Spark put elsewhere is run again. */

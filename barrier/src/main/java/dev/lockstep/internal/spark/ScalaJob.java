@@ -1,6 +1,7 @@
 package dev.lockstep.internal.spark;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.CtaPolicy;
 import dev.lockstep.barrier.RankFunction;
 import dev.lockstep.barrier.ScalaLockstepJob;
 import java.lang.reflect.Array;
@@ -26,6 +27,11 @@ public final class ScalaJob<T> extends ScalaLockstepJob<T> {
   @Override
   public ScalaLockstepJob<T> option(String key, String value) {
     return new ScalaJob<>(job.withOption(key, value));
+  }
+
+  @Override
+  public ScalaLockstepJob<T> ctaPolicy(CtaPolicy policy) {
+    return new ScalaJob<>(job.withCtaPolicy(policy));
   }
 
   @Override

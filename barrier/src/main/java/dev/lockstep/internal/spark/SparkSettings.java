@@ -3,7 +3,12 @@ package dev.lockstep.internal.spark;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.Locale;
+import java.util.Map;
 import java.util.OptionalInt;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.SparkConf;
@@ -23,11 +28,19 @@ public record SparkSettings(SparkConf conf) {
   }
 
   public Options options() {
-    Options options = Options.DEFAULTS;
-    for (Tuple2<String, String> setting : conf.getAllWithPrefix(Setting.CONF_PREFIX)) {
-      options = options.with(Setting.CONF_PREFIX + setting._1(), setting._2());
-    }
-    return options;
+    return options(Arrays.asList(conf.getAll()).iterator());
+  }
+
+  /** Reads Lockstep's among any settings. */
+  static Options options(Iterator<Tuple2<String, String>> settings) {
+    Map<String, String> ours = new TreeMap<>();
+    settings.forEachRemaining(
+        setting -> {
+          if (setting._1().toLowerCase(Locale.ROOT).startsWith(Setting.CONF_PREFIX)) {
+            ours.put(setting._1(), setting._2());
+          }
+        });
+    return Options.of(ours);
   }
 
   boolean hasPlugin() {

@@ -7,9 +7,9 @@ import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.Backends;
 import dev.lockstep.internal.backend.DeviceRequest;
 import dev.lockstep.internal.rank.Bootstrap;
+import dev.lockstep.internal.rank.Membership;
 import dev.lockstep.internal.rank.RankSpec;
 import dev.lockstep.internal.rank.Rendezvous;
-import dev.lockstep.internal.rank.TaskCommunicator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -32,7 +32,7 @@ public final class TaskRank {
   private final Placement placement;
   private final SparkEnv env = SparkEnv.get();
   private final SparkSettings settings = new SparkSettings(env.conf());
-  private @Nullable TaskCommunicator communicator;
+  private @Nullable Membership membership;
   private String who = "";
   private int users;
   private int joins;
@@ -64,9 +64,9 @@ public final class TaskRank {
 
   /** Returns the task's communicator, which then lasts until the task ends. */
   public Communicator forRestOfTask() {
-    if (communicator != null) {
+    if (membership != null) {
       users++;
-      return communicator;
+      return membership.communicator();
     }
     Options options = settings.options();
     Backend backend =
@@ -79,7 +79,7 @@ public final class TaskRank {
   }
 
   Communicator acquire(Plan plan) {
-    if (communicator == null) {
+    if (membership == null) {
       String stage = context.stageId() + "." + context.stageAttemptNumber() + "." + joins++;
       Backend backend = Backends.named(plan.backend());
       RankSpec spec =
@@ -91,12 +91,13 @@ public final class TaskRank {
               String.join(",", placement.addresses()),
               backend,
               device(plan, backend),
+              new KryoCodec(env.conf()),
               context::isInterrupted);
       who = spec.who();
-      communicator = Bootstrap.join(spec, ExecutorState.slots(), rendezvous(spec));
+      membership = Bootstrap.join(spec, ExecutorState.slots(), rendezvous(spec));
     }
     users++;
-    return communicator;
+    return membership.communicator();
   }
 
   void release() {
@@ -114,8 +115,8 @@ public final class TaskRank {
   }
 
   private void onFailure(TaskContext task, Throwable cause) {
-    if (communicator != null) {
-      communicator.abandon(cause);
+    if (membership != null) {
+      membership.abandon(cause);
     }
   }
 
@@ -126,8 +127,8 @@ public final class TaskRank {
   }
 
   private void finish() {
-    TaskCommunicator ending = communicator;
-    communicator = null;
+    Membership ending = membership;
+    membership = null;
     if (ending != null) {
       ending.finish();
     }

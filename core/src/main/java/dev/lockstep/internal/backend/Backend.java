@@ -1,6 +1,8 @@
 package dev.lockstep.internal.backend;
 
 import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
+import java.util.List;
 
 /**
  * A kind of device and its collectives, found with {@link java.util.ServiceLoader}. Thread safe.
@@ -11,6 +13,17 @@ public interface Backend {
 
   /** Returns whether a rank needs a GPU of its own. If not, it needs a socket to every peer. */
   boolean usesGpus();
+
+  /** Returns the options of its communicators. */
+  default List<Setting<?>> settings() {
+    return List.of();
+  }
+
+  /** Refuses options that contradict each other, and warns of idle ones. It loads nothing. */
+  default void check(Options options) {}
+
+  /** On an executor, refuses options that its libraries are too old for. */
+  default void checkLoaded(Options options, DeviceRequest request) {}
 
   /** Counts the GPUs that it could use on this host. It loads nothing, since drivers call it. */
   int localGpus(Options options);

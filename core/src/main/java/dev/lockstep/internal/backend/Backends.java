@@ -3,6 +3,7 @@ package dev.lockstep.internal.backend;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Warnings;
 import java.util.Comparator;
 import java.util.List;
 import java.util.ServiceLoader;
@@ -21,6 +22,10 @@ public final class Backends {
     return ALL.stream().map(Backend::name).toList();
   }
 
+  public static List<Setting<?>> settings() {
+    return ALL.stream().flatMap(backend -> backend.settings().stream()).toList();
+  }
+
   public static Backend named(String name) {
     return ALL.stream()
         .filter(backend -> backend.name().equals(name))
@@ -35,6 +40,26 @@ public final class Backends {
    * @param local whether the executors run on this host
    */
   public static Backend select(Options options, boolean gpusAssigned, boolean local) {
+    Backend backend = choose(options, gpusAssigned, local);
+    check(backend, options);
+    return backend;
+  }
+
+  /** Warns of the options that a backend does not use, and lets it check its own. */
+  public static void check(Backend backend, Options options) {
+    for (Setting<?> setting : options.changed()) {
+      boolean used =
+          List.of(Setting.SHARE_GPUS, Setting.LIBRARY_PATH).contains(setting)
+              ? backend.usesGpus()
+              : (Setting.COMMON.contains(setting) || backend.settings().contains(setting));
+      if (!used) {
+        Warnings.noEffect(setting, "on the " + backend.name() + " backend");
+      }
+    }
+    backend.check(options);
+  }
+
+  private static Backend choose(Options options, boolean gpusAssigned, boolean local) {
     String name = options.get(Setting.BACKEND);
     if (!name.equals(Setting.AUTO)) {
       return named(name);

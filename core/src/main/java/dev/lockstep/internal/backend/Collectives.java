@@ -1,29 +1,31 @@
 package dev.lockstep.internal.backend;
 
-import dev.lockstep.ElementType;
-import dev.lockstep.ReduceOp;
+import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Watch;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's end of a backend's communicator. An operation takes the next ticket of the device's
- * stream, under the rules of {@link DeviceDriver}. It may wait for peers under its watch, naming
- * {@code call}.
+ * One communicator of a {@link Fabric}, under the rules of {@link DeviceDriver}. A method may wait
+ * for peers under its watch, naming {@code call}.
  */
 public interface Collectives {
-  /** Connects to the peers. After a failure, only {@link #abort} may follow. */
-  void connect(Watch watch);
-
-  void allReduce(
-      long input, long output, long count, ElementType type, ReduceOp op, Watch watch, Object call);
-
-  void broadcast(long address, long bytes, int root, Watch watch, Object call);
-
-  /** Throws if an operation has failed. A ticket that is complete does not show that. */
-  void checkHealth();
+  /** Starts operations together, as one ticket of the stream. {@code batch} may run later. */
+  void launch(Consumer<Operations> batch, Watch watch, Object call);
 
   /**
-   * Ends pending operations and releases everything, without the peers' help. It is called once, in
-   * any state, on a thread of its own and without the device's lock.
+   * Makes this rank's part of a split, which all ranks call. The stream must be idle.
+   *
+   * @param members the part's ranks here, in their new order; empty if this rank joins none
+   * @return null if this rank joins none
    */
-  void abort();
+  @Nullable Collectives split(List<Integer> members, Options options, Watch watch, Object call);
+
+  /**
+   * Registers a window, which all ranks do. The stream must be idle.
+   *
+   * @return the step that takes it back, for which the stream must be idle too
+   */
+  Runnable register(long address, long bytes, Watch watch, Object call);
 }

@@ -1,20 +1,39 @@
 package dev.lockstep.internal.backend;
 
+import java.util.function.Supplier;
+
 /**
- * One device's memory and its one stream. Operations run in the order of the calls, and each takes
- * a ticket; tickets count up from 1. Arguments have been checked, and sizes are never 0.
+ * One device's memory and streams. Arguments have been checked, and sizes are never 0.
  *
- * <p>The caller holds one lock around all calls but {@link #advance}. No call waits for the stream.
- * Failures are {@link BackendException}s.
+ * <p>The caller holds one lock around all calls but {@link #compile} and {@link
+ * DeviceQueue#advance}. No call waits for a stream. Failures are {@link BackendException}s; {@link
+ * IllegalArgumentException} refuses what only the backend can judge, and changes nothing.
  */
 public interface DeviceDriver {
   DeviceInfo info();
+
+  /** Returns "the stream": the one of the collectives, which also orders the pool. */
+  DeviceQueue queue();
+
+  DeviceQueue newQueue();
+
+  /** Wraps another library's stream, which closing leaves alone. */
+  DeviceQueue borrowQueue(long address);
+
+  /** Refuses memory that is not this device's. */
+  void checkBorrowable(long address, long bytes);
 
   /** Returns memory for the operations that follow, or 0 if the device has too little. */
   long allocate(long bytes);
 
   /** Returns memory to the pool, for the operations that follow. */
   void free(long address, long bytes);
+
+  /** Returns memory that can be a window, or 0. The stream must be idle. */
+  long allocateSymmetric(long bytes);
+
+  /** The stream must be idle. */
+  void freeSymmetric(long address);
 
   /** Returns what the pool has taken from the device, in use or not. */
   long reservedBytes();
@@ -25,28 +44,17 @@ public interface DeviceDriver {
   /** Gives the pool's unused memory back to the device. The stream must be idle. */
   void trim();
 
-  /** Returns host memory that {@link #copy} can reach without blocking. The stream must be idle. */
+  /** Returns host memory that a copy can reach without blocking. The stream must be idle. */
   long allocateStaging(long bytes);
 
   /** The stream must be idle. */
   void freeStaging(long address);
 
-  /** Copies between any two places in device or staging memory. */
-  void copy(long to, long from, long bytes);
+  /** Compiles a kernel, and returns the step that loads it, for which the stream must be idle. */
+  Supplier<DeviceFunction> compile(KernelSource source);
 
-  void zero(long address, long bytes);
-
-  /** Returns the ticket of the latest operation, or 0. */
-  long lastTicket();
-
-  /** Returns whether the operation has left the stream, which an aborted one does too. */
-  boolean isComplete(long ticket);
-
-  /** Lends the calling thread, which would only wait, to the operations up to a ticket. */
-  default void advance(long ticket) {}
-
-  /** Returns collectives on this stream, not yet connected. They own the peers' sockets. */
-  Collectives collectives(Peers peers);
+  /** Returns communicators on the stream, not yet connected. They own the peers' sockets. */
+  Fabric fabric(Peers peers);
 
   /** Releases everything. The stream must be idle, or dead. */
   void close();

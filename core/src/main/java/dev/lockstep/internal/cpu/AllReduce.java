@@ -3,7 +3,7 @@ package dev.lockstep.internal.cpu;
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
 
-/** In-place allreduce over a {@link Transport}, for any number of ranks. */
+/** Allreduce over a {@link Transport}, for any number of ranks. */
 final class AllReduce {
   /** Small enough that a received piece is still in cache when it is reduced. */
   static final int SCRATCH_BYTES = 256 << 10;
@@ -14,25 +14,25 @@ final class AllReduce {
   private final Transport transport;
   private final Reductions reductions = new Reductions();
   private final long scratch;
-  private final int rank;
-  private final int size;
 
   AllReduce(Transport transport, long scratch) {
     this.transport = transport;
     this.scratch = scratch;
-    this.rank = transport.rank();
-    this.size = transport.size();
   }
 
-  void run(long data, long count, ElementType type, ReduceOp op) {
+  void run(long input, long output, long count, ElementType type, ReduceOp op) {
+    int size = transport.size();
+    long bytes = count * type.bytes();
+    reductions.load(output, input, bytes, type, op, size);
     if (size == 1) {
       return;
     }
-    if (count * type.bytes() <= DOUBLING_BYTES) {
-      doubling(data, count, type, op);
+    if (bytes <= DOUBLING_BYTES) {
+      doubling(output, count, type, op);
     } else {
-      ring(data, count, type, op);
+      ring(output, count, type, op);
     }
+    reductions.finish(output, bytes, type, op, size);
   }
 
   /**
@@ -40,6 +40,8 @@ final class AllReduce {
    * beyond the largest power of two give their data to a stand-in first, and get the result back.
    */
   private void doubling(long data, long count, ElementType type, ReduceOp op) {
+    int rank = transport.rank();
+    int size = transport.size();
     int bytes = (int) count * type.bytes();
     int group = Integer.highestOneBit(size);
     if (rank >= group) {
@@ -70,6 +72,8 @@ final class AllReduce {
    * all get the same bits.
    */
   private void ring(long data, long count, ElementType type, ReduceOp op) {
+    int rank = transport.rank();
+    int size = transport.size();
     Chunks chunks = new Chunks(data, count, type.bytes(), size);
     transport.expect(count / size * type.bytes());
     int next = (rank + 1) % size;
@@ -85,6 +89,7 @@ final class AllReduce {
       }
       transport.finishSend();
     }
+    transport.expect(0);
   }
 
   private void receiveAndReduce(int peer, long data, long bytes, ElementType type, ReduceOp op) {

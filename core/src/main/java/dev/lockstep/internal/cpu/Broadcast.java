@@ -6,15 +6,13 @@ final class Broadcast {
   static final int PIECE_BYTES = 256 << 10;
 
   private final Transport transport;
-  private final int size;
 
   Broadcast(Transport transport) {
     this.transport = transport;
-    this.size = transport.size();
   }
 
   void run(long data, long bytes, int root) {
-    int place = Math.floorMod(transport.rank() - root, size);
+    int place = Math.floorMod(transport.rank() - root, transport.size());
     if (bytes <= PIECE_BYTES) {
       tree(data, bytes, root, place);
     } else {
@@ -24,6 +22,7 @@ final class Broadcast {
 
   /** A binomial tree: the number of ranks that have the data doubles with each step. */
   private void tree(long data, long bytes, int root, int place) {
+    int size = transport.size();
     for (int informed = 1; informed < size; informed *= 2) {
       if (place < informed && place + informed < size) {
         transport.send((root + place + informed) % size, data, bytes);
@@ -35,6 +34,7 @@ final class Broadcast {
 
   /** A pipeline: each rank passes one piece on while the next arrives, and sends the data once. */
   private void chain(long data, long bytes, int root, int place) {
+    int size = transport.size();
     for (long done = 0; done < bytes; done += PIECE_BYTES) {
       long piece = Math.min(PIECE_BYTES, bytes - done);
       if (place > 0) {

@@ -4,11 +4,18 @@ import com.sun.management.OperatingSystemMXBean;
 import dev.lockstep.internal.OffHeap;
 import dev.lockstep.internal.Units;
 import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.Collectives;
 import dev.lockstep.internal.backend.DeviceDriver;
+import dev.lockstep.internal.backend.DeviceFunction;
 import dev.lockstep.internal.backend.DeviceInfo;
+import dev.lockstep.internal.backend.DeviceQueue;
+import dev.lockstep.internal.backend.Fabric;
+import dev.lockstep.internal.backend.KernelSource;
 import dev.lockstep.internal.backend.Peers;
 import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
 
 /** Off-heap memory and a thread, in the shape of a GPU and its stream. */
 final class CpuDriver implements DeviceDriver {
@@ -18,12 +25,14 @@ final class CpuDriver implements DeviceDriver {
   private final HostPool pool = new HostPool();
   private final long scratch = allocateOrFail(AllReduce.SCRATCH_BYTES);
   private final CpuStream stream = new CpuStream();
+  private final List<CpuStream> sideStreams = new ArrayList<>();
   private final DeviceInfo info =
       new DeviceInfo(
           "host memory",
           "",
           "",
           "cpu",
+          Set.of(),
           SYSTEM.getTotalMemorySize(),
           SYSTEM.getTotalMemorySize() / 2,
           "The JVM's heap and the host's other processes hold the rest.");
@@ -69,33 +78,56 @@ final class CpuDriver implements DeviceDriver {
   }
 
   @Override
-  public void copy(long to, long from, long bytes) {
-    stream.submit(() -> OffHeap.copy(to, from, bytes));
+  public DeviceQueue queue() {
+    return stream;
   }
 
   @Override
-  public void zero(long address, long bytes) {
-    stream.submit(() -> OffHeap.zero(address, bytes));
+  public DeviceQueue newQueue() {
+    sideStreams.removeIf(CpuStream::isClosed);
+    CpuStream side = new CpuStream();
+    sideStreams.add(side);
+    return side;
   }
 
   @Override
-  public long lastTicket() {
-    return stream.lastTicket();
+  public DeviceQueue borrowQueue(long address) {
+    return sideStreams.stream()
+        .filter(side -> side.address() == address && !side.isClosed())
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "The cpu backend has no stream at 0x%x. It can borrow only what this device's newStream() has lent."
+                        .formatted(address)))
+        .share();
   }
 
   @Override
-  public boolean isComplete(long ticket) {
-    return stream.isComplete(ticket);
+  public void checkBorrowable(long address, long bytes) {
+    // All of the process's memory is this device's.
   }
 
   @Override
-  public void advance(long ticket) {
-    stream.advance(ticket);
+  public long allocateSymmetric(long bytes) {
+    return OffHeap.allocate(bytes);
   }
 
   @Override
-  public Collectives collectives(Peers peers) {
-    return new CpuCollectives(peers, stream, scratch);
+  public void freeSymmetric(long address) {
+    OffHeap.free(address);
+  }
+
+  @Override
+  public Supplier<DeviceFunction> compile(KernelSource source) {
+    throw new UnsupportedOperationException(
+        "The cpu backend cannot run the CUDA kernel %s. Check device().backend(), and do that step in Java."
+            .formatted(source.name()));
+  }
+
+  @Override
+  public Fabric fabric(Peers peers) {
+    return new CpuFabric(peers, stream, scratch);
   }
 
   @Override

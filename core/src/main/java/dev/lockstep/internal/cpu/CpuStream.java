@@ -1,6 +1,9 @@
 package dev.lockstep.internal.cpu;
 
+import dev.lockstep.internal.OffHeap;
 import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.backend.DeviceQueue;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
@@ -14,7 +17,8 @@ import java.util.concurrent.locks.ReentrantLock;
  * <p>Handing an operation to another thread and back costs several times a small allreduce. So the
  * waiting thread runs it, and the worker only takes what has lain untouched for a tick.
  */
-final class CpuStream {
+final class CpuStream implements DeviceQueue {
+  private static final AtomicLong ADDRESSES = new AtomicLong();
   private static final long TICK_NANOS = 500_000;
   private static final int TICKS_BEFORE_SLEEP = 200;
 
@@ -22,6 +26,8 @@ final class CpuStream {
   private final ReentrantLock runner = new ReentrantLock();
   private final AtomicLong submitted = new AtomicLong();
   private final AtomicLong completed = new AtomicLong();
+  private final long address = ADDRESSES.incrementAndGet();
+  private int users = 1;
   private volatile boolean asleep;
   private volatile boolean closed;
   private final Thread worker = Threads.start("cpu-stream", this::work);
@@ -35,16 +41,65 @@ final class CpuStream {
     }
   }
 
-  long lastTicket() {
+  /** Counts one more user who will close it. */
+  CpuStream share() {
+    users++;
+    return this;
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  @Override
+  public long address() {
+    return address;
+  }
+
+  @Override
+  public void copy(long to, long from, long bytes) {
+    submit(() -> OffHeap.copy(to, from, bytes));
+  }
+
+  @Override
+  public void copyAll(List<Copy> copies) {
+    submit(() -> copies.forEach(copy -> OffHeap.copy(copy.to(), copy.from(), copy.bytes())));
+  }
+
+  @Override
+  public void zero(long target, long bytes) {
+    submit(() -> OffHeap.zero(target, bytes));
+  }
+
+  @Override
+  public void mark() {
+    submit(() -> {});
+  }
+
+  /** The awaited operations have deadlines of their own, and wait only for still earlier ones. */
+  @Override
+  public void waitFor(DeviceQueue other, long ticket) {
+    submit(
+        () -> {
+          while (!other.isComplete(ticket)) {
+            other.advance(ticket);
+          }
+        });
+  }
+
+  @Override
+  public long lastTicket() {
     return submitted.get();
   }
 
-  boolean isComplete(long ticket) {
+  @Override
+  public boolean isComplete(long ticket) {
     return completed.get() >= ticket;
   }
 
   /** Runs the operations up to a ticket, or blocks briefly if another thread is doing that. */
-  void advance(long ticket) {
+  @Override
+  public void advance(long ticket) {
     try {
       if (runner.tryLock() || runner.tryLock(TICK_NANOS, TimeUnit.NANOSECONDS)) {
         runAndUnlock(ticket);
@@ -54,8 +109,9 @@ final class CpuStream {
     }
   }
 
-  void close() {
-    closed = true;
+  @Override
+  public void close() {
+    closed = --users == 0;
     LockSupport.unpark(worker);
   }
 

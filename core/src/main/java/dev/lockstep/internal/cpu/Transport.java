@@ -16,7 +16,10 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,10 +37,7 @@ final class Transport {
 
   private static final long POLL_NANOS = 300_000;
   private static final int SELECT_MILLIS = 20;
-  private static final int NOBODY = -1;
 
-  private final int rank;
-  private final int size;
   private final SocketChannel[][] sockets;
   private final OffHeap.Window window = new OffHeap.Window();
   private final BackgroundSend background = new BackgroundSend();
@@ -47,7 +47,8 @@ final class Transport {
 
   private volatile @Nullable Selector selector;
   private boolean closed;
-
+  private int[] members = {};
+  private int rank;
   private @Nullable Watch watch;
   private Object call = "";
   private boolean bulk;
@@ -61,9 +62,7 @@ final class Transport {
 
   private Transport(Peers peers, @Nullable Transport second) {
     this.second = second;
-    this.rank = peers.rank();
-    this.size = peers.size();
-    this.sockets = new SocketChannel[size][Route.DATA_LANES];
+    this.sockets = new SocketChannel[peers.size()][Route.DATA_LANES];
     peers.sockets().forEach((route, socket) -> sockets[route.peer()][route.lane()] = socket);
   }
 
@@ -72,7 +71,7 @@ final class Transport {
   }
 
   int size() {
-    return size;
+    return members.length;
   }
 
   synchronized void open() {
@@ -86,17 +85,22 @@ final class Transport {
     }
   }
 
-  /** Names the call that the following transfers belong to, and what ends their waits. */
-  void begin(Watch watch, Object call) {
+  /**
+   * Names the call that the following transfers belong to, and what ends their waits.
+   *
+   * @param members by rank in the call's communicator, the rank in the stage
+   */
+  void begin(int[] members, int rank, Watch watch, Object call) {
+    this.members = members;
+    this.rank = rank;
     this.watch = watch;
     this.call = call;
-    this.bulk = false;
   }
 
   /**
-   * Says how long the call's messages are, which all of its ranks must say alike. Long ones get a
-   * socket for each direction and a second thread. Short ones share a socket, so that each reply
-   * carries an acknowledgement.
+   * Says how long the next messages are, which all ranks must say alike. Long ones get a socket for
+   * each direction and a second thread. Short ones share a socket, so that each reply carries an
+   * acknowledgement.
    */
   void expect(long messageBytes) {
     bulk = messageBytes >= BACKGROUND_BYTES;
@@ -112,7 +116,7 @@ final class Transport {
     background.start(
         requireNonNull(watch),
         cancellable -> {
-          other.begin(cancellable, call);
+          other.begin(members, rank, cancellable, call);
           other.bulk = true;
           other.send(peer, address, bytes);
         });
@@ -132,7 +136,7 @@ final class Transport {
   void finishSend() {
     Wait stall = null;
     while (sendBytes > 0) {
-      stall = push() ? null : idle(stall, NOBODY);
+      stall = push() ? null : idle(stall, Set.of(sendPeer), Set.of());
     }
     background.finish();
   }
@@ -147,9 +151,12 @@ final class Transport {
     long done = 0;
     while (done < bytes) {
       boolean sent = push();
-      int received = pull(peer, address + done, bytes - done);
+      int received = read(peer, address + done, bytes - done);
       done += received;
-      stall = sent || received > 0 ? null : idle(stall, peer);
+      stall =
+          sent || received > 0
+              ? null
+              : idle(stall, sendBytes > 0 ? Set.of(sendPeer) : Set.of(), Set.of(peer));
     }
   }
 
@@ -164,21 +171,17 @@ final class Transport {
     Arrays.stream(sockets).flatMap(Arrays::stream).filter(Objects::nonNull).forEach(Sockets::close);
   }
 
-  private boolean push() {
-    if (sendBytes == 0) {
-      return false;
-    }
+  /** Sends what the socket takes now, and returns how much that was. */
+  int write(int peer, long address, long bytes) {
     try {
-      int sent = to(sendPeer).write(slice(sendAddress, sendBytes));
-      sendAddress += sent;
-      sendBytes -= sent;
-      return sent > 0;
+      return to(peer).write(slice(address, bytes));
     } catch (IOException e) {
-      throw lost(sendPeer, e);
+      throw lost(peer, e);
     }
   }
 
-  private int pull(int peer, long address, long bytes) {
+  /** Receives what has arrived, and returns how much that was. */
+  int read(int peer, long address, long bytes) {
     try {
       int received = from(peer).read(slice(address, bytes));
       if (received < 0) {
@@ -190,36 +193,44 @@ final class Transport {
     }
   }
 
-  /** Waits a little for either direction. The timeout runs from the last byte that moved. */
-  private Wait idle(@Nullable Wait stall, int from) {
-    if (stall == null) {
-      return requireNonNull(watch).start(new Stall(from == NOBODY ? sendPeer : from, call));
-    }
-    if (stall.elapsedNanos() < POLL_NANOS) {
+  /**
+   * Waits a little for any of these peers. The timeout runs from the last byte that moved.
+   *
+   * @param stall what the last call returned, or null if a byte has moved since
+   */
+  Wait idle(@Nullable Wait stall, Set<Integer> receivers, Set<Integer> senders) {
+    if (stall != null && stall.elapsedNanos() < POLL_NANOS) {
       Wait.yieldCore();
       return stall;
     }
+    int awaited = (senders.isEmpty() ? receivers : senders).iterator().next();
+    if (stall == null) {
+      return requireNonNull(watch).start(new Stall(members[awaited], call));
+    }
     stall.check();
     background.check();
+    Map<SocketChannel, Integer> interests = new HashMap<>();
+    receivers.forEach(peer -> interests.put(to(peer), SelectionKey.OP_WRITE));
+    senders.forEach(peer -> interests.merge(from(peer), SelectionKey.OP_READ, Integer::sum));
     try {
-      listen(from, true);
+      for (Map.Entry<SocketChannel, Integer> interest : interests.entrySet()) {
+        interest.getKey().register(selector, interest.getValue());
+      }
       requireNonNull(selector).select(key -> {}, SELECT_MILLIS);
-      listen(from, false);
+      for (SocketChannel socket : interests.keySet()) {
+        socket.register(selector, 0);
+      }
     } catch (IOException e) {
-      throw lost(from == NOBODY ? sendPeer : from, e);
+      throw lost(awaited, e);
     }
     return stall;
   }
 
-  private void listen(int from, boolean on) throws IOException {
-    int write = on && sendBytes > 0 ? SelectionKey.OP_WRITE : 0;
-    if (sendBytes > 0) {
-      to(sendPeer).register(selector, write);
-    }
-    if (from != NOBODY) {
-      boolean both = from(from).equals(to(sendPeer));
-      from(from).register(selector, (on ? SelectionKey.OP_READ : 0) | (both ? write : 0));
-    }
+  private boolean push() {
+    int sent = sendBytes == 0 ? 0 : write(sendPeer, sendAddress, sendBytes);
+    sendAddress += sent;
+    sendBytes -= sent;
+    return sent > 0;
   }
 
   private ByteBuffer slice(long address, long bytes) {
@@ -227,17 +238,17 @@ final class Transport {
   }
 
   private SocketChannel to(int peer) {
-    return sockets[peer][bulk && rank > peer ? 1 : 0];
+    return sockets[members[peer]][bulk && rank > peer ? 1 : 0];
   }
 
   private SocketChannel from(int peer) {
-    return sockets[peer][bulk && peer > rank ? 1 : 0];
+    return sockets[members[peer]][bulk && peer > rank ? 1 : 0];
   }
 
   private BackendException lost(int peer, IOException cause) {
     return new BackendException(
         "it lost its connection to rank %d (%s) in %s. See that rank's executor log."
-            .formatted(peer, cause.getMessage(), call),
+            .formatted(members[peer], cause.getMessage(), call),
         cause);
   }
 

@@ -1,5 +1,7 @@
 package dev.lockstep.internal.net;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.internal.Threads;
 import dev.lockstep.internal.net.Message.Kind;
 import java.io.IOException;
@@ -24,6 +26,19 @@ import org.jspecify.annotations.Nullable;
  * them, so every rank sees the same decision. Thread safe; only {@link #awaitSpread} blocks.
  */
 public final class ControlChannel implements AutoCloseable {
+  /** How often the listener gets a turn. */
+  public static final Duration TICK = Duration.ofMillis(50);
+
+  private static final int TICKS_PER_PULSE = 5;
+  private static final Duration SILENCE = TICK.multipliedBy(4 * TICKS_PER_PULSE);
+
+  /** Runs on the channel's thread and under its lock, so it must not block. */
+  public interface Listener {
+    void onNote(int from, String text);
+
+    void onTick();
+  }
+
   /** Only the keys of the latest few stages are ever asked for. */
   private static final int REMEMBERED_KEYS = 64;
 
@@ -40,6 +55,8 @@ public final class ControlChannel implements AutoCloseable {
   private final Map<String, Integer> votes = new HashMap<>();
   private final CountDownLatch allLinksEnded = new CountDownLatch(1);
   private Runnable onFailure = () -> {};
+  private @Nullable Listener listener;
+  private long ticks;
   private volatile @Nullable String failure;
   private volatile boolean leaving;
 
@@ -57,6 +74,12 @@ public final class ControlChannel implements AutoCloseable {
       link.socket().register(selector, SelectionKey.OP_READ, link);
       links.add(link);
     }
+  }
+
+  /** Starts reading. {@code atFailure} runs at the first failure, and must not block. */
+  public synchronized void start(Listener notes, Runnable atFailure) {
+    listener = notes;
+    onFailure = atFailure;
     if (links.isEmpty()) {
       allLinksEnded.countDown();
     } else {
@@ -84,12 +107,19 @@ public final class ControlChannel implements AutoCloseable {
     return failure;
   }
 
-  /** Sets what runs at the first failure, or now if that has passed. It must not block. */
-  public synchronized void onFailure(Runnable action) {
-    onFailure = action;
-    if (failure != null) {
-      action.run();
+  /** Sends a note to a listener: from any rank to rank 0, or from rank 0 to any. */
+  public synchronized void tell(int to, String text) {
+    Message note = new Message(Kind.NOTE, "", text);
+    if (to == rank) {
+      handle(rank, note);
     }
+    links.stream().filter(link -> link.peer() == to).forEach(link -> link.send(note));
+  }
+
+  /** Returns whether a rank that this one has a socket to has missed several pulses. */
+  public synchronized boolean isSilent(int peer) {
+    return links.stream()
+        .anyMatch(link -> link.peer() == peer && link.silentNanos() > SILENCE.toNanos());
   }
 
   /** Returns whether a rank has given up the communicator in good order. */
@@ -136,7 +166,7 @@ public final class ControlChannel implements AutoCloseable {
 
   private void submit(Message message) {
     if (rank == 0) {
-      handle(message);
+      handle(0, message);
     } else {
       links.forEach(link -> link.send(message));
     }
@@ -144,16 +174,36 @@ public final class ControlChannel implements AutoCloseable {
 
   private void read() {
     try {
+      long lastTick = System.nanoTime();
       while (allLinksEnded.getCount() > 0) {
-        selector.select();
+        selector.select(flushAll() ? TICK.toMillis() : 1);
         for (SelectionKey key : takeSelectedKeys()) {
           drain((Link) key.attachment());
+        }
+        if (System.nanoTime() - lastTick >= TICK.toNanos()) {
+          lastTick = System.nanoTime();
+          tick();
         }
       }
     } catch (ClosedSelectorException closed) {
       allLinksEnded.countDown();
     } catch (IOException | RuntimeException e) {
       fail("%s lost its control channel: %s".formatted(nameOf.apply(rank), e));
+    }
+  }
+
+  /** Returns whether all has gone out. */
+  private synchronized boolean flushAll() {
+    links.stream().filter(Link::hasBacklog).forEach(Link::flush);
+    return links.stream().noneMatch(Link::hasBacklog);
+  }
+
+  private synchronized void tick() {
+    requireNonNull(listener).onTick();
+    if (++ticks % TICKS_PER_PULSE == 0) {
+      links.stream()
+          .filter(link -> !link.hasBacklog())
+          .forEach(link -> link.send(new Message(Kind.PULSE, "", "")));
     }
   }
 
@@ -169,7 +219,7 @@ public final class ControlChannel implements AutoCloseable {
     }
     try {
       for (Message message = link.receive(); message != null; message = link.receive()) {
-        handle(message);
+        handle(link.peer(), message);
       }
     } catch (IOException e) {
       links.remove(link);
@@ -185,7 +235,7 @@ public final class ControlChannel implements AutoCloseable {
     }
   }
 
-  private void handle(Message message) {
+  private void handle(int from, Message message) {
     switch (message.kind()) {
       case VOTE -> {
         if (!decisions.containsKey(message.key())
@@ -194,6 +244,8 @@ public final class ControlChannel implements AutoCloseable {
         }
       }
       case PROPOSE, DECIDED -> decide(message);
+      case NOTE -> requireNonNull(listener).onNote(from, message.value());
+      case PULSE -> {}
       case FAILED -> fail(message.value());
       case LEAVING -> leave();
     }

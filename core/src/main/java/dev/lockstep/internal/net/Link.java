@@ -3,6 +3,8 @@ package dev.lockstep.internal.net;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /** Messages over one non-blocking socket. Not thread safe. */
@@ -11,7 +13,9 @@ final class Link {
   private final SocketChannel socket;
   private final ByteBuffer header = ByteBuffer.allocate(Integer.BYTES);
   private @Nullable ByteBuffer body;
+  private final Deque<ByteBuffer> outbox = new ArrayDeque<>();
   private boolean writable = true;
+  private long lastHeard = System.nanoTime();
 
   Link(int peer, SocketChannel socket) {
     this.peer = peer;
@@ -26,24 +30,44 @@ final class Link {
     return socket;
   }
 
-  /** Never throws: a broken socket shows at {@link #receive}, after what the peer last said. */
+  long silentNanos() {
+    return System.nanoTime() - lastHeard;
+  }
+
+  boolean hasBacklog() {
+    return !outbox.isEmpty();
+  }
+
+  /** Never blocks: what the socket does not take waits for {@link #flush}. */
   void send(Message message) {
-    try {
-      if (writable) {
-        Sockets.write(socket, message.encode());
-      }
-    } catch (IOException e) {
-      stopSending();
+    if (writable) {
+      outbox.add(message.encode());
+      flush();
     }
   }
 
-  /** Shows the peer the end of the stream. */
+  /** Shows the peer the end of the stream, after what was sent. */
   void stopSending() {
     writable = false;
+    flush();
+  }
+
+  /** Never throws: a broken socket shows at {@link #receive}, after what the peer last said. */
+  void flush() {
     try {
-      socket.shutdownOutput();
-    } catch (IOException alreadyBroken) {
-      // Then the peer sees the end anyway.
+      while (hasBacklog()) {
+        socket.write(outbox.element());
+        if (outbox.element().hasRemaining()) {
+          return;
+        }
+        outbox.remove();
+      }
+      if (!writable) {
+        socket.shutdownOutput();
+      }
+    } catch (IOException broken) {
+      writable = false;
+      outbox.clear();
     }
   }
 
@@ -65,6 +89,7 @@ final class Link {
     }
     Message message = Message.decode(body.array());
     body = null;
+    lastHeard = System.nanoTime();
     return message;
   }
 }

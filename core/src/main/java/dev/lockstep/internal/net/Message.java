@@ -6,10 +6,7 @@ import java.nio.ByteBuffer;
 
 /** What crosses the control channel. The value is opaque text to the channel. */
 record Message(Kind kind, String key, String value) {
-  /** With {@link #MAX_VALUE_CHARS}, this keeps a message well inside a socket's buffer. */
-  static final int MAX_BYTES = 16 << 10;
-
-  private static final int MAX_VALUE_CHARS = 4000;
+  static final int MAX_BYTES = 256 << 20;
 
   enum Kind {
     /** To rank 0: decide the key as this value, unless it is decided. */
@@ -18,14 +15,14 @@ record Message(Kind kind, String key, String value) {
     VOTE,
     /** From rank 0: the key's one value. */
     DECIDED,
+    /** Either way: for the channel's listener. */
+    NOTE,
+    /** Either way: this process is alive. */
+    PULSE,
     /** Either way: the communicator has failed, for the reason in the value. */
     FAILED,
     /** Either way: a rank with no task on it is giving up the communicator. */
     LEAVING
-  }
-
-  Message {
-    value = value.length() > MAX_VALUE_CHARS ? value.substring(0, MAX_VALUE_CHARS) + "..." : value;
   }
 
   /** Returns the message behind its length. */

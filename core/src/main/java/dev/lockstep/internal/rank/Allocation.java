@@ -1,36 +1,79 @@
 package dev.lockstep.internal.rank;
 
-import dev.lockstep.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** The memory behind a buffer and its views. */
+/** A task's hold on the memory behind a buffer. The device's lock guards what is not volatile. */
 final class Allocation {
-  private final TaskDevice device;
-  private final ElementType type;
-  private final long count;
-  private final long address;
-  private volatile boolean closed;
+  /** Who gets the memory back. */
+  enum Owner {
+    POOL,
+    WINDOW,
+    LENDER
+  }
 
-  Allocation(TaskDevice device, ElementType type, long count, long address) {
+  /** A view in a call that has yet to start. In a group it keeps other uses out meanwhile. */
+  record Claim(View view, boolean writes, boolean grouped) {
+    void take() {
+      view.allocation().claims.add(this);
+    }
+
+    void release() {
+      view.allocation().claims.remove(this);
+      view.allocation().device.buffers().freeIfClosed(view.allocation());
+    }
+  }
+
+  private final TaskDevice device;
+  private final Block block;
+  private final Owner owner;
+  private final List<Claim> claims = new ArrayList<>(0);
+  private volatile boolean closed;
+  private volatile Lane.@Nullable Point lastUse;
+  private boolean lent;
+
+  Allocation(TaskDevice device, Block block, Owner owner) {
     this.device = device;
-    this.type = type;
-    this.count = count;
-    this.address = address;
+    this.block = block;
+    this.owner = owner;
   }
 
   TaskDevice device() {
     return device;
   }
 
-  ElementType type() {
-    return type;
+  Block block() {
+    return block;
   }
 
-  long address() {
-    return address;
+  Owner owner() {
+    return owner;
   }
 
-  long bytes() {
-    return count * type.bytes();
+  List<Claim> claims() {
+    return claims;
+  }
+
+  /** Each use waits for the one before it, so the last stands for all. */
+  Lane.@Nullable Point lastUse() {
+    return lastUse;
+  }
+
+  void usedUntil(Lane.Point point) {
+    lastUse = point;
+  }
+
+  boolean isLent() {
+    return lent;
+  }
+
+  void markLent() {
+    lent = true;
+  }
+
+  boolean isClosed() {
+    return closed;
   }
 
   void markClosed() {
@@ -48,6 +91,6 @@ final class Allocation {
 
   @Override
   public String toString() {
-    return count + " " + type;
+    return block.toString();
   }
 }

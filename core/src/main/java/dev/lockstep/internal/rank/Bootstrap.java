@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -36,11 +37,13 @@ public final class Bootstrap {
     this.watch = spec.watch();
   }
 
-  /** Every rank of the stage calls this. The caller must end the communicator that it returns. */
-  public static TaskCommunicator join(RankSpec spec, Slots slots, Rendezvous rendezvous) {
+  /** Every rank of the stage calls this. The caller must end what it returns. */
+  public static Membership join(RankSpec spec, Slots slots, Rendezvous rendezvous) {
     try {
-      return new Bootstrap(spec, rendezvous).join(slots);
-    } catch (BackendException e) {
+      Membership membership = new Bootstrap(spec, rendezvous).join(slots);
+      membership.start();
+      return membership;
+    } catch (BackendException | IllegalArgumentException e) {
       throw spec.explain(e);
     }
   }
@@ -49,7 +52,7 @@ public final class Bootstrap {
    * The ranks take all leases or none. Two stages that each kept some and waited for the rest would
    * deadlock, so after a miss all let go, and back off by a time that differs between stages.
    */
-  private TaskCommunicator join(Slots slots) {
+  private Membership join(Slots slots) {
     Wait queue =
         Watch.of(spec.who(), spec.options(), Setting.QUEUE_TIMEOUT, watch.check())
             .start("another job to release the stage's GPUs");
@@ -57,13 +60,13 @@ public final class Bootstrap {
     for (int round = 0; ; round++) {
       Slots.Claim claim = slots.claim(spec);
       Slot slot = claim.slot();
-      TaskCommunicator communicator = null;
+      Membership membership = null;
       try {
         Group group = agree(slot, claim.leased(), round == 0);
         if (group != null) {
           slot.memory().prepare(spec.options(), watch.start("the device's earlier work"));
-          communicator = new TaskCommunicator(new Session(spec, slot, group));
-          return communicator;
+          membership = new Membership(new Session(spec, slot, group));
+          return membership;
         }
       } catch (RuntimeException e) {
         if (claim.leased()) {
@@ -72,7 +75,7 @@ public final class Bootstrap {
         }
         throw e;
       } finally {
-        if (communicator == null && claim.leased()) {
+        if (membership == null && claim.leased()) {
           slot.release();
         }
       }
@@ -85,17 +88,22 @@ public final class Bootstrap {
   /** Returns the stage's communicator, or null if a rank did not get its lease. */
   private @Nullable Group agree(Slot slot, boolean leased, boolean firstRound) {
     Group cached = leased ? slot.reusableGroup(spec.groupKey()) : null;
+    if (cached != null && cached.isBloated()) {
+      cached.decline(spec.stage());
+      cached = null;
+    }
     if (firstRound && cached != null && cached.rejoin(spec.stage(), watch)) {
       return cached;
     }
     try (Connector connector = Connector.listen(spec.device().host(), spec.rank(), spec.size())) {
       List<Member> members = meet(slot.memory().info(), connector.port(), leased, cached);
       Member.checkCompatible(members, spec.options().get(Setting.SHARE_GPUS));
+      spec.backend().checkLoaded(spec.options(), spec.device());
       if (!members.stream().allMatch(Member::leased)) {
         return null;
       }
       if (cached != null
-          && members.stream().allMatch(member -> member.cachedGroup().equals(cached.id()))) {
+          && Set.of(cached.id()).containsAll(members.stream().map(Member::cachedGroup).toList())) {
         return cached;
       }
       return build(slot, members, connector);
@@ -112,6 +120,7 @@ public final class Bootstrap {
             device.uuid(),
             device.sharingId(),
             device.library(),
+            device.unreducible(),
             leased,
             cached == null ? "" : cached.id(),
             spec.rank() == 0 ? newSecret() : "");
@@ -136,8 +145,8 @@ public final class Bootstrap {
             Base64.getDecoder().decode(members.get(0).secret()),
             watch);
     Group group = Group.over(sockets, spec, members, slot.memory());
-    slot.keep(group);
-    group.connect(watch);
+    slot.keep(group, spec.seatKey());
+    group.connect(spec, watch);
     LOG.info(
         "{} built a {} communicator of {} ranks on {} in {} ms",
         spec.who(),

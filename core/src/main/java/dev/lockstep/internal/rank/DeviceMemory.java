@@ -1,21 +1,44 @@
 package dev.lockstep.internal.rank;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Wait;
-import dev.lockstep.internal.backend.Collectives;
 import dev.lockstep.internal.backend.DeviceDriver;
+import dev.lockstep.internal.backend.DeviceFunction;
 import dev.lockstep.internal.backend.DeviceInfo;
+import dev.lockstep.internal.backend.Fabric;
+import dev.lockstep.internal.backend.KernelSource;
 import dev.lockstep.internal.backend.Peers;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.LongSupplier;
 
 /**
- * A device's driver, its lock, and the accounts of its pool and staging memory. It outlives tasks.
- * Thread safe: its monitor is the lock that {@link DeviceDriver} asks for.
+ * A device's driver, its lock, and the accounts of what is on it. It outlives tasks. Thread safe:
+ * its monitor is the lock that {@link DeviceDriver} asks for.
  */
 final class DeviceMemory {
+  /** Beyond this, a program is generating source, and old kernels will not be asked for again. */
+  private static final int KERNELS_KEPT = 256;
+
   private final DeviceDriver driver;
+  private final Map<String, Block> kept = new LinkedHashMap<>();
+  private final Map<KernelSource, DeviceFunction> kernels = new HashMap<>();
+
+  /** By address, the step that takes a window's registration back. */
+  private final Map<Long, Runnable> windows = new HashMap<>();
+
+  /** Freeing one waits for the device, so it waits here until the stream is idle. */
+  private final Deque<Block> closedWindows = new ArrayDeque<>();
+
   private final LongSupplier clock;
   private long cap;
   private long idleNanos;
@@ -35,13 +58,23 @@ final class DeviceMemory {
     return driver.info();
   }
 
-  /** The caller holds this object's monitor, except for {@link DeviceDriver#advance}. */
+  /** The caller holds this object's monitor, where {@link DeviceDriver} asks for it. */
   DeviceDriver driver() {
     return driver;
   }
 
-  synchronized Collectives collectives(Peers peers) {
-    return driver.collectives(peers);
+  /** The caller holds this object's monitor. */
+  Map<String, Block> kept() {
+    return kept;
+  }
+
+  /** The caller holds this object's monitor. */
+  Map<KernelSource, DeviceFunction> kernels() {
+    return kernels;
+  }
+
+  synchronized Fabric fabric(Peers peers) {
+    return driver.fabric(peers);
   }
 
   /**
@@ -58,6 +91,10 @@ final class DeviceMemory {
         freeStaging();
         stagingAddress = driver.allocateStaging(wanted);
         stagingBytes = wanted;
+      }
+      freeClosedWindows();
+      if (kernels.size() > KERNELS_KEPT) {
+        unloadKernels();
       }
       if (driver.reservedBytes() > cap) {
         driver.trim();
@@ -91,10 +128,39 @@ final class DeviceMemory {
     return address;
   }
 
-  synchronized void free(long address, long bytes) {
-    allocatedBytes -= bytes;
+  /** The same, outside the pool. The stream must be idle. */
+  synchronized long allocateWindow(long bytes) {
+    long address = bytes > cap - allocatedBytes ? 0 : driver.allocateSymmetric(bytes);
+    if (address != 0) {
+      allocatedBytes += bytes;
+      windows.put(address, () -> {});
+    }
+    return address;
+  }
+
+  synchronized void onFree(long window, Runnable deregister) {
+    windows.put(window, deregister);
+  }
+
+  synchronized void free(Block block) {
+    allocatedBytes -= block.bytes();
     touch();
-    driver.free(address, bytes);
+    if (windows.containsKey(block.address())) {
+      closedWindows.add(block);
+    } else {
+      driver.free(block.address(), block.bytes());
+    }
+  }
+
+  /** The stream must be idle. */
+  synchronized void freeClosedWindows() {
+    List<Runnable> steps = new ArrayList<>();
+    while (!closedWindows.isEmpty()) {
+      long address = closedWindows.remove().address();
+      steps.add(requireNonNull(windows.remove(address)));
+      steps.add(() -> driver.freeSymmetric(address));
+    }
+    Cleanup.all(steps);
   }
 
   synchronized MemoryUse use() {
@@ -106,6 +172,7 @@ final class DeviceMemory {
     if (!isIdle()) {
       return false;
     }
+    freeClosedWindows();
     driver.trim();
     return true;
   }
@@ -133,11 +200,24 @@ final class DeviceMemory {
 
   synchronized void close() {
     closed = true;
-    Cleanup.all(this::freeStaging, driver::close);
+    List<Runnable> steps = new ArrayList<>();
+    kept.values().stream()
+        .filter(block -> block.count() > 0)
+        .forEach(block -> steps.add(() -> free(block)));
+    steps.addAll(
+        List.of(this::freeClosedWindows, this::unloadKernels, this::freeStaging, driver::close));
+    Cleanup.all(steps);
+  }
+
+  private void unloadKernels() {
+    List<Runnable> steps =
+        kernels.values().stream().<Runnable>map(kernel -> kernel::unload).toList();
+    kernels.clear();
+    Cleanup.all(steps);
   }
 
   private synchronized boolean isIdle() {
-    return driver.isComplete(driver.lastTicket());
+    return driver.queue().isComplete(driver.queue().lastTicket());
   }
 
   private void touch() {

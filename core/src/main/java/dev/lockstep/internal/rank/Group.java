@@ -2,14 +2,18 @@ package dev.lockstep.internal.rank;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.ElementType;
 import dev.lockstep.LockstepException;
 import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Threads;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.audit.Audit;
+import dev.lockstep.internal.audit.Party;
 import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.Collectives;
+import dev.lockstep.internal.backend.Fabric;
 import dev.lockstep.internal.backend.Peers;
 import dev.lockstep.internal.net.ControlChannel;
 import dev.lockstep.internal.net.Route;
@@ -18,11 +22,13 @@ import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,25 +46,39 @@ final class Group {
   /** After this, asking through the rendezvous costs less than waiting on. */
   private static final Duration REJOIN_LIMIT = Duration.ofSeconds(1);
 
+  /** Each split holds device memory until the whole communicator is released. */
+  private static final int SPLITS_KEPT = 16;
+
   private static final String YES = "yes";
   private static final String NO = "no";
+  private static final String JOIN = "join ";
 
   private final String id;
   private final String key;
   private final ControlChannel control;
-  private final Collectives collectives;
+  private final Audit audit;
+  private final Fabric fabric;
+  private final Map<ElementType, Member> unreducible = new EnumMap<>(ElementType.class);
+  private volatile @Nullable Team team;
   private final AtomicBoolean closing = new AtomicBoolean();
   private volatile boolean closed;
   private volatile @Nullable RuntimeException closeFailure;
   private volatile @Nullable LockstepException ownFailure;
 
   private Group(
-      RankSpec spec, ControlChannel control, Map<Route, SocketChannel> data, DeviceMemory memory) {
+      RankSpec spec,
+      List<Member> members,
+      ControlChannel control,
+      Map<Route, SocketChannel> data,
+      DeviceMemory memory) {
     this.id = spec.stage();
     this.key = spec.groupKey();
     this.control = control;
-    this.collectives =
-        memory.collectives(
+    this.audit = new Audit(control, spec.size(), rank -> members.get(rank).toString());
+    members.forEach(
+        member -> member.unreducible().forEach(type -> unreducible.putIfAbsent(type, member)));
+    this.fabric =
+        memory.fabric(
             new Peers(
                 spec.rank(), spec.size(), data, (make, watch) -> share(spec.rank(), make, watch)));
   }
@@ -76,8 +96,8 @@ final class Group {
     try {
       ControlChannel control =
           new ControlChannel(spec.rank(), spec.size(), star, rank -> members.get(rank).toString());
-      Group group = new Group(spec, control, data, memory);
-      control.onFailure(group::close);
+      Group group = new Group(spec, members, control, data, memory);
+      control.start(group.audit, group::close);
       return group;
     } catch (IOException e) {
       sockets.values().forEach(Sockets::close);
@@ -89,13 +109,38 @@ final class Group {
     return id;
   }
 
-  Collectives collectives() {
-    return collectives;
+  Audit audit() {
+    return audit;
   }
 
-  void connect(Watch watch) {
+  Fabric fabric() {
+    return fabric;
+  }
+
+  /** Returns the communicator of all ranks, once it is connected. */
+  Team team() {
+    return requireNonNull(team);
+  }
+
+  @Nullable Member unableToReduce(ElementType type) {
+    return unreducible.get(type);
+  }
+
+  /** Returns whether jobs have left so many splits that a new start is due. It needs the lease. */
+  boolean isBloated() {
+    return team().countSplits() > SPLITS_KEPT;
+  }
+
+  /** Spares the ranks in {@link #rejoin} their wait for this one. */
+  void decline(String stage) {
+    control.propose(JOIN + stage, NO);
+  }
+
+  void connect(RankSpec spec, Watch watch) {
     try {
-      collectives.connect(watch.and(this::check));
+      Collectives collectives = fabric.connect(spec.options(), watch.and(this::check));
+      Party everyone = new Party("", IntStream.range(0, spec.size()).boxed().toList());
+      team = new Team(everyone, spec.rank(), collectives, spec.options());
     } catch (BackendException e) {
       check(); // A peer's failure explains ours.
       throw e;
@@ -115,7 +160,7 @@ final class Group {
    * call it get one answer, and it is yes only if every rank did.
    */
   boolean rejoin(String stage, Watch watch) {
-    String question = "join " + stage;
+    String question = JOIN + stage;
     control.vote(question, YES);
     Wait wait = watch.start("rank 0's executor to answer");
     boolean withdrawn = false;
@@ -128,18 +173,6 @@ final class Group {
       wait.pause();
     }
     return YES.equals(control.decision(question));
-  }
-
-  /** Returns the value that the first rank to get here proposed. It waits for no other task. */
-  String firstProposal(String question, String value, Watch watch) {
-    if (control.decision(question) == null) {
-      control.propose(question, value);
-    }
-    return awaitDecision(question, watch.start("rank 0's executor to answer"));
-  }
-
-  @Nullable String decision(String question) {
-    return control.decision(question);
   }
 
   /** Throws the first failure that this rank knows of, from whichever rank. */
@@ -198,7 +231,7 @@ final class Group {
 
   private void release() {
     try {
-      Cleanup.all(this::awaitSpread, control::close, collectives::abort);
+      Cleanup.all(this::awaitSpread, control::close, fabric::abort);
     } catch (RuntimeException e) {
       LOG.warn("Could not release a communicator", e);
       closeFailure = e;

@@ -1,11 +1,15 @@
 package dev.lockstep.internal.rank;
 
+import dev.lockstep.ElementType;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.backend.BackendException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * What a rank tells the others through the rendezvous.
@@ -22,6 +26,7 @@ record Member(
     String uuid,
     String sharingId,
     String library,
+    Set<ElementType> unreducible,
     boolean leased,
     String cachedGroup,
     String secret) {
@@ -37,12 +42,13 @@ record Member(
         library,
         Boolean.toString(leased),
         cachedGroup,
-        secret);
+        secret,
+        unreducible.stream().map(Enum::name).collect(Collectors.joining(",")));
   }
 
   static Member decode(int rank, String text) {
     String[] fields = text.split("\n", -1);
-    if (fields.length != 9) {
+    if (fields.length != 10) {
       throw new BackendException(
           ("rank %d sent something else to the barrier's allGather. Every task must call"
                   + " Lockstep.communicator() at the same point among its barrier calls.")
@@ -56,6 +62,10 @@ record Member(
         fields[3],
         fields[4],
         fields[5],
+        Arrays.stream(fields[9].split(",", -1))
+            .filter(name -> !name.isEmpty())
+            .map(ElementType::valueOf)
+            .collect(Collectors.toSet()),
         Boolean.parseBoolean(fields[6]),
         fields[7],
         fields[8]);

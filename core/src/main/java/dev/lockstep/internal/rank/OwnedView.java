@@ -4,12 +4,12 @@ import dev.lockstep.DeviceBuffer;
 
 /** The view that covers a whole allocation, and may free it. */
 final class OwnedView extends View implements DeviceBuffer {
-  OwnedView(Allocation allocation, long count) {
-    super(allocation, 0, count);
+  OwnedView(Allocation allocation) {
+    super(allocation, allocation.block());
   }
 
   @Override
   public void close() {
-    allocation().device().free(allocation());
+    allocation().device().buffers().close(allocation());
   }
 }

@@ -25,6 +25,7 @@ public record RankSpec(
     String placement,
     Backend backend,
     DeviceRequest device,
+    ObjectCodec codec,
     BooleanSupplier killed) {
 
   Options options() {
@@ -40,9 +41,14 @@ public record RankSpec(
     return "Rank %d (executor %s, host %s)".formatted(rank, executor, host);
   }
 
+  /** A rank with the same key gets the same device, and so finds the buffers that it kept. */
+  String seatKey() {
+    return rank + " of " + size + " at " + placement;
+  }
+
   /** A cached communicator serves only a rank with the same key. */
   String groupKey() {
-    return rank + " of " + size + " at " + placement;
+    return seatKey() + " with " + options().communicatorKey();
   }
 
   Watch watch() {

@@ -1,12 +1,13 @@
 package dev.lockstep.internal.rank;
 
 import dev.lockstep.LockstepException;
-import dev.lockstep.Work;
+import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.audit.Journal;
 import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.Collectives;
-import dev.lockstep.internal.backend.DeviceDriver;
+import dev.lockstep.internal.backend.DeviceQueue;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -21,39 +22,30 @@ final class Session {
   private final RankSpec spec;
   private final Slot slot;
   private final DeviceMemory memory;
-  private final DeviceDriver driver;
   private final Group group;
-  private final CallLog calls;
-  private final String endKey;
+  private final Journal journal;
+  private final Lane main;
   private final Watch watch;
-
   private final Object earlierCalls =
       new Object() {
         @Override
         public String toString() {
-          return "its work up to " + calls.lastCall();
+          return "its work up to " + journal.lastCall();
         }
       };
-
-  /** Operations up to this ticket are known to have succeeded. */
-  private volatile long verified;
-
-  private volatile long submitted;
   private volatile boolean ended;
 
   Session(RankSpec spec, Slot slot, Group group) {
     this.spec = spec;
     this.slot = slot;
     this.memory = slot.memory();
-    this.driver = memory.driver();
     this.group = group;
-    this.calls = new CallLog(spec.who());
-    this.endKey = "end " + spec.stage();
-    this.watch = spec.watch().and(this::checkPeers);
+    this.journal = group.audit().open(spec.stage());
+    this.watch = spec.watch().and(group::check);
     synchronized (memory) {
-      this.submitted = driver.lastTicket();
+      DeviceQueue queue = memory.driver().queue();
+      this.main = new Lane(queue, queue.lastTicket());
     }
-    this.verified = submitted;
   }
 
   RankSpec spec() {
@@ -64,36 +56,50 @@ final class Session {
     return memory;
   }
 
-  /** Puts one collective on the stream. */
-  interface Launch {
-    void run(Collectives collectives, Watch watch, Call call);
+  Group group() {
+    return group;
   }
 
-  /** Records and starts a collective, unless one of its views has been closed. */
-  Work launch(String operation, View input, View output, Object detail, Launch launch) {
-    makeRoom();
-    synchronized (memory) {
-      checkUsable();
-      input.checkOpen();
-      output.checkOpen();
-      Call call = calls.record(operation, input.count(), input.type(), detail);
-      if (input.count() > 0) {
-        guard(() -> launch.run(group.collectives(), watch, call));
-        submitted = driver.lastTicket();
-      }
-      return new Pending(submitted, call);
-    }
+  Journal journal() {
+    return journal;
   }
 
-  /** Runs a step that may queue one operation, and returns the latest ticket. */
-  long submit(Consumer<DeviceDriver> step) {
-    makeRoom();
+  Watch watch() {
+    return watch;
+  }
+
+  /** Returns the stream of the collectives. */
+  Lane main() {
+    return main;
+  }
+
+  /** Queues a step that uses these views, after their earlier uses on any stream. */
+  Lane.Point submit(Lane lane, List<View> views, Consumer<DeviceQueue> step) {
+    makeRoom(lane);
     return get(
         () -> {
-          step.accept(driver);
-          submitted = driver.lastTicket();
-          return submitted;
+          views.forEach(View::checkFree);
+          return queue(lane, views, step);
         });
+  }
+
+  /** The same, for a caller that holds the lock and has checked the views. */
+  Lane.Point queue(Lane lane, List<View> views, Consumer<DeviceQueue> step) {
+    for (View view : views) {
+      lane.follow(view.allocation().lastUse());
+    }
+    step.accept(lane.queue());
+    Lane.Point point = lane.queued();
+    for (View view : views) {
+      view.allocation().usedUntil(point);
+    }
+    return point;
+  }
+
+  void makeRoom(Lane lane) {
+    if (lane.backlog() >= MAX_PENDING) {
+      await(new Lane.Point(lane, lane.latest().ticket() - MAX_PENDING / 2));
+    }
   }
 
   /** Runs a step under the device's lock, if the task may still use the device. */
@@ -116,6 +122,27 @@ final class Session {
     }
   }
 
+  /** Runs a step under the device's lock while the stream of the collectives is idle. */
+  <T> T whenIdle(Supplier<T> step) {
+    while (true) {
+      drain();
+      synchronized (memory) {
+        if (main.backlog() == 0) {
+          return get(step);
+        }
+      }
+    }
+  }
+
+  /** The same as {@link #whenIdle}, for a step with no result. */
+  void runWhenIdle(Runnable step) {
+    whenIdle(
+        () -> {
+          step.run();
+          return true;
+        });
+  }
+
   /** Makes a step's failure the communicator's. A refused argument passes through. */
   void guard(Runnable step) {
     try {
@@ -125,23 +152,89 @@ final class Session {
     }
   }
 
-  void await(long ticket) {
-    await(ticket, earlierCalls);
+  void await(Lane.Point point) {
+    await(point, earlierCalls);
+  }
+
+  void await(Lane.Point point, Object what) {
+    if (point.current().isVerified()) {
+      return;
+    }
+    checkUsable();
+    Wait wait = watch.start(what);
+    boolean slow = false;
+    try {
+      point.lane().advance(point.ticket());
+      while (!poll(point, slow)) {
+        slow = wait.pause();
+        point.lane().advance(point.ticket());
+      }
+    } catch (BackendException | LockstepException e) {
+      throw fail(e);
+    }
+  }
+
+  /** Never lends its thread to an operation, which could keep it past the limit. */
+  boolean await(Lane.Point point, Object what, long limitNanos) {
+    Wait wait = watch.start(what);
+    while (!isDone(point)) {
+      if (wait.elapsedNanos() >= limitNanos) {
+        return false;
+      }
+      guard(wait::pause);
+    }
+    return true;
+  }
+
+  boolean isDone(Lane.Point point) {
+    return point.current().isVerified()
+        || get(
+            () -> {
+              watch.check().run(); // A loop on isDone() is a wait too, and must end with the task.
+              return poll(point, true);
+            });
+  }
+
+  /** Waits until an operation has left its stream, as it does after a failure too. */
+  void awaitEnd(Lane.Point point) {
+    Wait wait =
+        new Watch(spec.who(), watch.setting(), watch.limit(), watch.clock(), () -> {})
+            .start(earlierCalls);
+    guard(
+        () -> {
+          while (!hasLeft(point)) {
+            wait.pause();
+          }
+        });
   }
 
   void drain() {
-    await(submitted);
+    await(main.latest());
+  }
+
+  /** Waits until the peers have matched this rank's calls. */
+  void confirm() {
+    guard(() -> journal.confirm(watch.start(peersCalls())));
   }
 
   /** Waits for this rank's work, and throws unless all went well and the ranks agree. */
   void verify() {
+    guard(() -> journal.close(watch.start(peersCalls())));
     drain();
-    guard(() -> calls.checkSame(group.firstProposal(endKey, calls.digest(), watch)));
     group.check();
   }
 
+  /** Fails the communicator on every rank, and returns its first failure, which may be earlier. */
   LockstepException fail(RuntimeException failure) {
-    return group.fail(spec.explain(failure));
+    LockstepException named = spec.explain(failure);
+    if (group.isUsable()) {
+      if (named instanceof LockstepTimeoutException) {
+        named = new LockstepTimeoutException(named.getMessage() + journal.report(), named);
+      } else {
+        journal.awaitVerdict();
+      }
+    }
+    return group.fail(named);
   }
 
   /** Refuses all further calls, runs a last step under the lock, and gives back the lease. */
@@ -170,81 +263,39 @@ final class Session {
     group.check();
   }
 
-  private void await(long ticket, Object what) {
-    if (ticket <= verified) {
-      return;
-    }
-    checkUsable();
-    Wait wait = watch.start(what);
-    boolean slow = false;
-    try {
-      driver.advance(ticket);
-      while (!poll(ticket, slow)) {
-        slow = wait.pause();
-        driver.advance(ticket);
+  private Object peersCalls() {
+    return new Object() {
+      @Override
+      public String toString() {
+        return "its peers to reach " + journal.lastCall();
       }
-    } catch (BackendException | LockstepException e) {
-      throw fail(e);
-    }
+    };
   }
 
-  private boolean poll(long ticket, boolean thorough) {
+  private boolean poll(Lane.Point awaited, boolean thorough) {
     synchronized (memory) {
-      if (ticket <= verified) {
+      if (awaited.current().isVerified()) {
         return true;
       }
       checkUsable();
-      boolean complete = driver.isComplete(ticket);
+      boolean complete = hasLeft(awaited);
       if (complete || thorough) {
         // An aborted stream also reports success, so this must follow the query.
-        group.collectives().checkHealth();
+        group.fabric().checkHealth();
         group.check();
       }
       if (complete) {
-        verified = ticket;
+        Lane.Point point = awaited.current();
+        point.lane().verify(point.ticket());
       }
       return complete;
     }
   }
 
-  private void makeRoom() {
-    if (submitted - verified >= MAX_PENDING) {
-      await(submitted - MAX_PENDING / 2);
-    }
-  }
-
-  private void checkPeers() {
-    group.check();
-    String firstToEnd = group.decision(endKey);
-    if (firstToEnd != null) {
-      calls.checkNotPast(firstToEnd);
-    }
-  }
-
-  private final class Pending implements Work {
-    private final long ticket;
-    private final Call call;
-
-    Pending(long ticket, Call call) {
-      this.ticket = ticket;
-      this.call = call;
-    }
-
-    @Override
-    public void await() {
-      Session.this.await(ticket, call);
-    }
-
-    @Override
-    public boolean isDone() {
-      if (ticket <= verified) {
-        return true;
-      }
-      return get(
-          () -> {
-            watch.check().run(); // A loop on isDone() is a wait too, and must end with the task.
-            return poll(ticket, true);
-          });
+  private boolean hasLeft(Lane.Point awaited) {
+    synchronized (memory) {
+      Lane.Point point = awaited.current();
+      return point.isVerified() || point.lane().queue().isComplete(point.ticket());
     }
   }
 }

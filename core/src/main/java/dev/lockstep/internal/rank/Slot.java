@@ -14,6 +14,7 @@ final class Slot {
   private final String device;
   private final DeviceMemory memory;
   private boolean leased;
+  private String lastSeat = "";
   private @Nullable Group group;
 
   Slot(String device, DeviceMemory memory) {
@@ -43,7 +44,12 @@ final class Slot {
     return group != null && group.serves(key) ? group : null;
   }
 
-  synchronized void keep(Group built) {
+  synchronized boolean lastServed(String seat) {
+    return lastSeat.equals(seat);
+  }
+
+  synchronized void keep(Group built, String seat) {
+    lastSeat = seat;
     group = built;
   }
 

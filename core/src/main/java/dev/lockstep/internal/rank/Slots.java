@@ -40,8 +40,9 @@ public final class Slots implements AutoCloseable {
     String device = backend.resolve(spec.device());
     String name = backend.name() + " " + device;
     List<Slot> candidates = slots.stream().filter(slot -> slot.device().equals(name)).toList();
+    String seat = spec.seatKey();
     for (Slot slot : candidates) {
-      if (slot.reusableGroup(spec.groupKey()) != null && slot.tryLease()) {
+      if (slot.lastServed(seat) && slot.tryLease()) {
         return new Claim(slot, true);
       }
     }

@@ -1,6 +1,8 @@
 package dev.lockstep.internal.rank;
 
 import dev.lockstep.internal.OffHeap;
+import java.util.Arrays;
+import java.util.List;
 
 /**
  * Copies between the heap and the device through a fixed amount of pinned memory. Pieces take turns
@@ -18,8 +20,8 @@ final class Staging {
   private final long segmentBytes;
   private final long pieceBytes;
 
-  /** By segment, the ticket of the last copy that uses it. */
-  private final long[] busyUntil = new long[SEGMENTS];
+  /** By segment, the last copy that uses it. */
+  private final Lane.Point[] busyUntil = new Lane.Point[SEGMENTS];
 
   private int segment;
   private long used;
@@ -29,6 +31,7 @@ final class Staging {
     this.base = session.memory().stagingAddress();
     this.segmentBytes = (session.memory().stagingBytes() / SEGMENTS) & -ALIGNMENT;
     this.pieceBytes = Math.min(segmentBytes, MAX_PIECE_BYTES);
+    Arrays.fill(busyUntil, session.main().latest());
   }
 
   /** Returns when the array has been read, which may be before the device has all of it. */
@@ -39,10 +42,11 @@ final class Staging {
       long staged = reserve(bytes);
       busyUntil[segment] =
           session.submit(
-              driver -> {
-                target.checkOpen();
+              session.main(),
+              List.of(target),
+              queue -> {
                 OffHeap.fromArray(staged, source.array(), offset, bytes);
-                driver.copy(target.address() + offset, staged, bytes);
+                queue.copy(target.start() + offset, staged, bytes);
               });
     }
   }
@@ -53,17 +57,16 @@ final class Staging {
       long offset = done;
       long bytes = Math.min(pieceBytes, target.bytes() - offset);
       long staged = reserve(bytes);
-      long ticket =
+      Lane.Point copied =
           session.submit(
-              driver -> {
-                source.checkOpen();
-                driver.copy(staged, source.address() + offset, bytes);
-              });
-      busyUntil[segment] = ticket;
+              session.main(),
+              List.of(source),
+              queue -> queue.copy(staged, source.start() + offset, bytes));
+      busyUntil[segment] = copied;
       collectPrevious.run();
       collectPrevious =
           () -> {
-            session.await(ticket);
+            session.await(copied);
             session.run(() -> OffHeap.toArray(target.array(), offset, staged, bytes));
           };
     }

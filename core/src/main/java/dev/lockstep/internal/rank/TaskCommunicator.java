@@ -2,37 +2,55 @@ package dev.lockstep.internal.rank;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.Combiner;
 import dev.lockstep.Communicator;
 import dev.lockstep.Device;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceStream;
 import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
-import dev.lockstep.LockstepException;
+import dev.lockstep.GroupedCalls;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.Work;
-import dev.lockstep.internal.Cleanup;
-import java.util.concurrent.atomic.AtomicBoolean;
+import dev.lockstep.internal.audit.Call;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** The {@link Communicator} of one task: it checks arguments, and ends with the task. */
-public final class TaskCommunicator implements Communicator {
-  private final Session session;
+/** A task's handle on one {@link Team}, perhaps with a stream that its calls wait for. */
+final class TaskCommunicator implements Communicator {
   private final TaskDevice device;
-  private final AtomicBoolean ending = new AtomicBoolean();
+  private final Session session;
+  private final Launcher launcher;
+  private final Team team;
+  private final @Nullable Lane after;
+  private final Requests requests;
+  private final Envelopes envelopes;
+  private final ObjectCollectives objects;
 
-  TaskCommunicator(Session session) {
-    this.session = session;
-    this.device = new TaskDevice(session);
+  TaskCommunicator(TaskDevice device, Launcher launcher, Team team, @Nullable Lane after) {
+    this.device = device;
+    this.session = device.session();
+    this.launcher = launcher;
+    this.team = team;
+    this.after = after;
+    this.requests = new Requests(device, team);
+    this.envelopes = new Envelopes(device, team, request -> launcher.submit(request, after));
+    this.objects = new ObjectCollectives(session.spec(), team, envelopes);
   }
 
   @Override
   public int rank() {
     session.checkActive();
-    return session.spec().rank();
+    return team.rank();
   }
 
   @Override
   public int size() {
     session.checkActive();
-    return session.spec().size();
+    return team.size();
   }
 
   @Override
@@ -42,22 +60,8 @@ public final class TaskCommunicator implements Communicator {
   }
 
   @Override
-  public Work allReduce(DeviceView data, ReduceOp op) {
-    return allReduce(data, data, op);
-  }
-
-  @Override
   public Work allReduce(DeviceView input, DeviceView output, ReduceOp op) {
-    checkOp(op);
-    View from = device.own(input);
-    View to = device.own(output);
-    from.checkMatches("output", to.type(), to.count());
-    if (from.overlaps(to) && from.address() != to.address()) {
-      throw new IllegalArgumentException(
-          "The input and the output of allReduce overlap in part. Pass the same view, or separate"
-              + " ones.");
-    }
-    return reduce("allReduce", from, to, op);
+    return submit(requests.allReduce(input, output, op));
   }
 
   @Override
@@ -86,16 +90,13 @@ public final class TaskCommunicator implements Communicator {
   }
 
   @Override
-  public Work broadcast(DeviceView data, int root) {
-    checkRoot(root);
-    View view = device.own(data);
-    return session.launch(
-        "broadcast",
-        view,
-        view,
-        root,
-        (collectives, watch, call) ->
-            collectives.broadcast(view.address(), view.bytes(), root, watch, call));
+  public Work allReduceFused(List<? extends DeviceView> data, ReduceOp op) {
+    return submit(requests.allReduceFused(data, op));
+  }
+
+  @Override
+  public Work broadcast(@Nullable DeviceView input, DeviceView output, int root) {
+    return submit(requests.broadcast(input, output, root));
   }
 
   @Override
@@ -124,60 +125,188 @@ public final class TaskCommunicator implements Communicator {
   }
 
   @Override
+  public Work reduce(DeviceView input, @Nullable DeviceView output, ReduceOp op, int root) {
+    return submit(requests.reduce(input, output, op, root));
+  }
+
+  @Override
+  public Work allGather(DeviceView input, DeviceView output) {
+    return submit(
+        requests.allGather(input, requests.equalParts("The output of allGather", output)));
+  }
+
+  @Override
+  public Work allGather(DeviceView input, DeviceView output, long[] counts) {
+    return submit(
+        requests.allGather(input, requests.parts("The output of allGather", output, counts)));
+  }
+
+  @Override
+  public Work reduceScatter(DeviceView input, DeviceView output, ReduceOp op) {
+    return submit(
+        requests.reduceScatter(
+            requests.equalParts("The input of reduceScatter", input), output, op));
+  }
+
+  @Override
+  public Work reduceScatter(DeviceView input, long[] counts, DeviceView output, ReduceOp op) {
+    return submit(
+        requests.reduceScatter(
+            requests.parts("The input of reduceScatter", input, counts), output, op));
+  }
+
+  @Override
+  public Work allToAll(DeviceView input, DeviceView output) {
+    return submit(
+        requests.allToAll(
+            requests.equalParts("The input of allToAll", input),
+            requests.equalParts("The output of allToAll", output)));
+  }
+
+  @Override
+  public Work allToAll(
+      DeviceView input, long[] sendCounts, DeviceView output, long[] receiveCounts) {
+    return submit(
+        requests.allToAll(
+            requests.parts("The input of allToAll", input, sendCounts),
+            requests.parts("The output of allToAll", output, receiveCounts)));
+  }
+
+  @Override
+  public Work gather(DeviceView input, @Nullable DeviceView output, int root) {
+    Parts parts =
+        requests.isRoot(root) ? requests.equalParts("The output of gather", output) : null;
+    return submit(requests.gather(input, parts, root));
+  }
+
+  @Override
+  public Work gather(
+      DeviceView input, @Nullable DeviceView output, long @Nullable [] counts, int root) {
+    Parts parts =
+        requests.isRoot(root) ? requests.parts("The output of gather", output, counts) : null;
+    return submit(requests.gather(input, parts, root));
+  }
+
+  @Override
+  public Work scatter(@Nullable DeviceView input, DeviceView output, int root) {
+    Parts parts = requests.isRoot(root) ? requests.equalParts("The input of scatter", input) : null;
+    return submit(requests.scatter(parts, output, root));
+  }
+
+  @Override
+  public Work scatter(
+      @Nullable DeviceView input, long @Nullable [] counts, DeviceView output, int root) {
+    Parts parts =
+        requests.isRoot(root) ? requests.parts("The input of scatter", input, counts) : null;
+    return submit(requests.scatter(parts, output, root));
+  }
+
+  @Override
+  public Work send(DeviceView data, int peer) {
+    return submit(requests.send(data, peer));
+  }
+
+  @Override
+  public Work receive(DeviceView data, int peer) {
+    return submit(requests.receive(data, peer));
+  }
+
+  @Override
+  public Work group(GroupedCalls calls) {
+    return launcher.group(calls);
+  }
+
+  @Override
   public void barrier() {
-    try (OwnedView token = device.reserve(ElementType.INT8, 1)) {
-      reduce(Call.BARRIER, token, token, ReduceOp.MAX).await();
+    launcher.checkOutsideGroup("barrier");
+    try (OwnedView token = device.buffers().reserve(ElementType.INT8, 1)) {
+      submit(requests.allReduce(token, token, ReduceOp.MAX).as("barrier")).await();
     }
   }
 
-  /**
-   * Ends a task whose code succeeded. It throws if the communicator has failed or the ranks made
-   * different calls, so that a caught exception cannot turn into a wrong result.
-   */
-  public void finish() {
-    if (ending.compareAndSet(false, true)) {
-      try {
-        session.verify();
-      } catch (RuntimeException | Error e) {
-        end(e);
-        throw e;
-      }
-      session.end(() -> device.freeAll(true));
+  @Override
+  public @Nullable Communicator split(int color, int key, Map<String, String> options) {
+    return launcher
+        .inOneTurn("split", () -> new Splitter(device, team).split(color, key, options, envelopes))
+        .map(part -> new TaskCommunicator(device, launcher, part, after))
+        .orElse(null);
+  }
+
+  @Override
+  public Communicator onStream(DeviceStream stream) {
+    return new TaskCommunicator(device, launcher, team, device.streams().laneOf(stream));
+  }
+
+  @Override
+  public DeviceBuffer allocateWindow(ElementType type, long count) {
+    return launcher.inOneTurn("allocateWindow", () -> device.zeroed(newWindow(type, count)));
+  }
+
+  @Override
+  @SuppressWarnings({"unchecked", "NullAway"}) // The root's T, which may be null.
+  public <T extends @Nullable Object> T broadcastObject(@Nullable T value, int root) {
+    requests.checkRank("root", root);
+    return (T) launcher.inOneTurn("broadcastObject", () -> objects.broadcast(value, root));
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // Every rank passed a T.
+  public <T extends @Nullable Object> List<T> allGatherObjects(T value) {
+    return (List<T>) launcher.inOneTurn("allGatherObjects", () -> objects.allGather(value));
+  }
+
+  @Override
+  @SuppressWarnings({"unchecked", "NullAway"}) // Every rank passed a T, which may be null.
+  public <T extends @Nullable Object> T allReduceObjects(T value, Combiner<T> combiner) {
+    requireNonNull(combiner, "The combiner is null.");
+    return (T)
+        launcher.inOneTurn(
+            "allReduceObjects", () -> objects.allReduce(value, (Combiner<Object>) combiner));
+  }
+
+  @Override
+  public <T> List<List<T>> batches(Iterator<T> rows, int maxBatchSize) {
+    if (maxBatchSize < 1) {
+      throw new IllegalArgumentException(
+          "The batch size is %d, but must be at least 1.".formatted(maxBatchSize));
+    }
+    launcher.checkOutsideGroup("batches");
+    List<T> all = new ArrayList<>();
+    requireNonNull(rows, "The rows are null.").forEachRemaining(all::add);
+    try (OwnedView steps =
+        device.upload(HeapArray.of(new int[] {Batches.needed(all.size(), maxBatchSize)}))) {
+      submit(requests.allReduce(steps, steps, ReduceOp.MAX).as("batches"));
+      int agreed = steps.toIntArray()[0];
+      session.confirm(); // After a disagreement, the number would be garbage.
+      return Batches.cut(all, agreed);
     }
   }
 
-  /** Ends a task that failed, and fails its peers with the cause. It waits for nothing. */
-  public void abandon(Throwable cause) {
-    if (ending.compareAndSet(false, true)) {
-      end(cause);
+  private Work submit(Request request) {
+    return launcher.submit(request, after);
+  }
+
+  private OwnedView newWindow(ElementType type, long count) {
+    OwnedView window = device.buffers().reserveSymmetric(type, count);
+    Call call = Call.collective(team.party(), "allocateWindow of %s %s", List.of(count, type));
+    Object what = session.get(() -> session.journal().record(List.of(call)));
+    session.confirm();
+    if (count > 0) {
+      session.runWhenIdle(
+          () ->
+              session
+                  .memory()
+                  .onFree(
+                      window.start(),
+                      team.collectives()
+                          .register(window.start(), window.bytes(), session.watch(), what)));
     }
-  }
-
-  private void end(Throwable cause) {
-    StackTraceElement[] stack = cause.getStackTrace();
-    session.fail(
-        new LockstepException(
-            session.spec().who()
-                + " failed: "
-                + cause
-                + (stack.length > 0 ? ", at " + stack[0] : ""),
-            cause));
-    Cleanup.after(cause, () -> session.end(() -> device.freeAll(false)));
-  }
-
-  private Work reduce(String operation, View from, View to, ReduceOp op) {
-    return session.launch(
-        operation,
-        from,
-        to,
-        op,
-        (collectives, watch, call) ->
-            collectives.allReduce(
-                from.address(), to.address(), from.count(), from.type(), op, watch, call));
+    return window;
   }
 
   private void reduceHeap(HeapArray data, ReduceOp op) {
-    checkOp(op);
+    launcher.checkOutsideGroup("allReduce of an array");
+    requests.checkReducible(data.type(), op);
     try (OwnedView buffer = device.upload(data)) {
       allReduce(buffer, op);
       buffer.read(data);
@@ -185,10 +314,10 @@ public final class TaskCommunicator implements Communicator {
   }
 
   private void broadcastHeap(HeapArray data, int root) {
-    checkRoot(root);
-    boolean isRoot = rank() == root;
+    launcher.checkOutsideGroup("broadcast of an array");
+    boolean isRoot = requests.isRoot(root);
     try (OwnedView buffer =
-        isRoot ? device.upload(data) : device.reserve(data.type(), data.length())) {
+        isRoot ? device.upload(data) : device.buffers().reserve(data.type(), data.length())) {
       Work work = broadcast(buffer, root);
       if (isRoot) {
         work.await();
@@ -196,17 +325,5 @@ public final class TaskCommunicator implements Communicator {
         buffer.read(data);
       }
     }
-  }
-
-  private void checkRoot(int root) {
-    if (root < 0 || root >= size()) {
-      throw new IllegalArgumentException(
-          "The root is %d, but the communicator has %d ranks. Pass a root from 0 to %d."
-              .formatted(root, size(), size() - 1));
-    }
-  }
-
-  private static void checkOp(ReduceOp op) {
-    requireNonNull(op, "The reduction is null. Pass one such as ReduceOp.SUM.");
   }
 }

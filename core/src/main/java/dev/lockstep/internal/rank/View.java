@@ -1,5 +1,7 @@
 package dev.lockstep.internal.rank;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
 
@@ -9,25 +11,23 @@ class View implements DeviceView {
   private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
 
   private final Allocation allocation;
-  private final long offset;
-  private final long count;
+  private final Block range;
 
-  View(Allocation allocation, long offset, long count) {
+  View(Allocation allocation, Block range) {
     this.allocation = allocation;
-    this.offset = offset;
-    this.count = count;
+    this.range = range;
   }
 
   Allocation allocation() {
     return allocation;
   }
 
-  long address() {
-    return allocation.address() + offset * type().bytes();
+  long start() {
+    return range.address();
   }
 
   long bytes() {
-    return count * type().bytes();
+    return range.bytes();
   }
 
   /** Under the device's lock, this holds until the lock is released. */
@@ -35,10 +35,27 @@ class View implements DeviceView {
     allocation.checkOpen();
   }
 
+  /** Throws unless it is open, and no call that has yet to start uses it. It needs the lock. */
+  void checkFree() {
+    checkClaimable(true);
+  }
+
+  /** The same, but readers may share. */
+  void checkClaimable(boolean writes) {
+    checkOpen();
+    for (Allocation.Claim claim : allocation.claims()) {
+      if (claim.grouped() && (writes || claim.writes()) && overlaps(claim.view())) {
+        throw new IllegalStateException(
+            "These %s elements are in use by a call that has not started, as its group is still open. Use them after group() has returned."
+                .formatted(this));
+      }
+    }
+  }
+
   /** Throws unless the other side of a copy or collective has this view's type and length. */
   void checkMatches(String other, ElementType otherType, long otherCount) {
     checkOpen();
-    if (otherType != type() || otherCount != count) {
+    if (otherType != type() || otherCount != count()) {
       throw new IllegalArgumentException(
           "The %s has %d %s elements, but the buffer has %s elements. %s"
               .formatted(
@@ -52,36 +69,64 @@ class View implements DeviceView {
     }
   }
 
+  /** By address, since borrowed memory may be another buffer's. */
   boolean overlaps(View other) {
-    return allocation == other.allocation
-        && offset < other.offset + other.count
-        && other.offset < offset + count;
+    return Math.max(start(), other.start())
+        < Math.min(start() + bytes(), other.start() + other.bytes());
   }
 
   @Override
   public ElementType type() {
-    return allocation.type();
+    return range.type();
   }
 
   @Override
   public long count() {
-    return count;
+    return range.count();
   }
 
   @Override
   public DeviceView view(long from, long length) {
     checkOpen();
-    if (from < 0 || length < 0 || length > count - from) {
+    if (from < 0 || length < 0 || length > count() - from) {
       throw new IllegalArgumentException(
           "A view of %d elements from offset %d does not fit in %s elements."
               .formatted(length, from, this));
     }
-    return new View(allocation, offset + from, length);
+    return new View(allocation, new Block(start() + from * type().bytes(), type(), length));
+  }
+
+  @Override
+  public DeviceView reinterpret(ElementType other) {
+    checkOpen();
+    int size = requireNonNull(other, "The element type is null.").bytes();
+    if (start() % size != 0 || bytes() % size != 0) {
+      throw new IllegalArgumentException(
+          "%s elements, %d bytes into their buffer, are no whole number of %s. Their start and length must be multiples of %d bytes."
+              .formatted(this, start() - allocation.block().address(), other, size));
+    }
+    return new View(allocation, new Block(start(), other, bytes() / size));
+  }
+
+  @Override
+  public long address() {
+    Session session = allocation.device().session();
+    session.run(
+        () -> {
+          checkFree();
+          allocation.markLent();
+        });
+    Lane.Point lastUse = allocation.lastUse();
+    if (lastUse != null) {
+      session.await(lastUse);
+    }
+    return start();
   }
 
   @Override
   public void copyFrom(DeviceView source) {
-    allocation.device().copy(source, this);
+    TaskDevice device = allocation.device();
+    Lane.Point unused = device.copy(device.session().main(), source, this);
   }
 
   @Override
@@ -171,27 +216,31 @@ class View implements DeviceView {
 
   @Override
   public String toString() {
-    return count + " " + type();
+    return range.toString();
   }
 
   void write(HeapArray source) {
-    checkMatches("array", source.type(), source.length());
-    allocation.device().staging().upload(source, this);
+    checkArray("array", source.type(), source.length());
+    allocation.device().staging().upload(source.narrowedTo(type()), this);
   }
 
   void read(HeapArray target) {
-    checkMatches("array", target.type(), target.length());
-    allocation.device().staging().download(this, target);
+    checkArray("array", target.type(), target.length());
+    target.fillAs(type(), bits -> allocation.device().staging().download(this, bits));
+  }
+
+  private void checkArray(String name, ElementType arrayType, long length) {
+    checkMatches(name, arrayType == HeapArray.carrierOf(type()) ? type() : arrayType, length);
   }
 
   /** Checks before the array is made, since it may be large. */
   private int arrayLength(ElementType wanted) {
-    checkMatches("requested array", wanted, count);
-    if (count > MAX_ARRAY_LENGTH) {
+    checkArray("requested array", wanted, count());
+    if (count() > MAX_ARRAY_LENGTH) {
       throw new IllegalArgumentException(
           "%s elements do not fit in a Java array, which holds %d. Read them in parts, with view()."
               .formatted(this, MAX_ARRAY_LENGTH));
     }
-    return (int) count;
+    return (int) count();
   }
 }

@@ -42,6 +42,21 @@ class LifeCycleTest {
   }
 
   @Test
+  void onlyACommunicatorsOwnOptionsMakeANewOne() {
+    sum();
+    ranks.check(Map.of("timeout", "9s", "lazySetupChannels", "TRUE"), Communicator::barrier);
+    assertThat(ranks.rounds).hasValue(1);
+    ranks.check(Map.of("lazySetupChannels", "false"), Communicator::barrier);
+    assertThat(ranks.rounds).hasValue(2);
+  }
+
+  @Test
+  void aKernelIsRefusedByName() {
+    assertThatThrownBy(() -> ranks.check(comm -> comm.device().compile("", "scale")))
+        .hasMessageContainingAll("cpu backend", "kernel scale");
+  }
+
+  @Test
   void aReplacedExecutorGetsANewCommunicator() {
     sum();
     ranks.replaceExecutor(2);

@@ -1,9 +1,11 @@
 package dev.lockstep.internal.rank;
 
+import static dev.lockstep.ElementType.FLOAT8_E4M3;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class MemberTest {
@@ -23,6 +25,17 @@ class MemberTest {
   }
 
   private static Member member(int rank, String library) {
-    return new Member(rank, "e" + rank, "a", 1, "GPU-" + rank, "", library, true, "", "secret");
+    return new Member(
+        rank,
+        "e" + rank,
+        "a",
+        1,
+        "GPU-" + rank,
+        "",
+        library,
+        Set.of(FLOAT8_E4M3),
+        true,
+        "",
+        "secret");
   }
 }

@@ -1,13 +1,29 @@
 package dev.lockstep.internal.nccl;
 
+import dev.lockstep.internal.backend.DeviceFunction.Shape;
+
 /**
  * The calls that Lockstep makes to the CUDA driver, one for one, so that tests can replace them.
  * Each returns its {@code CUresult}; handles are longs, and results go to {@code out[0]}.
  */
 interface CudaApi {
   int SUCCESS = 0;
+  int INVALID_VALUE = 1;
   int OUT_OF_MEMORY = 2;
   int NOT_READY = 600;
+
+  // Of CUdevice_attribute.
+  int CAPABILITY_MAJOR = 75;
+  int CAPABILITY_MINOR = 76;
+  int MAX_SHARED_BYTES = 97;
+
+  // Of CUfunction_attribute.
+  int KERNEL_MAX_THREADS = 0;
+  int KERNEL_STATIC_SHARED_BYTES = 1;
+  int KERNEL_MAX_DYNAMIC_SHARED_BYTES = 8;
+
+  /** Of CUmemorytype. */
+  int DEVICE_MEMORY = 2;
 
   /** Returns the code's name and description. */
   String describe(int result);
@@ -76,4 +92,41 @@ interface CudaApi {
   int cuEventQuery(long event);
 
   int cuEventDestroy(long event);
+
+  int cuStreamWaitEvent(long stream, long event);
+
+  int cuStreamGetCtx(long[] out, long stream);
+
+  /** Writes 0 if there is none. */
+  int cuCtxGetCurrent(long[] out);
+
+  int cuCtxGetDevice(long[] out);
+
+  int cuDeviceGetAttribute(long[] out, int attribute, int device);
+
+  /**
+   * Writes the memory type, the device's ordinal, and the start and size of the allocation. The
+   * type is 0 for memory that CUDA does not know.
+   */
+  int cuPointerGetAttributes(long[] out, long address);
+
+  int cuMemcpyBatchAsync(long[] to, long[] from, long[] bytes, long stream);
+
+  int cuLibraryLoadData(long[] out, byte[] image);
+
+  int cuLibraryGetKernel(long[] out, long library, String name);
+
+  /** Loads the kernel into the current context. */
+  int cuKernelGetFunction(long kernel);
+
+  /** Writes the parameter's size, or returns {@link #INVALID_VALUE} past the last one. */
+  int cuKernelGetParamInfo(long[] out, long kernel, int index);
+
+  int cuKernelGetAttribute(long[] out, int attribute, long kernel, int device);
+
+  int cuKernelSetAttribute(int attribute, int value, long kernel, int device);
+
+  int cuLaunchKernel(long kernel, Shape shape, long stream, long[] arguments);
+
+  int cuLibraryUnload(long library);
 }

@@ -1,24 +1,57 @@
 package dev.lockstep.internal.nccl;
 
 import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.backend.BackendException;
 import java.util.function.IntSupplier;
+import java.util.function.LongConsumer;
+import java.util.function.ToIntFunction;
 
 /**
- * A GPU's primary context. CUDA keeps the current one per thread, and Spark runs tasks on any, so
- * each call makes ours current and then restores the caller's. Thread safe.
+ * A context on a GPU. CUDA keeps the current one per thread, and Spark runs tasks on any, so each
+ * call makes ours current and then restores the caller's. Thread safe.
  */
 final class GpuContext {
   private final Libraries libraries;
   private final int device;
   private final long handle;
 
-  GpuContext(Libraries libraries, int device) {
+  /** Wraps another library's context, which must not be closed. */
+  GpuContext(Libraries libraries, int device, long handle) {
     this.libraries = libraries;
     this.device = device;
+    this.handle = handle;
+  }
+
+  static GpuContext primary(Libraries libraries, int device) {
     long[] out = new long[1];
     libraries.checkCuda(
         libraries.cuda().cuDevicePrimaryCtxRetain(out, device), "cuDevicePrimaryCtxRetain");
-    this.handle = out[0];
+    return new GpuContext(libraries, device, out[0]);
+  }
+
+  int device() {
+    return device;
+  }
+
+  /** Makes one call that writes a value, with this context current, and returns that. */
+  long get(String name, ToIntFunction<long[]> call) {
+    long[] out = new long[1];
+    call(name, () -> call.applyAsInt(out));
+    return out[0];
+  }
+
+  /** Makes one call that creates something. If the context cannot be restored, it is undone. */
+  long create(String name, ToIntFunction<long[]> call, LongConsumer undo) {
+    long[] made = new long[1];
+    try {
+      call(name, () -> call.applyAsInt(made));
+    } catch (BackendException e) {
+      if (made[0] != 0) {
+        Cleanup.after(e, () -> undo.accept(made[0]));
+      }
+      throw e;
+    }
+    return made[0];
   }
 
   Libraries libraries() {

@@ -2,16 +2,23 @@ package dev.lockstep.internal.nccl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lockstep.ElementType;
 import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Units;
 import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.Collectives;
 import dev.lockstep.internal.backend.DeviceDriver;
+import dev.lockstep.internal.backend.DeviceFunction;
 import dev.lockstep.internal.backend.DeviceInfo;
+import dev.lockstep.internal.backend.DeviceQueue;
+import dev.lockstep.internal.backend.Fabric;
+import dev.lockstep.internal.backend.KernelSource;
 import dev.lockstep.internal.backend.Peers;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One GPU: its stream, and a stream-ordered pool apart from those of other libraries. */
@@ -19,18 +26,25 @@ final class GpuDriver implements DeviceDriver {
   /** The rest is for NCCL's own buffers and for CUDA. */
   private static final double DEFAULT_SHARE = 0.9;
 
+  private static final int FLOAT8_CAPABILITY = 90;
+
   private final GpuContext context;
   private final Libraries libraries;
   private final CudaApi cuda;
   private final GpuStream stream;
+  private final Lending lending;
+  private final int capability;
   private final long pool;
   private final DeviceInfo info;
 
-  private GpuDriver(GpuContext context, long stream, long pool, DeviceInfo info) {
+  private GpuDriver(
+      GpuContext context, long stream, long pool, int ordinal, int capability, DeviceInfo info) {
     this.context = context;
     this.libraries = context.libraries();
     this.cuda = libraries.cuda();
-    this.stream = new GpuStream(context, stream);
+    this.stream = new GpuStream(context, stream, GpuStream.Use.PRIVATE);
+    this.lending = new Lending(context, ordinal);
+    this.capability = capability;
     this.pool = pool;
     this.info = info;
   }
@@ -58,7 +72,10 @@ final class GpuDriver implements DeviceDriver {
     byte[] model = new byte[256];
     libraries.checkCuda(cuda.cuDeviceGetName(model, device), "cuDeviceGetName");
     String name = "GPU %d (%s)".formatted(ordinal, new String(model, UTF_8).split("\0", 2)[0]);
-    GpuContext context = new GpuContext(libraries, device);
+    int capability =
+        10 * libraries.attribute(CudaApi.CAPABILITY_MAJOR, device)
+            + libraries.attribute(CudaApi.CAPABILITY_MINOR, device);
+    GpuContext context = GpuContext.primary(libraries, device);
     long[] memory = new long[2];
     long[] stream = new long[1];
     long[] pool = new long[1];
@@ -73,7 +90,10 @@ final class GpuDriver implements DeviceDriver {
       Cleanup.after(
           e,
           () ->
-              destroy(context, stream[0] == 0 ? null : new GpuStream(context, stream[0]), pool[0]));
+              destroy(
+                  context,
+                  stream[0] == 0 ? null : new GpuStream(context, stream[0], GpuStream.Use.PRIVATE),
+                  pool[0]));
       throw e;
     }
     DeviceInfo info =
@@ -82,10 +102,13 @@ final class GpuDriver implements DeviceDriver {
             uuid,
             libraries.hostId(),
             Libraries.ncclName(libraries.ncclVersion()),
+            capability < FLOAT8_CAPABILITY
+                ? Set.of(ElementType.FLOAT8_E4M3, ElementType.FLOAT8_E5M2)
+                : Set.of(),
             memory[1],
             (long) (memory[1] * DEFAULT_SHARE),
             otherHolder);
-    return new GpuDriver(context, stream[0], pool[0], info);
+    return new GpuDriver(context, stream[0], pool[0], ordinal, capability, info);
   }
 
   private static void destroy(GpuContext context, @Nullable GpuStream stream, long pool) {
@@ -98,7 +121,8 @@ final class GpuDriver implements DeviceDriver {
       steps.add(
           () -> libraries.checkCuda(libraries.cuda().cuMemPoolDestroy(pool), "cuMemPoolDestroy"));
     }
-    Cleanup.all(() -> context.release(() -> Cleanup.all(steps)), context::close);
+    steps.add(context::close);
+    Cleanup.all(steps);
   }
 
   @Override
@@ -107,29 +131,66 @@ final class GpuDriver implements DeviceDriver {
   }
 
   @Override
+  public DeviceQueue queue() {
+    return stream;
+  }
+
+  @Override
+  public DeviceQueue newQueue() {
+    LongFunction<GpuStream> wrap = handle -> new GpuStream(context, handle, GpuStream.Use.LENT);
+    return wrap.apply(
+        context.create(
+            "cuStreamCreate", cuda::cuStreamCreate, handle -> wrap.apply(handle).close()));
+  }
+
+  @Override
+  public DeviceQueue borrowQueue(long address) {
+    return new GpuStream(lending.contextOf(address), address, GpuStream.Use.BORROWED);
+  }
+
+  @Override
+  public void checkBorrowable(long address, long bytes) {
+    lending.checkMemory(address, bytes);
+  }
+
+  @Override
   public long allocate(long bytes) {
-    long[] out = new long[1];
-    try {
-      context.call(
-          "cuMemAllocFromPoolAsync",
-          () -> {
-            int result = cuda.cuMemAllocFromPoolAsync(out, bytes, pool, stream.handle());
-            out[0] = result == CudaApi.SUCCESS ? out[0] : 0;
-            return result == CudaApi.OUT_OF_MEMORY ? CudaApi.SUCCESS : result;
-          });
-    } catch (BackendException e) {
-      if (out[0] != 0) {
-        Cleanup.after(e, () -> free(out[0], bytes));
-      }
-      throw e;
+    return context.create(
+        "cuMemAllocFromPoolAsync",
+        out -> {
+          int result = cuda.cuMemAllocFromPoolAsync(out, bytes, pool, stream.address());
+          out[0] = result == CudaApi.SUCCESS ? out[0] : 0;
+          return result == CudaApi.OUT_OF_MEMORY ? CudaApi.SUCCESS : result;
+        },
+        address -> free(address, bytes));
+  }
+
+  @Override
+  public long allocateSymmetric(long bytes) {
+    libraries.requireNccl(Libraries.WINDOWS_SINCE, "allocateWindow");
+    if (bytes > freeBytes()) {
+      return 0; // NCCL has no code of its own for that.
     }
-    return out[0];
+    return context.create(
+        "ncclMemAlloc",
+        out -> {
+          libraries.checkNccl(libraries.nccl().ncclMemAlloc(out, bytes), "ncclMemAlloc");
+          return CudaApi.SUCCESS;
+        },
+        this::freeSymmetric);
+  }
+
+  @Override
+  public void freeSymmetric(long address) {
+    context.release(
+        () -> libraries.checkNccl(libraries.nccl().ncclMemFree(address), "ncclMemFree"));
   }
 
   @Override
   public void free(long address, long bytes) {
     context.release(
-        () -> libraries.checkCuda(cuda.cuMemFreeAsync(address, stream.handle()), "cuMemFreeAsync"));
+        () ->
+            libraries.checkCuda(cuda.cuMemFreeAsync(address, stream.address()), "cuMemFreeAsync"));
   }
 
   @Override
@@ -149,25 +210,21 @@ final class GpuDriver implements DeviceDriver {
   @Override
   public void trim() {
     // The stream is idle, so this does not wait. It lets the pool see that its frees have happened.
-    context.call("cuStreamSynchronize", () -> cuda.cuStreamSynchronize(stream.handle()));
+    context.call("cuStreamSynchronize", () -> cuda.cuStreamSynchronize(stream.address()));
     context.call("cuMemPoolTrimTo", () -> cuda.cuMemPoolTrimTo(pool, 0));
   }
 
   @Override
   public long allocateStaging(long bytes) {
-    long[] out = new long[1];
     try {
-      context.call("cuMemHostAlloc", () -> cuda.cuMemHostAlloc(out, bytes));
+      return context.create(
+          "cuMemHostAlloc", out -> cuda.cuMemHostAlloc(out, bytes), this::freeStaging);
     } catch (BackendException e) {
-      if (out[0] != 0) {
-        Cleanup.after(e, () -> freeStaging(out[0]));
-      }
       throw new BackendException(
           "cannot pin %s of host memory (%s): %s"
               .formatted(Units.size(bytes), Setting.MAX_HOST_MEMORY, e.getMessage()),
           e);
     }
-    return out[0];
   }
 
   @Override
@@ -176,35 +233,14 @@ final class GpuDriver implements DeviceDriver {
   }
 
   @Override
-  public void copy(long to, long from, long bytes) {
-    stream.submit(
-        () ->
-            libraries.checkCuda(
-                cuda.cuMemcpyAsync(to, from, bytes, stream.handle()), "cuMemcpyAsync"));
+  public Supplier<DeviceFunction> compile(KernelSource source) {
+    KernelCompiler.Binary binary = libraries.compiler().compile(source, capability);
+    return () -> GpuKernel.load(context, source.name(), binary);
   }
 
   @Override
-  public void zero(long address, long bytes) {
-    stream.submit(
-        () ->
-            libraries.checkCuda(
-                cuda.cuMemsetD8Async(address, (byte) 0, bytes, stream.handle()),
-                "cuMemsetD8Async"));
-  }
-
-  @Override
-  public long lastTicket() {
-    return stream.lastTicket();
-  }
-
-  @Override
-  public boolean isComplete(long ticket) {
-    return stream.isComplete(ticket);
-  }
-
-  @Override
-  public Collectives collectives(Peers peers) {
-    return new NcclCollectives(context, stream, peers, info.otherHolder());
+  public Fabric fabric(Peers peers) {
+    return new NcclFabric(context, stream, peers, info.otherHolder());
   }
 
   @Override

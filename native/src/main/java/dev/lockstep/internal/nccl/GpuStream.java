@@ -1,96 +1,159 @@
 package dev.lockstep.internal.nccl;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.backend.DeviceQueue;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.IntSupplier;
 
 /**
  * A CUDA stream whose operations have tickets. Not thread safe.
  *
- * <p>The latest operation is done when the stream is, so it needs no event. One is recorded only
- * when another operation queues behind it, which spares a call-then-wait loop that cost.
+ * <p>On a private stream the latest operation is done when the stream is, so it needs no event. One
+ * is recorded only when something must follow it, which spares a call-then-wait loop that cost.
  */
-final class GpuStream {
+final class GpuStream implements DeviceQueue {
+  /** Who else queues work on it, and who destroys it. */
+  enum Use {
+    PRIVATE,
+    LENT,
+    BORROWED
+  }
+
   private final GpuContext context;
   private final Libraries libraries;
   private final CudaApi cuda;
   private final long handle;
-  private final Deque<Marker> markers = new ArrayDeque<>();
+  private final Use use;
+
+  /** By ticket, for those that are not known to be complete. */
+  private final NavigableMap<Long, Long> events = new TreeMap<>();
+
   private final Deque<Long> spareEvents = new ArrayDeque<>();
   private long lastTicket;
   private long completed;
 
-  private record Marker(long ticket, long event) {}
-
-  /** Takes over the stream. */
-  GpuStream(GpuContext context, long handle) {
+  GpuStream(GpuContext context, long handle, Use use) {
     this.context = context;
     this.libraries = context.libraries();
     this.cuda = libraries.cuda();
     this.handle = handle;
+    this.use = use;
   }
 
-  long handle() {
+  @Override
+  public long address() {
     return handle;
   }
 
-  long lastTicket() {
+  @Override
+  public long lastTicket() {
     return lastTicket;
   }
 
-  /** Runs a step that queues one operation, in the GPU's context. */
+  /** Runs a step that queues one operation, in the stream's context. */
   void submit(Runnable launch) {
     context.run(
         () -> {
-          if (completed < lastTicket) {
-            mark();
-          }
+          recordLatest();
           // Before the launch: one that fails may still have queued something.
           lastTicket++;
           launch.run();
+          if (use != Use.PRIVATE) {
+            recordLatest();
+          }
         });
   }
 
-  boolean isComplete(long ticket) {
-    if (ticket > completed
-        && ticket == lastTicket
-        && isReady(cuda.cuStreamQuery(handle), "cuStreamQuery")) {
-      completed = lastTicket;
-      while (!markers.isEmpty()) {
-        spareEvents.push(markers.remove().event());
-      }
-    }
-    while (ticket > completed
-        && ticket < lastTicket
-        && isReady(cuda.cuEventQuery(markers.element().event()), "cuEventQuery")) {
-      Marker passed = markers.remove();
-      completed = passed.ticket();
-      spareEvents.push(passed.event());
-    }
-    return ticket <= completed;
+  void submit(String name, IntSupplier call) {
+    submit(() -> libraries.checkCuda(call.getAsInt(), name));
   }
 
-  /** The GPU's context must be current. */
-  void close() {
+  @Override
+  public void copy(long to, long from, long bytes) {
+    submit("cuMemcpyAsync", () -> cuda.cuMemcpyAsync(to, from, bytes, handle));
+  }
+
+  @Override
+  public void copyAll(List<Copy> copies) {
+    long[] to = copies.stream().mapToLong(Copy::to).toArray();
+    long[] from = copies.stream().mapToLong(Copy::from).toArray();
+    long[] bytes = copies.stream().mapToLong(Copy::bytes).toArray();
+    submit("cuMemcpyBatchAsync", () -> cuda.cuMemcpyBatchAsync(to, from, bytes, handle));
+  }
+
+  @Override
+  public void zero(long address, long bytes) {
+    submit("cuMemsetD8Async", () -> cuda.cuMemsetD8Async(address, (byte) 0, bytes, handle));
+  }
+
+  @Override
+  public void mark() {
+    submit(() -> {});
+  }
+
+  /** A wait takes the event's state as it is now, so the event can be used again. */
+  @Override
+  public void waitFor(DeviceQueue other, long ticket) {
+    GpuStream earlier = (GpuStream) other;
+    if (ticket > earlier.completed) {
+      if (!earlier.events.containsKey(ticket)) {
+        earlier.context.run(earlier::recordLatest);
+      }
+      long event = requireNonNull(earlier.events.get(ticket));
+      submit("cuStreamWaitEvent", () -> cuda.cuStreamWaitEvent(handle, event));
+    }
+  }
+
+  @Override
+  public boolean isComplete(long ticket) {
+    if (ticket > completed) {
+      Long event = events.get(ticket);
+      if (event == null
+          ? !isReady(cuda.cuStreamQuery(handle), "cuStreamQuery")
+          : !isReady(cuda.cuEventQuery(event), "cuEventQuery")) {
+        return false;
+      }
+      completed = ticket;
+      while (!events.isEmpty() && events.firstKey() <= ticket) {
+        spareEvents.push(events.pollFirstEntry().getValue());
+      }
+    }
+    return true;
+  }
+
+  /** CUDA releases a stream or an event only once the work that it covers is done. */
+  @Override
+  public void close() {
     List<Runnable> steps = new ArrayList<>();
-    markers.forEach(marker -> spareEvents.push(marker.event()));
+    spareEvents.addAll(events.values());
     spareEvents.forEach(
         event ->
             steps.add(() -> libraries.checkCuda(cuda.cuEventDestroy(event), "cuEventDestroy")));
-    steps.add(() -> libraries.checkCuda(cuda.cuStreamDestroy(handle), "cuStreamDestroy"));
-    Cleanup.all(steps);
+    if (use != Use.BORROWED) {
+      steps.add(() -> libraries.checkCuda(cuda.cuStreamDestroy(handle), "cuStreamDestroy"));
+    }
+    context.release(() -> Cleanup.all(steps));
   }
 
-  private void mark() {
+  /** Gives the latest operation an event, if it is pending and has none. */
+  private void recordLatest() {
+    if (completed == lastTicket || events.containsKey(lastTicket)) {
+      return;
+    }
     if (spareEvents.isEmpty()) {
       long[] out = new long[1];
       libraries.checkCuda(cuda.cuEventCreate(out), "cuEventCreate");
       spareEvents.push(out[0]);
     }
     libraries.checkCuda(cuda.cuEventRecord(spareEvents.element(), handle), "cuEventRecord");
-    markers.add(new Marker(lastTicket, spareEvents.pop()));
+    events.put(lastTicket, spareEvents.pop());
   }
 
   private boolean isReady(int result, String call) {

@@ -1,16 +1,25 @@
 package dev.lockstep.internal.nccl;
 
+import dev.lockstep.internal.backend.DeviceFunction.Extent;
+import dev.lockstep.internal.backend.DeviceFunction.Shape;
 import java.nio.ByteBuffer;
+import java.util.function.ToIntFunction;
 import org.bytedeco.cuda.cudart.CUctx_st;
 import org.bytedeco.cuda.cudart.CUevent_st;
+import org.bytedeco.cuda.cudart.CUfunc_st;
+import org.bytedeco.cuda.cudart.CUkern_st;
+import org.bytedeco.cuda.cudart.CUlib_st;
 import org.bytedeco.cuda.cudart.CUmemPoolHandle_st;
 import org.bytedeco.cuda.cudart.CUmemPoolProps_v1;
+import org.bytedeco.cuda.cudart.CUmemcpyAttributes_v1;
 import org.bytedeco.cuda.cudart.CUstream_st;
 import org.bytedeco.cuda.cudart.CUuuid;
 import org.bytedeco.cuda.global.cudart;
 import org.bytedeco.javacpp.BytePointer;
+import org.bytedeco.javacpp.IntPointer;
 import org.bytedeco.javacpp.LongPointer;
 import org.bytedeco.javacpp.Pointer;
+import org.bytedeco.javacpp.PointerPointer;
 import org.bytedeco.javacpp.SizeTPointer;
 
 /** {@link CudaApi} over the JavaCPP presets. Calling it loads the CUDA driver. */
@@ -33,18 +42,12 @@ final class JavaCppCuda implements CudaApi {
 
   @Override
   public int cuDeviceGetCount(long[] out) {
-    int[] count = new int[1];
-    int result = cudart.cuDeviceGetCount(count);
-    out[0] = count[0];
-    return result;
+    return widen(out, count -> cudart.cuDeviceGetCount(count));
   }
 
   @Override
   public int cuDeviceGet(long[] out, int ordinal) {
-    int[] device = new int[1];
-    int result = cudart.cuDeviceGet(device, ordinal);
-    out[0] = device[0];
-    return result;
+    return widen(out, device -> cudart.cuDeviceGet(device, ordinal));
   }
 
   @Override
@@ -206,6 +209,143 @@ final class JavaCppCuda implements CudaApi {
   @Override
   public int cuEventDestroy(long event) {
     return cudart.cuEventDestroy(event(event));
+  }
+
+  @Override
+  public int cuStreamWaitEvent(long stream, long event) {
+    return cudart.cuStreamWaitEvent(stream(stream), event(event), 0);
+  }
+
+  @Override
+  public int cuStreamGetCtx(long[] out, long stream) {
+    CUctx_st context = new CUctx_st();
+    return handle(cudart.cuStreamGetCtx(stream(stream), context), context, out);
+  }
+
+  @Override
+  public int cuCtxGetCurrent(long[] out) {
+    CUctx_st context = new CUctx_st();
+    return handle(cudart.cuCtxGetCurrent(context), context, out);
+  }
+
+  @Override
+  public int cuCtxGetDevice(long[] out) {
+    return widen(out, device -> cudart.cuCtxGetDevice(device));
+  }
+
+  @Override
+  public int cuDeviceGetAttribute(long[] out, int attribute, int device) {
+    return widen(out, value -> cudart.cuDeviceGetAttribute(value, attribute, device));
+  }
+
+  @Override
+  public int cuPointerGetAttributes(long[] out, long address) {
+    try (IntPointer names =
+            new IntPointer(
+                cudart.CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                cudart.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                cudart.CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                cudart.CU_POINTER_ATTRIBUTE_RANGE_SIZE);
+        Words values = new Words(new long[out.length])) {
+      int result = cudart.cuPointerGetAttributes(out.length, names, values.pointers(), address);
+      values.read(out);
+      return result;
+    }
+  }
+
+  @Override
+  public int cuMemcpyBatchAsync(long[] to, long[] from, long[] bytes, long stream) {
+    try (SizeTPointer sizes = new SizeTPointer(bytes.length).put(bytes);
+        SizeTPointer firstCopy = new SizeTPointer(1L).put(0);
+        CUmemcpyAttributes_v1 attributes = new CUmemcpyAttributes_v1()) {
+      Pointer.memset(attributes, 0, attributes.sizeof());
+      attributes.srcAccessOrder(cudart.CU_MEMCPY_SRC_ACCESS_ORDER_STREAM);
+      return cudart.cuMemcpyBatchAsync(
+          to, from, sizes, to.length, attributes, firstCopy, 1, stream(stream));
+    }
+  }
+
+  @Override
+  public int cuLibraryLoadData(long[] out, byte[] image) {
+    try (BytePointer code = new BytePointer(image)) {
+      CUlib_st library = new CUlib_st();
+      IntPointer noOptions = null;
+      PointerPointer<?> noValues = null;
+      return handle(
+          cudart.cuLibraryLoadData(library, code, noOptions, noValues, 0, noOptions, noValues, 0),
+          library,
+          out);
+    }
+  }
+
+  @Override
+  public int cuLibraryGetKernel(long[] out, long library, String name) {
+    CUkern_st kernel = new CUkern_st();
+    return handle(
+        cudart.cuLibraryGetKernel(kernel, new CUlib_st(new Address(library)), name), kernel, out);
+  }
+
+  @Override
+  public int cuKernelGetFunction(long kernel) {
+    return cudart.cuKernelGetFunction(new CUfunc_st(), kernel(kernel));
+  }
+
+  @Override
+  public int cuKernelGetParamInfo(long[] out, long kernel, int index) {
+    try (SizeTPointer offset = new SizeTPointer(1L);
+        SizeTPointer size = new SizeTPointer(1L)) {
+      int result = cudart.cuKernelGetParamInfo(kernel(kernel), index, offset, size);
+      out[0] = size.get();
+      return result;
+    }
+  }
+
+  @Override
+  public int cuKernelGetAttribute(long[] out, int attribute, long kernel, int device) {
+    return widen(
+        out, value -> cudart.cuKernelGetAttribute(value, attribute, kernel(kernel), device));
+  }
+
+  @Override
+  public int cuKernelSetAttribute(int attribute, int value, long kernel, int device) {
+    return cudart.cuKernelSetAttribute(attribute, value, kernel(kernel), device);
+  }
+
+  @Override
+  public int cuLaunchKernel(long kernel, Shape shape, long stream, long[] arguments) {
+    try (Words words = new Words(arguments)) {
+      Extent grid = shape.grid();
+      Extent block = shape.block();
+      return cudart.cuLaunchKernel(
+          new CUfunc_st(new Address(kernel)),
+          grid.x(),
+          grid.y(),
+          grid.z(),
+          block.x(),
+          block.y(),
+          block.z(),
+          shape.sharedBytes(),
+          stream(stream),
+          words.pointers(),
+          null);
+    }
+  }
+
+  @Override
+  public int cuLibraryUnload(long library) {
+    return cudart.cuLibraryUnload(new CUlib_st(new Address(library)));
+  }
+
+  /** Makes a call that writes an int. */
+  static int widen(long[] out, ToIntFunction<int[]> call) {
+    int[] value = new int[1];
+    int result = call.applyAsInt(value);
+    out[0] = value[0];
+    return result;
+  }
+
+  private static CUkern_st kernel(long handle) {
+    return new CUkern_st(new Address(handle));
   }
 
   /** Hands out the pointer that a call has filled in, and passes its result on. */

@@ -1,15 +1,25 @@
 package dev.lockstep.internal.nccl;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.bytedeco.cuda.global.nccl;
 import org.bytedeco.cuda.nccl.ncclComm;
 import org.bytedeco.cuda.nccl.ncclConfig_t;
 import org.bytedeco.cuda.nccl.ncclUniqueId;
+import org.bytedeco.cuda.nccl.ncclWindow_vidmem;
+import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.Pointer;
+import org.bytedeco.javacpp.PointerPointer;
+import org.jspecify.annotations.Nullable;
 
 /** {@link NcclApi} over the JavaCPP presets. Calling it loads NCCL. */
 final class JavaCppNccl implements NcclApi {
   private static final int CONFIG_MAGIC = 0xcafebeef;
-  private static final int UNSET = Integer.MIN_VALUE;
+
+  /** NCCL keeps a communicator's name by address, so these are never freed. */
+  private final Map<String, BytePointer> strings = new ConcurrentHashMap<>();
 
   @Override
   public String describe(int result) {
@@ -20,10 +30,7 @@ final class JavaCppNccl implements NcclApi {
 
   @Override
   public int ncclGetVersion(long[] out) {
-    int[] version = new int[1];
-    int result = nccl.ncclGetVersion(version);
-    out[0] = version[0];
-    return result;
+    return JavaCppCuda.widen(out, version -> nccl.ncclGetVersion(version));
   }
 
   @Override
@@ -36,12 +43,13 @@ final class JavaCppNccl implements NcclApi {
   }
 
   @Override
-  public int ncclCommInitRankConfig(long[] out, int size, byte[] id, int rank, int version) {
+  public int ncclCommInitRankConfig(
+      long[] out, int size, byte[] id, int rank, NcclConfig settings) {
     // NCCL copies both before it returns.
     try (ncclUniqueId uniqueId = new ncclUniqueId();
-        ncclConfig_t config = new ncclConfig_t()) {
+        ncclConfig_t config = config(settings)) {
       uniqueId.internal().put(id);
-      initialize(config, version).blocking(0);
+
       ncclComm comm = new ncclComm();
       return JavaCppCuda.handle(
           nccl.ncclCommInitRankConfig(comm, size, uniqueId, rank, config), comm, out);
@@ -50,10 +58,7 @@ final class JavaCppNccl implements NcclApi {
 
   @Override
   public int ncclCommGetAsyncError(long[] out, long comm) {
-    int[] state = new int[1];
-    int result = nccl.ncclCommGetAsyncError(comm(comm), state);
-    out[0] = state[0];
-    return result;
+    return JavaCppCuda.widen(out, state -> nccl.ncclCommGetAsyncError(comm(comm), state));
   }
 
   @Override
@@ -87,29 +92,130 @@ final class JavaCppNccl implements NcclApi {
         JavaCppCuda.stream(stream));
   }
 
-  /** Does what the macro {@code NCCL_CONFIG_INITIALIZER} does, which the presets lack. */
-  private static ncclConfig_t initialize(ncclConfig_t config, int libraryVersion) {
+  @Override
+  public int ncclCommSplit(long comm, int color, int key, long result, NcclConfig settings) {
+    try (ncclConfig_t config = config(settings)) {
+      return nccl.ncclCommSplit(
+          comm(comm), color, key, new PointerPointer<>(new Address(result)), config);
+    }
+  }
+
+  @Override
+  public int ncclReduce(
+      long input, long output, long count, int type, int op, int root, long comm, long stream) {
+    return nccl.ncclReduce(
+        new Address(input),
+        new Address(output),
+        count,
+        type,
+        op,
+        root,
+        comm(comm),
+        JavaCppCuda.stream(stream));
+  }
+
+  @Override
+  public int ncclAllGather(long input, long output, long count, int type, long comm, long stream) {
+    return nccl.ncclAllGather(
+        new Address(input),
+        new Address(output),
+        count,
+        type,
+        comm(comm),
+        JavaCppCuda.stream(stream));
+  }
+
+  @Override
+  public int ncclReduceScatter(
+      long input, long output, long count, int type, int op, long comm, long stream) {
+    return nccl.ncclReduceScatter(
+        new Address(input),
+        new Address(output),
+        count,
+        type,
+        op,
+        comm(comm),
+        JavaCppCuda.stream(stream));
+  }
+
+  @Override
+  public int ncclSend(long input, long count, int type, int peer, long comm, long stream) {
+    return nccl.ncclSend(
+        new Address(input), count, type, peer, comm(comm), JavaCppCuda.stream(stream));
+  }
+
+  @Override
+  public int ncclRecv(long output, long count, int type, int peer, long comm, long stream) {
+    return nccl.ncclRecv(
+        new Address(output), count, type, peer, comm(comm), JavaCppCuda.stream(stream));
+  }
+
+  @Override
+  public int ncclGroupStart() {
+    return nccl.ncclGroupStart();
+  }
+
+  @Override
+  public int ncclGroupEnd() {
+    return nccl.ncclGroupEnd();
+  }
+
+  @Override
+  public int ncclMemAlloc(long[] out, long bytes) {
+    Pointer memory = new Pointer();
+    return JavaCppCuda.handle(nccl.ncclMemAlloc(memory, bytes), memory, out);
+  }
+
+  @Override
+  public int ncclMemFree(long address) {
+    return nccl.ncclMemFree(new Address(address));
+  }
+
+  @Override
+  public int ncclCommWindowRegister(long comm, long address, long bytes, long result) {
+    return nccl.ncclCommWindowRegister(
+        comm(comm),
+        new Address(address),
+        bytes,
+        new PointerPointer<>(new Address(result)),
+        nccl.NCCL_WIN_COLL_SYMMETRIC);
+  }
+
+  @Override
+  public int ncclCommWindowDeregister(long comm, long window) {
+    return nccl.ncclCommWindowDeregister(comm(comm), new ncclWindow_vidmem(new Address(window)));
+  }
+
+  /** Starts as the macro {@code NCCL_CONFIG_INITIALIZER} does, which the presets lack. */
+  private ncclConfig_t config(NcclConfig settings) {
+    ncclConfig_t config = new ncclConfig_t();
     Pointer.memset(config, 0, config.sizeof());
     return config
         .size(config.sizeof())
         .magic(CONFIG_MAGIC)
-        .version(Math.min(libraryVersion, nccl.NCCL_VERSION_CODE))
-        .blocking(UNSET)
-        .cgaClusterSize(UNSET)
-        .minCTAs(UNSET)
-        .maxCTAs(UNSET)
-        .splitShare(UNSET)
-        .trafficClass(UNSET)
-        .collnetEnable(UNSET)
-        .CTAPolicy(UNSET)
-        .shrinkShare(UNSET)
-        .nvlsCTAs(UNSET)
-        .nChannelsPerNetPeer(UNSET)
-        .nvlinkCentricSched(UNSET)
-        .graphUsageMode(UNSET)
-        .numRmaCtx(UNSET)
-        .maxP2pPeers(UNSET)
-        .graphStreamOrdering(UNSET);
+        .version(Math.min(settings.version(), nccl.NCCL_VERSION_CODE))
+        .blocking(0)
+        .cgaClusterSize(settings.number(ConfigField.CGA_CLUSTER_SIZE))
+        .minCTAs(settings.number(ConfigField.MIN_CTAS))
+        .maxCTAs(settings.number(ConfigField.MAX_CTAS))
+        .netName(string(settings.text(ConfigField.NET_NAME)))
+        .splitShare(settings.number(ConfigField.SPLIT_SHARE))
+        .trafficClass(settings.number(ConfigField.TRAFFIC_CLASS))
+        .commName(string(settings.text(ConfigField.COMM_NAME)))
+        .collnetEnable(settings.number(ConfigField.COLLNET_ENABLE))
+        .CTAPolicy(settings.number(ConfigField.CTA_POLICY))
+        .shrinkShare(settings.number(ConfigField.SHRINK_SHARE))
+        .nvlsCTAs(settings.number(ConfigField.NVLS_CTAS))
+        .nChannelsPerNetPeer(settings.number(ConfigField.CHANNELS_PER_NET_PEER))
+        .nvlinkCentricSched(settings.number(ConfigField.NVLINK_CENTRIC_SCHED))
+        .graphUsageMode(settings.number(ConfigField.GRAPH_USAGE_MODE))
+        .numRmaCtx(settings.number(ConfigField.NUM_RMA_CTX))
+        .maxP2pPeers(settings.number(ConfigField.MAX_P2P_PEERS))
+        .graphStreamOrdering(settings.number(ConfigField.GRAPH_STREAM_ORDERING));
+  }
+
+  private @Nullable BytePointer string(@Nullable String text) {
+    return text == null ? null : strings.computeIfAbsent(text, key -> new BytePointer(key, UTF_8));
   }
 
   private static ncclComm comm(long handle) {

@@ -4,22 +4,35 @@ import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.DeviceRequest;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
 /** CUDA and NCCL once they are loaded and known to work, and the checks of their results. */
 final class Libraries {
   /** Older releases have faults in non-blocking mode, and cannot take memory from a pool. */
   private static final int OLDEST_NCCL = 22602;
 
+  static final int WINDOWS_SINCE = 22703;
+
   private final CudaApi cuda;
+  private final Supplier<KernelCompiler> compiler;
+  private final Map<String, String> environment;
   private final NcclApi nccl;
   private final String hostId;
   private final List<String> visibleDevices;
   private final int ncclVersion;
 
-  /** {@code visibleDevices} is the value of CUDA_VISIBLE_DEVICES. */
-  Libraries(CudaApi cuda, NcclApi nccl, String hostId, @Nullable String visibleDevices) {
+  /** The compiler is asked for at each use, since most jobs need none. */
+  Libraries(
+      CudaApi cuda,
+      NcclApi nccl,
+      Supplier<KernelCompiler> compiler,
+      String hostId,
+      Map<String, String> environment) {
+    String visibleDevices = environment.get("CUDA_VISIBLE_DEVICES");
+    this.compiler = compiler;
+    this.environment = environment;
     this.cuda = cuda;
     this.nccl = nccl;
     this.hostId = hostId;
@@ -51,6 +64,29 @@ final class Libraries {
 
   int ncclVersion() {
     return ncclVersion;
+  }
+
+  KernelCompiler compiler() {
+    return compiler.get();
+  }
+
+  Map<String, String> environment() {
+    return environment;
+  }
+
+  /** Refuses a feature that this NCCL would ignore, or die of. */
+  void requireNccl(int version, String feature) {
+    if (ncclVersion < version) {
+      throw new IllegalArgumentException(
+          "%s needs %s, but this executor has %s. Do without it, or install a newer one and name its folder in %s."
+              .formatted(feature, ncclName(version), ncclName(ncclVersion), Setting.LIBRARY_PATH));
+    }
+  }
+
+  int attribute(int attribute, int device) {
+    long[] out = new long[1];
+    checkCuda(cuda.cuDeviceGetAttribute(out, attribute, device), "cuDeviceGetAttribute");
+    return (int) out[0];
   }
 
   void checkCuda(int result, String call) {

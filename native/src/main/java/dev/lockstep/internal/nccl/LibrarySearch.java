@@ -24,6 +24,8 @@ final class LibrarySearch {
   static final String RUNTIME = "libcudart.so.13";
   static final String NCCL = "libnccl.so.2";
 
+  static final String NVRTC = "libnvrtc.so.13";
+
   /** In the order of loading. */
   private static final List<String> NEEDED = List.of(DRIVER, RUNTIME, NCCL);
 
@@ -77,7 +79,29 @@ final class LibrarySearch {
                 missing.contains(DRIVER) ? "the NVIDIA driver, " : "",
                 Setting.LIBRARY_PATH,
                 Setting.BACKEND,
-                places.keySet().stream().map(Path::toString).collect(Collectors.joining(", "))));
+                searched()));
+  }
+
+  Found findCompiler() {
+    return find(NVRTC)
+        .orElseThrow(
+            () ->
+                new BackendException(
+                    "this host lacks %s, which compiles kernels. Install it (pip install nvidia-cuda-nvrtc), or name its folder in %s. Searched: %s."
+                        .formatted(NVRTC, Setting.LIBRARY_PATH, searched())));
+  }
+
+  /** Returns the folder beside the libraries that has CUDA's headers, if there is one. */
+  List<Path> headerFolders() {
+    return places.keySet().stream()
+        .map(folder -> folder.resolveSibling("include"))
+        .filter(folder -> Files.isRegularFile(folder.resolve("cuda_fp16.h")))
+        .limit(1)
+        .toList();
+  }
+
+  private String searched() {
+    return places.keySet().stream().map(Path::toString).collect(Collectors.joining(", "));
   }
 
   private Optional<Found> find(String name) {

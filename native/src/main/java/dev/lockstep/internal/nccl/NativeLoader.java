@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import org.bytedeco.javacpp.Loader;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,6 +23,8 @@ final class NativeLoader {
   private static final Logger LOG = LoggerFactory.getLogger(NativeLoader.class);
   private static final String HOST_ID = "NCCL_HOSTID";
   private static final String INTERFACE = "NCCL_SOCKET_IFNAME";
+
+  private static @Nullable KernelCompiler compiler;
 
   private NativeLoader() {}
 
@@ -36,7 +39,11 @@ final class NativeLoader {
         LOG.info("Loaded {}, found through {}", library.file(), library.source());
       }
       return new Libraries(
-          new JavaCppCuda(), new JavaCppNccl(), hostId, System.getenv("CUDA_VISIBLE_DEVICES"));
+          new JavaCppCuda(),
+          new JavaCppNccl(),
+          () -> loadCompiler(request.options()),
+          hostId,
+          System.getenv());
     } catch (LinkageError | MalformedURLException e) {
       throw new BackendException(
           "cannot load %s: %s. Lockstep needs x86-64 Linux with glibc 2.34 and CUDA 13; other libraries can be named in %s."
@@ -46,6 +53,27 @@ final class NativeLoader {
                   Setting.LIBRARY_PATH),
           e);
     }
+  }
+
+  private static synchronized KernelCompiler loadCompiler(Options options) {
+    if (compiler == null) {
+      LibrarySearch search = search(options);
+      LibrarySearch.Found nvrtc = search.findCompiler();
+      try {
+        // NVRTC opens this one by name, and would not look in its own folder.
+        for (Path builtins :
+            LibrarySearch.children(
+                nvrtc.file().resolveSibling(""), "libnvrtc-builtins.so.13.[0-9]")) {
+          load(builtins);
+        }
+        load(nvrtc.file());
+        LOG.info("Loaded {}, found through {}", nvrtc.file(), nvrtc.source());
+        compiler = new JavaCppNvrtc(search.headerFolders());
+      } catch (LinkageError | MalformedURLException e) {
+        throw new BackendException("cannot load %s: %s".formatted(nvrtc.file(), e), e);
+      }
+    }
+    return compiler;
   }
 
   static LibrarySearch search(Options options) {

@@ -1,11 +1,15 @@
 package dev.lockstep.internal.nccl;
 
 import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Warnings;
 import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.DeviceDriver;
 import dev.lockstep.internal.backend.DeviceRequest;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -19,6 +23,7 @@ public final class NcclBackend implements Backend {
 
   private final Function<DeviceRequest, Libraries> loader;
   private @Nullable Libraries libraries;
+  private Options loadedWith = Options.DEFAULTS;
 
   /** For {@link java.util.ServiceLoader}. */
   public NcclBackend() {
@@ -37,6 +42,21 @@ public final class NcclBackend implements Backend {
   @Override
   public boolean usesGpus() {
     return true;
+  }
+
+  @Override
+  public List<Setting<?>> settings() {
+    return Arrays.stream(ConfigField.values()).<Setting<?>>map(ConfigField::setting).toList();
+  }
+
+  @Override
+  public void check(Options options) {
+    NcclConfig.checkAlone(options);
+  }
+
+  @Override
+  public void checkLoaded(Options options, DeviceRequest request) {
+    NcclConfig unused = NcclConfig.of(options, libraries(request));
   }
 
   @Override
@@ -93,6 +113,13 @@ public final class NcclBackend implements Backend {
   private synchronized Libraries libraries(DeviceRequest request) {
     if (libraries == null) {
       libraries = loader.apply(request);
+      loadedWith = request.options();
+    }
+    for (Setting<?> setting : List.of(Setting.LIBRARY_PATH, Setting.SHARE_GPUS)) {
+      if (!request.options().get(setting).equals(loadedWith.get(setting))) {
+        Warnings.noEffect(
+            setting, "on an executor that has already loaded NCCL. Set it for the application");
+      }
     }
     return libraries;
   }

@@ -4,17 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.internal.OffHeap;
+import dev.lockstep.internal.backend.DeviceFunction.Shape;
 import dev.lockstep.testing.Eventually;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.IntStream;
 
 /**
  * GPUs made of host memory. A stream is a thread, so work really is pending when a call returns.
@@ -23,7 +28,15 @@ final class FakeCuda implements CudaApi {
   static final int GPUS = 4;
   static final long GPU_BYTES = 1L << 30;
 
-  private record FakeStream(int device, ExecutorService thread) {}
+  /** A context's handle is its GPU's index plus 1, and plus this if it is not the primary one. */
+  static final int OWN_CONTEXT = 10;
+
+  volatile int capability = 9;
+
+  private record FakeStream(long context, ExecutorService thread) {}
+
+  private final Map<Long, Long> eventContexts = new ConcurrentHashMap<>();
+  private final NavigableMap<Long, Integer> gpuOfBlock = new ConcurrentSkipListMap<>();
 
   private final FakeHost host;
   private final ThreadLocal<Deque<Long>> contexts = ThreadLocal.withInitial(ArrayDeque::new);
@@ -43,14 +56,24 @@ final class FakeCuda implements CudaApi {
 
   /** Returns the GPU whose context is current on this thread, or -1. */
   int current() {
-    return contexts.get().isEmpty() ? -1 : contexts.get().peek().intValue() - 1;
+    return contexts.get().isEmpty() ? -1 : (int) context() % OWN_CONTEXT - 1;
+  }
+
+  long context() {
+    return contexts.get().isEmpty() ? 0 : contexts.get().peek();
   }
 
   int enqueue(long stream, Runnable work) {
     host.use("stream", stream);
-    host.require(current() == streams.get(stream).device(), "work on a stream outside its context");
+    host.require(
+        context() == streams.get(stream).context(), "work on a stream outside its context");
     host.require(
         !host.nccl.isLaunchingOn(stream), "work on a stream that NCCL is still launching on");
+    return order(stream, work);
+  }
+
+  /** Queues what touches no memory, which is harmless even beside a launch that was given up. */
+  private synchronized int order(long stream, Runnable work) {
     tails.put(stream, streams.get(stream).thread().submit(work));
     return SUCCESS;
   }
@@ -162,6 +185,7 @@ final class FakeCuda implements CudaApi {
     poolOfBlock.remove(address);
     long bytes = sizes.get(address);
     host.close("block", address);
+    gpuOfBlock.remove(address);
     tails.put(
         stream,
         streams
@@ -183,9 +207,7 @@ final class FakeCuda implements CudaApi {
 
   @Override
   public int cuMemFreeHost(long address) {
-    host.close("pinned memory", address);
-    OffHeap.free(address);
-    return SUCCESS;
+    return free("pinned memory", address);
   }
 
   @Override
@@ -203,7 +225,7 @@ final class FakeCuda implements CudaApi {
   public int cuStreamCreate(long[] out) {
     needContext();
     long stream = host.open("stream");
-    streams.put(stream, new FakeStream(current(), Executors.newSingleThreadExecutor()));
+    streams.put(stream, new FakeStream(context(), Executors.newSingleThreadExecutor()));
     tails.put(stream, CompletableFuture.completedFuture(null));
     return give(out, stream);
   }
@@ -230,13 +252,22 @@ final class FakeCuda implements CudaApi {
   @Override
   public int cuEventCreate(long[] out) {
     needContext();
-    return give(out, host.open("event"));
+    out[0] = host.open("event");
+    eventContexts.put(out[0], context());
+    return SUCCESS;
   }
 
   @Override
   public int cuEventRecord(long event, long stream) {
     host.use("event", event);
-    enqueue(stream, () -> {});
+    if (stream == 0) {
+      tails.put(event, CompletableFuture.completedFuture(null)); // The default stream is idle.
+      return SUCCESS;
+    }
+    host.use("stream", stream);
+    host.require(
+        eventContexts.get(event) == streams.get(stream).context(), "an event from another context");
+    order(stream, () -> {});
     tails.put(event, tails.get(stream));
     return SUCCESS;
   }
@@ -252,10 +283,118 @@ final class FakeCuda implements CudaApi {
     return host.close("event", event);
   }
 
-  private long allocate(String kind, long bytes) {
+  @Override
+  public int cuStreamWaitEvent(long stream, long event) {
+    host.use("event", event);
+    Future<?> recorded = tails.get(event);
+    return order(stream, () -> assertThat(recorded).succeedsWithin(Duration.ofMinutes(1)));
+  }
+
+  @Override
+  public int cuStreamGetCtx(long[] out, long stream) {
+    return give(out, stream < 2 ? context() : streams.get(stream).context());
+  }
+
+  @Override
+  public int cuCtxGetCurrent(long[] out) {
+    return give(out, context());
+  }
+
+  @Override
+  public int cuCtxGetDevice(long[] out) {
+    return give(out, current());
+  }
+
+  @Override
+  public int cuDeviceGetAttribute(long[] out, int attribute, int device) {
+    return give(
+        out,
+        Map.of(CAPABILITY_MAJOR, capability, CAPABILITY_MINOR, 0, MAX_SHARED_BYTES, 1000)
+            .get(attribute));
+  }
+
+  @Override
+  public int cuPointerGetAttributes(long[] out, long address) {
+    Map.Entry<Long, Integer> block = gpuOfBlock.floorEntry(address);
+    if (block != null && address < block.getKey() + sizes.get(block.getKey())) {
+      System.arraycopy(
+          new long[] {DEVICE_MEMORY, block.getValue(), block.getKey(), sizes.get(block.getKey())},
+          0,
+          out,
+          0,
+          4);
+    }
+    return SUCCESS;
+  }
+
+  @Override
+  public int cuMemcpyBatchAsync(long[] to, long[] from, long[] bytes, long stream) {
+    return enqueue(
+        stream,
+        () -> IntStream.range(0, to.length).forEach(i -> OffHeap.copy(to[i], from[i], bytes[i])));
+  }
+
+  @Override
+  public int cuLibraryLoadData(long[] out, byte[] image) {
+    return give(out, host.open("library"));
+  }
+
+  @Override
+  public int cuLibraryGetKernel(long[] out, long library, String name) {
+    return give(out, library);
+  }
+
+  @Override
+  public int cuKernelGetFunction(long kernel) {
+    host.use("library", kernel);
+    return SUCCESS;
+  }
+
+  @Override
+  public int cuKernelGetParamInfo(long[] out, long kernel, int index) {
+    return index < 2 ? give(out, index == 0 ? Long.BYTES : Integer.BYTES) : INVALID_VALUE;
+  }
+
+  @Override
+  public int cuKernelGetAttribute(long[] out, int attribute, long kernel, int device) {
+    return give(out, attribute == KERNEL_MAX_THREADS ? 1024 : 0);
+  }
+
+  @Override
+  public int cuKernelSetAttribute(int attribute, int value, long kernel, int device) {
+    return SUCCESS;
+  }
+
+  /** The one kernel is {@code (int* target, int value)}: it stores the value plus its blocks. */
+  @Override
+  public int cuLaunchKernel(long kernel, Shape shape, long stream, long[] arguments) {
+    host.use("library", kernel);
+    return enqueue(
+        stream,
+        () ->
+            OffHeap.fromArray(
+                arguments[0], new int[] {(int) arguments[1] + shape.grid().x()}, 0, Integer.BYTES));
+  }
+
+  @Override
+  public int cuLibraryUnload(long library) {
+    return host.close("library", library);
+  }
+
+  long allocate(String kind, long bytes) {
     long address = OffHeap.allocate(bytes);
     sizes.put(address, bytes);
+    if (!kind.equals("pinned memory")) {
+      gpuOfBlock.put(address, current());
+    }
     return host.open(kind, address);
+  }
+
+  int free(String kind, long address) {
+    gpuOfBlock.remove(address);
+    host.close(kind, address);
+    OffHeap.free(address);
+    return SUCCESS;
   }
 
   private long usedBytes(long pool) {

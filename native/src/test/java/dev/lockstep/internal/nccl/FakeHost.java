@@ -2,6 +2,7 @@ package dev.lockstep.internal.nccl;
 
 import dev.lockstep.testing.LocalRanks;
 import java.lang.reflect.Proxy;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -13,6 +14,9 @@ import java.util.concurrent.atomic.AtomicLong;
  * The books that the fake libraries share: what is open, which call fails, which rule was broken.
  */
 final class FakeHost {
+  /** A code that means nothing special to either library's caller. */
+  static final int FAILURE = 3;
+
   final FakeCuda cuda = new FakeCuda(this);
   final FakeNccl nccl = new FakeNccl(this);
 
@@ -25,13 +29,19 @@ final class FakeHost {
   private volatile String failingCall = "";
   private volatile int failingTurn;
 
-  Libraries libraries(String visibleDevices) {
+  /** The executors' variables. */
+  final Map<String, String> environment = new HashMap<>();
+
+  /** The compiler makes each kernel {@link FakeCuda#cuLaunchKernel the one}. */
+  Libraries libraries() {
+    KernelCompiler compiler =
+        (source, capability) -> new KernelCompiler.Binary(new byte[1], source.name());
     return new Libraries(
-        faulty(CudaApi.class, cuda), faulty(NcclApi.class, nccl), "", visibleDevices);
+        faulty(CudaApi.class, cuda), faulty(NcclApi.class, nccl), () -> compiler, "", environment);
   }
 
   LocalRanks ranks(int size) {
-    return new LocalRanks(new NcclBackend(request -> libraries(null)), size);
+    return new LocalRanks(new NcclBackend(request -> libraries()), size);
   }
 
   /** Makes a call fail at its nth use, from 1. */
@@ -91,10 +101,10 @@ final class FakeHost {
               if (calls.merge(name, 1, Integer::sum) != failingTurn || !name.equals(failingCall)) {
                 return method.invoke(fake, arguments);
               }
-              if (name.matches(".*(Destroy|Free|Release|Pop|Abort).*")) {
+              if (name.matches(".*(Destroy|Free|Release|Pop|Abort|Unload|Deregister|GroupEnd).*")) {
                 method.invoke(fake, arguments);
               }
-              return 1;
+              return FAILURE;
             }));
   }
 }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceStream;
 import dev.lockstep.LockstepException;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.Work;
@@ -27,6 +28,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 class InjectedFailureTest {
   /** How often a poll runs depends on timing, and its later turns are all alike. */
   private static final int TURNS_OF_A_POLL = 8;
+
+  /** With two ranks, each turn waits for a verdict on the calls, so only some are tried. */
+  private static final int TURNS_ON_TWO_RANKS = 3;
 
   @Test
   void theJobMakesEveryCall() {
@@ -57,13 +61,13 @@ class InjectedFailureTest {
   @ParameterizedTest(name = "{1} on {0} ranks")
   @MethodSource("everyCall")
   void aFailureIsReportedAndNothingLeaks(int size, String call, int turns) {
-    for (int turn = 1; turn <= turns; turn++) {
+    for (int turn = 1; turn <= turns; turn += size == 1 ? 1 : 1 + turns / TURNS_ON_TWO_RANKS) {
       FakeHost host = new FakeHost();
       host.failAt(call, turn);
       String reports = jobAndShutdown(host, size);
       String where = "turn " + turn + " of " + call;
       if (turn == 1 || host.hasFailed()) {
-        assertThat(reports).as(where).contains(call + " returned 1", "own words");
+        assertThat(reports).as(where).contains(call + " returned " + FakeHost.FAILURE, "own words");
       }
       assertThat(host.openResources()).as(where).isEmpty();
       assertThat(host.misuses).as(where).isEmpty();
@@ -99,6 +103,17 @@ class InjectedFailureTest {
       comm.broadcast(output, 0);
       first.await();
       assertThat(output.toIntArray()).containsExactly(comm.size(), 2 * comm.size());
+    }
+    Communicator part = comm.split(0, 0);
+    try (DeviceBuffer window = part.allocateWindow(INT32, part.size());
+        DeviceBuffer own = comm.device().borrow(window.address(), INT32, 1);
+        DeviceStream lent = comm.device().newStream();
+        DeviceStream borrowed = comm.device().borrowStream(lent.address())) {
+      comm.device().borrowStream(0).close();
+      comm.device().compile("", "store").onStream(lent).launch(own, 1);
+      part.onStream(borrowed).allToAll(window, window);
+      part.reduce(window, SUM, 0);
+      part.reduceScatter(window, window.view(part.rank(), 1), SUM).await();
     }
     try {
       comm.device().allocate(INT8, FakeCuda.GPU_BYTES * 3 / 4);

@@ -80,4 +80,10 @@ class LibrarySearchTest {
   private Path install(String folder, String name) throws IOException {
     return Files.createFile(Files.createDirectories(root.resolve(folder)).resolve(name));
   }
+
+  @Test
+  void aMissingCompilerNamesItsPackage(@TempDir Path empty) {
+    assertThatThrownBy(() -> new LibrarySearch("", Map.of(), empty).findCompiler())
+        .hasMessageContainingAll("libnvrtc.so.13", "nvidia-cuda-nvrtc", empty.toString());
+  }
 }

@@ -20,21 +20,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 @SuppressWarnings("serial") // Its lambdas use its own members.
-class NcclBackendTest {
-  private final FakeHost host = new FakeHost();
-  private final LocalRanks ranks = host.ranks(2);
-
-  @AfterEach
-  void nothingLeaksOrIsMisused() {
-    ranks.close();
-    assertThat(host.openResources()).isEmpty();
-    assertThat(host.misuses).isEmpty();
-  }
+class NcclBackendTest extends OnFakeGpus {
 
   @Test
   void aRankUsesTheGpuThatSparkAssigned() {
@@ -45,7 +35,8 @@ class NcclBackendTest {
 
   @Test
   void addressesFollowCudaVisibleDevices() {
-    Libraries libraries = host.libraries("7, 5,2,4");
+    host.environment.put("CUDA_VISIBLE_DEVICES", "7, 5,2,4");
+    Libraries libraries = host.libraries();
     assertThat(libraries.ordinal(assigned("5"))).isEqualTo(1);
     assertThat(libraries.ordinal(assigned("2"))).isEqualTo(2);
     assertThatThrownBy(() -> libraries.ordinal(assigned("6")))

@@ -1,0 +1,10 @@
+package dev.lockstep;
+
+import java.io.Serializable;
+
+/** The calls of one {@link Communicator#group}. */
+@FunctionalInterface
+public interface GroupedCalls extends Serializable {
+  /** Makes the calls. */
+  void make() throws Exception;
+}

@@ -1,0 +1,77 @@
+package dev.lockstep.internal.audit;
+
+import dev.lockstep.ElementType;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * What one rank says of a call, for comparing with its peers. Making one formats nothing, since
+ * that would cost more than a small collective.
+ *
+ * @param peer of a send or a receive, as a rank of the stage
+ * @param format with {@code values}, what every rank must say alike
+ * @param sent with {@code received}, the lengths by peer, where ranks may differ; else empty
+ * @param grouped how many collectives of its communicator start together
+ */
+public record Call(
+    Party party,
+    Kind kind,
+    int peer,
+    String format,
+    List<Object> values,
+    List<Long> sent,
+    List<Long> received,
+    int grouped) {
+  /** Whom a call must match. */
+  public enum Kind {
+    COLLECTIVE,
+    SEND,
+    RECEIVE
+  }
+
+  public static Call collective(Party party, String format, List<Object> values) {
+    return new Call(party, Kind.COLLECTIVE, -1, format, values, List.of(), List.of(), 1);
+  }
+
+  /** {@code peer} is a rank of the party. */
+  public static Call transfer(Party party, Kind kind, int peer, long count, ElementType type) {
+    return new Call(
+        party,
+        kind,
+        party.members().get(peer),
+        "%s %s",
+        List.of(count, type),
+        List.of(),
+        List.of(),
+        1);
+  }
+
+  public Call withLengths(long[] toPeers, long[] fromPeers) {
+    return new Call(
+        party,
+        kind,
+        peer,
+        format,
+        values,
+        Arrays.stream(toPeers).boxed().toList(),
+        Arrays.stream(fromPeers).boxed().toList(),
+        grouped);
+  }
+
+  public Call inGroupOf(int calls) {
+    return calls == grouped
+        ? this
+        : new Call(party, kind, peer, format, values, sent, received, calls);
+  }
+
+  Entry entry() {
+    String terms =
+        format.formatted(values.toArray()) + (grouped > 1 ? " in a group of " + grouped : "");
+    return new Entry(party.id(), party.members(), kind, peer, terms, sent, received);
+  }
+
+  @Override
+  public String toString() {
+    return entry().toString();
+  }
+}

@@ -1,0 +1,257 @@
+package dev.lockstep.internal.rank;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.GroupedCalls;
+import dev.lockstep.LockstepException;
+import dev.lockstep.Work;
+import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.audit.Call;
+import dev.lockstep.internal.audit.Journal;
+import dev.lockstep.internal.audit.Numbered;
+import dev.lockstep.internal.backend.DeviceQueue;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts a task's requests on the stream: at once, or when their thread's group ends. Thread safe.
+ */
+final class Launcher {
+  /**
+   * One stream runs one communicator's operations at a time, so all ranks must take the
+   * communicators of a group in the same order, whatever order they made the calls in.
+   */
+  private static final Comparator<Queued> LAUNCH_ORDER =
+      Comparator.<Queued, String>comparing(queued -> queued.request.team().party().id())
+          .thenComparing(queued -> queued.request.isTransfer());
+
+  private final TaskDevice device;
+  private final Session session;
+  private final Map<Thread, OpenGroup> groups = new ConcurrentHashMap<>();
+
+  /** Keeps another thread's calls from between the steps of one call. */
+  private final Object turn = new Object();
+
+  /** {@code ready} is where the caller's stream was at the call. */
+  private record Queued(
+      Request request, List<Allocation.Claim> claims, Lane.@Nullable Point ready, Pending work) {}
+
+  private record OpenGroup(List<Queued> calls, Pending work) {}
+
+  Launcher(TaskDevice device) {
+    this.device = device;
+    this.session = device.session();
+  }
+
+  Work submit(Request request, @Nullable Lane after) {
+    OpenGroup group = groups.isEmpty() ? null : groups.get(Thread.currentThread());
+    Queued queued;
+    try {
+      queued = session.get(() -> admit(request, after, group != null));
+    } catch (RuntimeException e) {
+      Cleanup.after(e, () -> closeDetour(request));
+      throw e;
+    }
+    if (group == null) {
+      launch(List.of(queued));
+    } else {
+      group.calls.add(queued);
+    }
+    return queued.work;
+  }
+
+  Work group(GroupedCalls calls) {
+    requireNonNull(calls, "The group's calls are null.");
+    session.checkActive();
+    OpenGroup outer = groups.get(Thread.currentThread());
+    OpenGroup group = outer != null ? outer : new OpenGroup(new ArrayList<>(), new Pending(device));
+    int earlier = group.calls.size();
+    groups.put(Thread.currentThread(), group);
+    try {
+      make(calls);
+    } catch (RuntimeException | Error e) {
+      List<Queued> own = group.calls.subList(earlier, group.calls.size());
+      drop(own, e);
+      own.clear();
+      throw e;
+    } finally {
+      if (outer == null) {
+        groups.remove(Thread.currentThread());
+      }
+    }
+    if (outer == null) {
+      group.calls.sort(LAUNCH_ORDER);
+      launch(group.calls);
+      group.work.launched(session.main().latest(), "a group of " + group.calls.size() + " calls");
+    }
+    return group.work;
+  }
+
+  /** Refuses a call that waits for its result, inside a group. */
+  void checkOutsideGroup(String operation) {
+    if (groups.containsKey(Thread.currentThread())) {
+      throw new IllegalStateException(
+          "%s waits for its result, but nothing in a group starts before the group ends. Call it outside group()."
+              .formatted(operation));
+    }
+  }
+
+  /** Runs a call that has several steps. */
+  <T> T inOneTurn(String operation, Supplier<T> call) {
+    checkOutsideGroup(operation);
+    synchronized (turn) {
+      return call.get();
+    }
+  }
+
+  private static void make(GroupedCalls calls) {
+    try {
+      calls.make();
+    } catch (RuntimeException e) {
+      throw e;
+    } catch (Exception e) {
+      throw new LockstepException("A group's calls threw " + e, e);
+    }
+  }
+
+  /** Claims a request's memory, so that it outlives a close and nothing else touches it. */
+  private Queued admit(Request request, @Nullable Lane after, boolean grouped) {
+    List<Allocation.Claim> claims = new ArrayList<>();
+    request.reads().forEach(view -> claims.add(new Allocation.Claim(view, false, grouped)));
+    request.writes().forEach(view -> claims.add(new Allocation.Claim(view, true, grouped)));
+    claims.forEach(claim -> claim.view().checkClaimable(claim.writes()));
+    Queued queued =
+        new Queued(request, claims, after == null ? null : after.mark(), new Pending(device));
+    claims.forEach(Allocation.Claim::take);
+    return queued;
+  }
+
+  private void launch(List<Queued> calls) {
+    try {
+      checkOwnTransfers(calls);
+      synchronized (turn) {
+        int from = 0;
+        for (int to = 1; to <= calls.size(); to++) {
+          if (to == calls.size() || LAUNCH_ORDER.compare(calls.get(from), calls.get(to)) != 0) {
+            launchTogether(calls.subList(from, to));
+            from = to;
+          }
+        }
+      }
+    } catch (RuntimeException | Error e) {
+      drop(calls, e);
+      throw e;
+    }
+    release(calls);
+  }
+
+  /** Launches one communicator's collectives, or its transfers. */
+  private void launchTogether(List<Queued> calls) {
+    Team team = calls.get(0).request.team();
+    session.makeRoom(session.main());
+    Numbered<Call> first = session.get(() -> record(calls));
+    if (calls.get(0).request.isTransfer()) {
+      WarmUp.introduce(
+          device, team, calls.stream().map(queued -> queued.request.call().peer()).toList(), first);
+    }
+    List<View> views = new ArrayList<>();
+    for (Queued queued : calls) {
+      views.addAll(queued.request.views());
+    }
+    Lane.Point point =
+        session.get(
+            () -> session.queue(session.main(), views, queue -> start(team, calls, queue, first)));
+    long number = first.number();
+    for (Queued queued : calls) {
+      queued.work.launched(point, new Numbered<>(number++, queued.request.call()));
+    }
+  }
+
+  private Numbered<Call> record(List<Queued> calls) {
+    Journal journal = session.journal();
+    if (calls.get(0).request.isTransfer()) {
+      return journal.record(calls.stream().map(queued -> queued.request.call()).toList());
+    }
+    Numbered<Call> first =
+        journal.record(List.of(calls.get(0).request.call().inGroupOf(calls.size())));
+    for (int i = 1; i < calls.size(); i++) {
+      journal.record(List.of(calls.get(i).request.call().inGroupOf(calls.size())));
+    }
+    return first;
+  }
+
+  private void start(Team team, List<Queued> calls, DeviceQueue queue, Object what) {
+    List<DeviceQueue.Copy> in = new ArrayList<>();
+    List<DeviceQueue.Copy> out = new ArrayList<>();
+    for (Queued queued : calls) {
+      session.main().follow(queued.ready);
+      Request.Detour detour = queued.request.detour();
+      if (detour != null) {
+        in.addAll(detour.in());
+        out.addAll(detour.out());
+      }
+    }
+    if (!in.isEmpty()) {
+      queue.copyAll(in);
+    }
+    team.collectives()
+        .launch(
+            operations -> calls.forEach(queued -> queued.request.body().accept(operations)),
+            session.watch(),
+            what);
+    if (!out.isEmpty()) {
+      queue.copyAll(out);
+    }
+  }
+
+  /** No peer can match a transfer between a rank and itself, so its own group must. */
+  private void checkOwnTransfers(List<Queued> calls) {
+    Map<List<Object>, List<Object>> lengths = new HashMap<>();
+    for (Queued queued : calls) {
+      Call call = queued.request.call();
+      if (call.peer() == session.spec().rank()) {
+        lengths
+            .computeIfAbsent(List.of(call.party(), call.kind()), key -> new ArrayList<>())
+            .add(call.values());
+      }
+    }
+    for (List<Object> key : lengths.keySet()) {
+      List<Object> sent = lengths.getOrDefault(List.of(key.get(0), Call.Kind.SEND), List.of());
+      List<Object> received =
+          lengths.getOrDefault(List.of(key.get(0), Call.Kind.RECEIVE), List.of());
+      if (!sent.equals(received)) {
+        throw new IllegalArgumentException(
+            "%s sends itself %s, but receives %s from itself. Put both ends in one group(), with one type and length."
+                .formatted(session.spec().who(), sent, received));
+      }
+    }
+  }
+
+  private void drop(List<Queued> calls, Throwable cause) {
+    calls.forEach(queued -> queued.work.dropped(cause));
+    Cleanup.after(cause, () -> release(calls));
+  }
+
+  private void release(List<Queued> calls) {
+    List<Runnable> steps = new ArrayList<>();
+    for (Queued queued : calls) {
+      queued.claims.forEach(claim -> steps.add(claim::release));
+      steps.add(() -> closeDetour(queued.request));
+    }
+    synchronized (session.memory()) {
+      Cleanup.all(steps);
+    }
+  }
+
+  private static void closeDetour(Request request) {
+    if (request.detour() != null) {
+      request.detour().buffer().close();
+    }
+  }
+}

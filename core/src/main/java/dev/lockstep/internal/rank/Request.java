@@ -1,0 +1,52 @@
+package dev.lockstep.internal.rank;
+
+import dev.lockstep.internal.audit.Call;
+import dev.lockstep.internal.backend.DeviceQueue;
+import dev.lockstep.internal.backend.Operations;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call whose arguments have been checked.
+ *
+ * @param reads the views that it only reads
+ * @param detour null unless it works on a copy
+ */
+record Request(
+    Team team,
+    Call call,
+    List<View> reads,
+    List<View> writes,
+    Consumer<Operations> body,
+    @Nullable Detour detour) {
+  /** Copies into and out of a temporary buffer, which ends with the request. */
+  record Detour(OwnedView buffer, List<DeviceQueue.Copy> in, List<DeviceQueue.Copy> out) {}
+
+  Request(Team team, Call call, List<View> reads, List<View> writes, Consumer<Operations> body) {
+    this(team, call, reads, writes, body, null);
+  }
+
+  Request through(Detour copies) {
+    return new Request(team, call, reads, writes, body, copies);
+  }
+
+  Request as(String name) {
+    return new Request(
+        team, Call.collective(team.party(), name, List.of()), reads, writes, body, detour);
+  }
+
+  boolean isTransfer() {
+    return call.kind() != Call.Kind.COLLECTIVE;
+  }
+
+  List<View> views() {
+    if (reads.isEmpty()) {
+      return writes;
+    }
+    List<View> all = new ArrayList<>(reads);
+    all.addAll(writes);
+    return all;
+  }
+}

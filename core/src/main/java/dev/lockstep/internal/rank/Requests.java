@@ -1,0 +1,299 @@
+package dev.lockstep.internal.rank;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
+import dev.lockstep.ReduceOp;
+import dev.lockstep.internal.audit.Call;
+import dev.lockstep.internal.backend.DeviceQueue;
+import dev.lockstep.internal.backend.Operations;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks the arguments of one communicator's calls, and puts each in terms of {@link Operations}. A
+ * backend never sees a bad one: NCCL would give up the communicator over it.
+ */
+final class Requests {
+  private final TaskDevice device;
+  private final Team team;
+  private final int rank;
+  private final int size;
+
+  Requests(TaskDevice device, Team team) {
+    this.device = device;
+    this.team = team;
+    this.rank = team.rank();
+    this.size = team.size();
+  }
+
+  Request allReduce(DeviceView input, DeviceView output, ReduceOp op) {
+    View from = device.own(input);
+    View to = twin("allReduce", from, output);
+    checkReducible(from.type(), op);
+    return request(
+        call("allReduce of %s %s by %s", from.count(), from.type(), op),
+        from,
+        to,
+        operations -> {
+          if (from.count() > 0) {
+            operations.allReduce(from.start(), to.start(), from.count(), from.type(), op);
+          }
+        });
+  }
+
+  Request allReduceFused(List<? extends DeviceView> data, ReduceOp op) {
+    List<View> views = requireNonNull(data, "The list is null.").stream().map(device::own).toList();
+    checkReducible(ElementType.INT8, op);
+    views.forEach(view -> checkReducible(view.type(), op));
+    return Fusion.request(device, team, views, op);
+  }
+
+  Request broadcast(@Nullable DeviceView input, DeviceView output, int root) {
+    checkRank("root", root);
+    View to = device.own(output);
+    View from = rank == root ? device.own(input) : to;
+    twin("broadcast", from, to);
+    return request(
+        call("broadcast of %s %s from rank %s", to.count(), to.type(), root),
+        from,
+        to,
+        operations -> {
+          if (to.count() > 0) {
+            operations.broadcast(from.start(), to.start(), to.bytes(), root);
+          }
+        });
+  }
+
+  Request reduce(DeviceView input, @Nullable DeviceView output, ReduceOp op, int root) {
+    checkRank("root", root);
+    View from = device.own(input);
+    View to = rank == root ? twin("reduce", from, output) : null;
+    checkReducible(from.type(), op);
+    return request(
+        call("reduce of %s %s by %s to rank %s", from.count(), from.type(), op, root),
+        from,
+        to,
+        operations -> {
+          if (from.count() > 0) {
+            operations.reduce(
+                from.start(), to == null ? 0 : to.start(), from.count(), from.type(), op, root);
+          }
+        });
+  }
+
+  Request allGather(DeviceView input, Parts to) {
+    View from = device.own(input);
+    to.checkOwn("allGather", from, rank);
+    return request(
+        call("allGather of %s %s from each rank", to.lengths(), from.type()),
+        from,
+        to.whole(),
+        operations -> {
+          if (to.areEqual() && from.count() > 0) {
+            operations.allGather(from.start(), to.start(0), from.bytes());
+            return;
+          }
+          for (int peer = 0; peer < size; peer++) {
+            send(operations, from.start(), from.bytes(), peer);
+          }
+          to.receive(operations);
+        });
+  }
+
+  Request reduceScatter(Parts from, DeviceView output, ReduceOp op) {
+    View to = device.own(output);
+    from.checkOwn("reduceScatter", to, rank);
+    checkReducible(to.type(), op);
+    return request(
+        call("reduceScatter of %s %s to each rank by %s", from.lengths(), to.type(), op),
+        from.whole(),
+        to,
+        operations -> {
+          if (from.areEqual() && to.count() > 0) {
+            operations.reduceScatter(from.start(0), to.start(), to.count(), to.type(), op);
+            return;
+          }
+          for (int root = 0; root < size; root++) {
+            if (from.bytes(root) > 0) {
+              operations.reduce(
+                  from.start(root),
+                  root == rank ? to.start() : 0,
+                  from.counts()[root],
+                  to.type(),
+                  op,
+                  root);
+            }
+          }
+        });
+  }
+
+  Request allToAll(Parts from, Parts to) {
+    View input = from.whole();
+    if (input.type() != to.whole().type() || from.bytes(rank) != to.bytes(rank)) {
+      throw new IllegalArgumentException(
+          "In allToAll, rank %d sends itself %d %s elements, but expects %d %s. Use one type and length."
+              .formatted(
+                  rank, from.counts()[rank], input.type(), to.counts()[rank], to.whole().type()));
+    }
+    // A part could arrive before the one in its place has left.
+    OwnedView copy =
+        input.overlaps(to.whole()) ? device.buffers().reserve(input.type(), input.count()) : null;
+    Parts source = copy == null ? from : new Parts(copy, from.counts(), from.offsets());
+    Request request =
+        request(
+            call("allToAll of %s", input.type()).withLengths(from.counts(), to.counts()),
+            input,
+            to.whole(),
+            operations -> {
+              source.send(operations);
+              to.receive(operations);
+            });
+    return copy == null
+        ? request
+        : request.through(
+            new Request.Detour(
+                copy,
+                List.of(new DeviceQueue.Copy(copy.start(), input.start(), input.bytes())),
+                List.of()));
+  }
+
+  /** {@code to} is null off the root. */
+  Request gather(DeviceView input, @Nullable Parts to, int root) {
+    View from = device.own(input);
+    if (to != null) {
+      to.checkOwn("gather", from, rank);
+    }
+    return request(
+        call("gather of %s to rank %s", from.type(), root).withLengths(only(root, from), all(to)),
+        from,
+        to == null ? null : to.whole(),
+        operations -> {
+          send(operations, from.start(), from.bytes(), root);
+          if (to != null) {
+            to.receive(operations);
+          }
+        });
+  }
+
+  /** {@code from} is null off the root. */
+  Request scatter(@Nullable Parts from, DeviceView output, int root) {
+    View to = device.own(output);
+    if (from != null) {
+      from.checkOwn("scatter", to, rank);
+    }
+    return request(
+        call("scatter of %s from rank %s", to.type(), root).withLengths(all(from), only(root, to)),
+        from == null ? null : from.whole(),
+        to,
+        operations -> {
+          if (from != null) {
+            from.send(operations);
+          }
+          receive(operations, to.start(), to.bytes(), root);
+        });
+  }
+
+  Request send(DeviceView data, int peer) {
+    checkRank("peer", peer);
+    View from = device.own(data);
+    return request(
+        Call.transfer(team.party(), Call.Kind.SEND, peer, from.count(), from.type()),
+        from,
+        null,
+        operations -> send(operations, from.start(), from.bytes(), peer));
+  }
+
+  Request receive(DeviceView data, int peer) {
+    checkRank("peer", peer);
+    View to = device.own(data);
+    return request(
+        Call.transfer(team.party(), Call.Kind.RECEIVE, peer, to.count(), to.type()),
+        null,
+        to,
+        operations -> receive(operations, to.start(), to.bytes(), peer));
+  }
+
+  static void send(Operations operations, long address, long bytes, int peer) {
+    if (bytes > 0) {
+      operations.send(address, bytes, peer);
+    }
+  }
+
+  static void receive(Operations operations, long address, long bytes, int peer) {
+    if (bytes > 0) {
+      operations.receive(address, bytes, peer);
+    }
+  }
+
+  Parts equalParts(String name, @Nullable DeviceView whole) {
+    return Parts.equal(name, device.own(whole), size);
+  }
+
+  Parts parts(String name, @Nullable DeviceView whole, long @Nullable [] counts) {
+    return Parts.of(name, device.own(whole), counts, size);
+  }
+
+  /** Checks a root, and returns whether it is this rank. */
+  boolean isRoot(int root) {
+    checkRank("root", root);
+    return root == rank;
+  }
+
+  void checkReducible(ElementType type, ReduceOp op) {
+    requireNonNull(op, "The reduction is null. Pass one such as ReduceOp.SUM.");
+    Member lacking = device.session().group().unableToReduce(type);
+    if (lacking != null) {
+      throw new IllegalArgumentException(
+          "The %s backend cannot reduce %s by %s, as the device of %s is too old for it. Use FLOAT16."
+              .formatted(device.backend(), type, op, lacking));
+    }
+  }
+
+  void checkRank(String role, int other) {
+    if (other < 0 || other >= size) {
+      throw new IllegalArgumentException(
+          "The %s is %d, but the communicator has %d ranks. Pass a %s from 0 to %d."
+              .formatted(role, other, size, role, size - 1));
+    }
+  }
+
+  /** Returns an output that has the input's type and length, and is it or lies apart from it. */
+  private View twin(String operation, View from, @Nullable DeviceView output) {
+    View to = device.own(output);
+    from.checkMatches("output", to.type(), to.count());
+    if (from.overlaps(to) && from.start() != to.start()) {
+      throw new IllegalArgumentException(
+          "The input and the output of %s overlap in part. Pass the same view, or separate ones."
+              .formatted(operation));
+    }
+    return to;
+  }
+
+  private long[] only(int peer, View view) {
+    long[] counts = new long[size];
+    counts[peer] = view.count();
+    return counts;
+  }
+
+  private long[] all(@Nullable Parts parts) {
+    return parts == null ? new long[size] : parts.counts();
+  }
+
+  private Call call(String terms, Object... values) {
+    return Call.collective(team.party(), terms, Arrays.asList(values));
+  }
+
+  private Request request(
+      Call call, @Nullable View read, @Nullable View written, Consumer<Operations> body) {
+    return new Request(
+        team,
+        call,
+        read == null || read == written ? List.of() : List.of(read),
+        written == null ? List.of() : List.of(written),
+        body);
+  }
+}

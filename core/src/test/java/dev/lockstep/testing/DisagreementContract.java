@@ -1,0 +1,112 @@
+package dev.lockstep.testing;
+
+import static dev.lockstep.ElementType.FLOAT64;
+import static dev.lockstep.ElementType.INT64;
+import static dev.lockstep.ReduceOp.MAX;
+import static dev.lockstep.ReduceOp.SUM;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.Communicator;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceView;
+import dev.lockstep.LockstepException;
+import java.io.Serializable;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Each way for ranks to disagree fails the job, with both sides. It needs two ranks or more. */
+public interface DisagreementContract {
+  Ranks ranks();
+
+  /** What rank 0 does, what the others do, and what the error says of each. */
+  record Case(String first, Step byFirst, String others, Step byOthers) implements Serializable {
+    @Override
+    public String toString() {
+      return first + " against " + others;
+    }
+  }
+
+  /** A rank's calls, on a buffer of 10 FLOAT64. */
+  interface Step extends Serializable {
+    void make(Communicator comm, DeviceView data);
+  }
+
+  static Stream<Case> cases() {
+    String sum = "at call 2, allReduce of 10 FLOAT64 by SUM";
+    Step allReduce = (comm, data) -> comm.allReduce(data, SUM);
+    Step nothing = (comm, data) -> {};
+    Step send = (comm, data) -> comm.send(data, 1);
+    return Stream.of(
+        new Case(
+            "is at call 2, broadcast of 10 FLOAT64",
+            (comm, data) -> comm.broadcast(data, 0),
+            sum,
+            allReduce),
+        new Case(
+            "allReduce of 10 INT64",
+            (comm, data) -> comm.allReduce(data.reinterpret(INT64), SUM),
+            sum,
+            allReduce),
+        new Case(
+            "allReduce of 9 FLOAT64",
+            (comm, data) -> comm.allReduce(data.view(0, 9), SUM),
+            sum,
+            allReduce),
+        new Case("by MAX", (comm, data) -> comm.allReduce(data, MAX), sum, allReduce),
+        new Case(
+            "from rank 0",
+            (comm, data) -> comm.broadcast(data, 0),
+            "from rank 1",
+            (comm, data) -> comm.broadcast(data, 1)),
+        new Case("has returned after call 1, barrier", nothing, sum, allReduce),
+        new Case("send of 10 FLOAT64 to rank 1", send, "returned after call 1", nothing),
+        new Case(
+            "send of 10 FLOAT64 to rank 1",
+            send,
+            "at call 2, barrier",
+            (comm, data) -> comm.barrier()),
+        new Case(
+            "send of 10 FLOAT64 to rank 1",
+            send,
+            "receive of 5 FLOAT64 from rank 0",
+            (comm, data) -> comm.receive(data.view(0, 5), 0)),
+        new Case(
+            "send of 10 FLOAT64 to rank 1",
+            send,
+            "send of 10 FLOAT64 to rank 0",
+            (comm, data) -> comm.send(data, 0)),
+        new Case(
+            "allGatherObjects",
+            (comm, data) -> comm.allGatherObjects("x"),
+            "broadcastObject",
+            (comm, data) -> comm.broadcastObject("x", 1)),
+        new Case(
+            "sending [2",
+            (comm, data) -> comm.scatter(data.view(0, 2L * comm.size()), data.view(0, 2), 0),
+            "receiving [3",
+            (comm, data) -> comm.scatter(null, data.view(0, 3), 0)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("cases")
+  default void theJobFailsWithBothSidesThoughTheTasksCatchEverything(Case disagreement) {
+    assertThatThrownBy(
+            () ->
+                ranks()
+                    .check(
+                        comm -> {
+                          try (DeviceBuffer data = comm.device().allocate(FLOAT64, 10)) {
+                            comm.barrier();
+                            (comm.rank() == 0 ? disagreement.byFirst() : disagreement.byOthers())
+                                .make(comm, data);
+                            data.toDoubleArray();
+                          } catch (RuntimeException hidden) {
+                            // It must make no difference.
+                          }
+                        }))
+        .isExactlyInstanceOf(LockstepException.class)
+        .hasMessageContainingAll(
+            "different calls", "ank 0 (executor ", disagreement.first(), disagreement.others());
+  }
+}
