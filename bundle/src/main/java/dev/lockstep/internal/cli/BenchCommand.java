@@ -32,8 +32,12 @@ import picocli.CommandLine.Parameters;
 final class BenchCommand implements Callable<Integer> {
   private static final String ALL = "all";
 
-  @Parameters(paramLabel = "<collective>", description = "Any of ${COMPLETION-CANDIDATES}.")
-  List<Collective> collectives = new ArrayList<>(List.of(Collective.ALL_REDUCE));
+  @Parameters(
+      paramLabel = "<collective>",
+      description =
+          "Any of all_reduce, broadcast, reduce, all_gather, reduce_scatter, alltoall, gather,"
+              + " scatter and sendrecv, or all.")
+  List<String> names = new ArrayList<>(List.of("all_reduce"));
 
   @Option(
       names = {"-b", "--minbytes"},
@@ -105,6 +109,13 @@ final class BenchCommand implements Callable<Integer> {
         json,
         "a file in a folder that exists");
     List<Long> sizes = sizes();
+    List<Collective> collectives =
+        names.stream()
+            .flatMap(
+                name ->
+                    choose("A collective", name, Collective.values(), Collective::toString)
+                        .stream())
+            .toList();
     List<ElementType> types = choose("-d", type, ElementType.values(), BenchReport::name);
     List<ReduceOp> ops = choose("-o", op, ReduceOp.values(), BenchReport::name);
     BenchReport report = new BenchReport(System.out);
@@ -165,7 +176,9 @@ final class BenchCommand implements Callable<Integer> {
             .filter(
                 value ->
                     Stream.of(ALL, name.apply(value), value.toString())
-                        .anyMatch(text::equalsIgnoreCase))
+                        .anyMatch(
+                            known ->
+                                known.replace("_", "").equalsIgnoreCase(text.replace("_", ""))))
             .toList();
     require(
         !chosen.isEmpty(),

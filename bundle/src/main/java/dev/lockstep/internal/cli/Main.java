@@ -8,7 +8,7 @@ import picocli.CommandLine.Option;
 /** The command line. {@code bin/lockstep} runs it through spark-submit. */
 @Command(
     name = "lockstep",
-    subcommands = {BenchCommand.class, CommandLine.HelpCommand.class},
+    subcommands = BenchCommand.class,
     description = "Measures and checks Lockstep on a Spark cluster.")
 public final class Main {
   @Option(
@@ -29,7 +29,6 @@ public final class Main {
 
   static CommandLine commandLine() {
     return new CommandLine(new Main())
-        .setCaseInsensitiveEnumValuesAllowed(true)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
               if (!(failure instanceof LockstepException

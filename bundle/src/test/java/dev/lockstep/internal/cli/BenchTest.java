@@ -21,7 +21,7 @@ class BenchTest {
   @CsvSource({
     "-b 1M -e 1K,no more than -e", "-b 0,positive size", "-f 1,at least 2", "-n 0,at least 1",
     "-d flaot,half", "-o xor,avg", "--option timout=1s,Did you mean timeout",
-        "allreduce,ALL_REDUCE",
+        "allReduce scan,Use all_reduce",
     "--json no/such/file,folder that exists"
   })
   void aBadFlagIsRefusedBeforeSparkStarts(String flags, String advice) {
