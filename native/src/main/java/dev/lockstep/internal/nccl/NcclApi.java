@@ -3,6 +3,7 @@ package dev.lockstep.internal.nccl;
 /** The calls that Lockstep makes to NCCL, in the manner of {@link CudaApi}. */
 interface NcclApi {
   int SUCCESS = 0;
+  int REMOTE_ERROR = 6;
   int IN_PROGRESS = 7;
   int UNIQUE_ID_BYTES = 128;
   int NO_COLOR = -1;

@@ -67,7 +67,7 @@ final class NcclFabric implements Fabric {
           return code;
         };
     context.run(() -> call("ncclCommInitRankConfig", watch, "NCCL to connect the ranks", init));
-    return new Comm(comm[0], peers.rank(), config);
+    return new Comm(comm[0], peers.rank(), peers.size(), config);
   }
 
   @Override
@@ -144,7 +144,7 @@ final class NcclFabric implements Fabric {
     try {
       accept(code, name);
     } catch (BackendException e) {
-      throw GpuDriver.withHolder(e, otherHolder);
+      throw code == NcclApi.REMOTE_ERROR ? e.asLoss() : GpuDriver.withHolder(e, otherHolder);
     }
     return code == NcclApi.IN_PROGRESS;
   }
@@ -173,7 +173,11 @@ final class NcclFabric implements Fabric {
           splitting = name.equals("ncclCommSplit");
           return call.getAsInt();
         };
-    context.run(() -> call(name, watch, what, cleared));
+    context.run(
+        () -> {
+          call(name, watch, what, cleared);
+          awaitReady(watch.start(what)); // These calls return success while still in progress.
+        });
     synchronized (this) {
       checkNotAborted();
       long handle = OffHeap.readLong(result);
@@ -191,11 +195,11 @@ final class NcclFabric implements Fabric {
     private final NcclOperations operations;
     private boolean needsWindow;
 
-    Comm(long handle, int rank, NcclConfig config) {
+    Comm(long handle, int rank, int size, NcclConfig config) {
       this.handle = handle;
       this.rank = rank;
       this.needsWindow = config.number(ConfigField.CTA_POLICY) == NcclConfig.code(CtaPolicy.ZERO);
-      this.operations = new NcclOperations(nccl, handle, stream.address(), this::made);
+      this.operations = new NcclOperations(nccl, handle, size, stream.address(), this::made);
     }
 
     @Override
@@ -223,7 +227,7 @@ final class NcclFabric implements Fabric {
             "ncclCommSplit ended without a communicator. Set NCCL_DEBUG=WARN to see why.");
       }
       context.run(() -> awaitReady(watch.start(call)));
-      return new Comm(child, place, config);
+      return new Comm(child, place, members.size(), config);
     }
 
     @Override

@@ -28,7 +28,7 @@ import java.util.function.ObjIntConsumer;
  *
  * @param check takes each call's name and result
  */
-record NcclOperations(NcclApi nccl, long comm, long stream, ObjIntConsumer<String> check)
+record NcclOperations(NcclApi nccl, long comm, int size, long stream, ObjIntConsumer<String> check)
     implements Operations {
   private static final int BYTES = code(ElementType.INT8);
 
@@ -92,14 +92,17 @@ record NcclOperations(NcclApi nccl, long comm, long stream, ObjIntConsumer<Strin
     };
   }
 
-  /** Returns the {@code ncclRedOp_t}. */
-  private static int code(ReduceOp op) {
+  /**
+   * Returns the {@code ncclRedOp_t}. A lone rank's average is its sum, and must be asked for as one:
+   * NCCL 2.28's own can leave the last elements unwritten, and refuses 8-bit reals.
+   */
+  private int code(ReduceOp op) {
     return switch (op) {
       case SUM -> 0;
       case PRODUCT -> 1;
       case MAX -> 2;
       case MIN -> 3;
-      case AVERAGE -> 4;
+      case AVERAGE -> size == 1 ? 0 : 4;
     };
   }
 }

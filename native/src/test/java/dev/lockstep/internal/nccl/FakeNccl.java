@@ -149,7 +149,7 @@ final class FakeNccl implements NcclApi {
           }
           return all;
         };
-    return IN_PROGRESS;
+    return SUCCESS;
   }
 
   @Override
@@ -279,7 +279,7 @@ final class FakeNccl implements NcclApi {
           write(result, comm.windows.get(0));
           return true;
         };
-    return IN_PROGRESS;
+    return SUCCESS;
   }
 
   @Override
@@ -300,6 +300,7 @@ final class FakeNccl implements NcclApi {
     Comm comm = join(handle, stream);
     ElementType type = TYPES.get(typeCode);
     ReduceOp op = OPS.get(opCode);
+    host.require(op != AVERAGE || comm.world.size() > 1, "a lone rank's average, which NCCL gets wrong");
     int bytes = Math.toIntExact(count * type.bytes());
     comm.others.add(
         () ->
