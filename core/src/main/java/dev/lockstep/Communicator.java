@@ -3,6 +3,7 @@ package dev.lockstep;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -201,4 +202,18 @@ public interface Communicator {
    * gets some empty ones.
    */
   <T> List<List<T>> batches(Iterator<T> rows, int maxBatchSize);
+
+  /** Returns how many earlier attempts of this job were lost. */
+  int attempt();
+
+  /**
+   * Leaves a small object with the driver, for every rank of a later attempt of this {@code run}. A
+   * job has one checkpoint, so that its ranks cannot resume from different steps: any rank may
+   * save, and the last to do so wins. It waits for this rank's calls, and saves nothing after a
+   * failure.
+   */
+  void saveCheckpoint(Object state);
+
+  /** Returns a copy of what earlier attempts saved last. */
+  <T> Optional<T> checkpoint(Class<T> type);
 }

@@ -1,6 +1,7 @@
 package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -9,6 +10,8 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CommandLineIT {
   @TempDir Path folder;
@@ -34,5 +37,41 @@ class CommandLineIT {
     JsonNode gather = results.get(5).get("inPlace");
     assertThat(gather.get("busbwGBps").asDouble())
         .isCloseTo(1048576 / gather.get("timeUs").asDouble() / 1e3 / 2, within(1e-9));
+  }
+
+  @Test
+  void theDoctorPassesAHealthyClusterWithoutGpus() throws Exception {
+    assertThat(
+            Command.run(
+                folder.resolve("output"),
+                List.of("bin/lockstep", "doctor", "--option", "backend=cpu")))
+        .contains(
+            "Executor 0 on",
+            "Executor 1 on",
+            "allreduce on 2 cpu rank(s) gave the right sums",
+            "No faults.");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "spark.lockstep.timout=1s,Did you mean spark.lockstep.timeout",
+    "spark.task.resource.gpu.amount=1,Remove spark.task.resource.gpu.amount",
+    "spark.lockstep.libraryPath=/no/such/folder,Name the folders that hold libnccl.so.2"
+  })
+  void theDoctorFailsWithTheFix(String setting, String fix) {
+    List<String> command =
+        List.of(
+            "bin/lockstep",
+            "doctor",
+            "--option",
+            "backend=nccl",
+            "--master",
+            "local[2]",
+            "--conf",
+            "spark.ui.enabled=false",
+            "--conf",
+            setting);
+    assertThatThrownBy(() -> Command.run(folder.resolve("output"), command))
+        .hasMessageContainingAll("FAULT", fix, "1 fault(s)");
   }
 }

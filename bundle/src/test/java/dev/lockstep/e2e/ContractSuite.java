@@ -28,7 +28,7 @@ class ContractSuite implements Contract {
     return new SparkRanks(size, App.backend());
   }
 
-  private record SparkRanks(int size, String backend) implements Ranks {
+  record SparkRanks(int size, String backend) implements Ranks {
     @Override
     public <R> List<R> run(Map<String, String> options, Body<R> body) {
       LockstepJob<Integer> job = App.job(size);

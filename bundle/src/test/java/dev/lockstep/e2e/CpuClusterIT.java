@@ -43,6 +43,33 @@ class CpuClusterIT {
         .assertExecutorsReleased(2);
   }
 
+  @Test
+  void faultsOnSpark4WithThePlugin() throws Exception {
+    Submission done =
+        onCpus("4", CLUSTER, 2).withPlugin().run(FaultSuite.class, RandomFaultSuite.class);
+    assertThat(String.join("", done.executorLogs()))
+        .as("a secret in Base64")
+        .doesNotContainPattern("[A-Za-z0-9+/]{43}=");
+  }
+
+  @Test
+  void faultsOnSpark35WithoutThePlugin() throws Exception {
+    onCpus("3.5", CLUSTER, 2).run(FaultSuite.class);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"3.5", "4"})
+  void underDynamicAllocation(String spark) throws Exception {
+    onCpus(spark, CLUSTER, 1)
+        .withPlugin()
+        .conf("spark.dynamicAllocation.enabled", "true")
+        .conf("spark.dynamicAllocation.shuffleTracking.enabled", "true")
+        .conf("spark.dynamicAllocation.shuffleTracking.timeout", "1s")
+        .conf("spark.dynamicAllocation.executorIdleTimeout", "4s")
+        .conf("spark.dynamicAllocation.maxExecutors", "2")
+        .run(DynamicAllocationSuite.class);
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"3.5", "4"})
   void withoutThePlugin(String spark) throws Exception {

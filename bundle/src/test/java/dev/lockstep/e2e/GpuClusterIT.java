@@ -2,6 +2,12 @@ package dev.lockstep.e2e;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -19,9 +25,7 @@ class GpuClusterIT {
 
   @Test
   void twoExecutors() throws Exception {
-    cluster("local-cluster[2,1,2048]", 2)
-        .withPlugin()
-        .conf("spark.lockstep.shareGpus", "true")
+    sharing()
         .run(ContractSuite.class, NcclSuite.class, CudaSuite.class, EnduranceSuite.class)
         .assertExecutorsReleased(2);
   }
@@ -32,6 +36,35 @@ class GpuClusterIT {
         .conf("spark.lockstep.shareGpus", "true")
         .run(ContractSuite.class, NcclSuite.class)
         .assertExecutorsReleased(4);
+  }
+
+  @Test
+  void faultTable() throws Exception {
+    sharing().run(FaultSuite.class);
+  }
+
+  /** Each fault costs a new communicator, so four clusters share them out. */
+  @Test
+  void randomFaults() throws Exception {
+    ExecutorService threads = Executors.newCachedThreadPool();
+    List<Callable<Submission>> shards = new ArrayList<>();
+    for (int shard = 0; shard < 4; shard++) {
+      Submission submission = sharing().conf(RandomFaultSuite.SHARD, shard + "/4");
+      shards.add(() -> submission.run(RandomFaultSuite.class));
+    }
+    try {
+      for (Future<Submission> shard : threads.invokeAll(shards)) {
+        shard.get();
+      }
+    } finally {
+      threads.shutdown();
+    }
+  }
+
+  private static Submission sharing() throws IOException {
+    return cluster("local-cluster[2,1,2048]", 2)
+        .withPlugin()
+        .conf("spark.lockstep.shareGpus", "true");
   }
 
   private static Submission cluster(String master, int ranks) throws IOException {

@@ -62,7 +62,11 @@ public final class Options implements Serializable {
   }
 
   public <T> T get(Setting<T> setting) {
-    return setting.parser().apply(texts.getOrDefault(setting.key(), setting.defaultText()));
+    return setting.parser().apply(text(setting));
+  }
+
+  public String text(Setting<?> setting) {
+    return texts.getOrDefault(setting.key(), setting.defaultText());
   }
 
   /** Returns the settings that do not have their default value. */

@@ -4,6 +4,7 @@ import dev.lockstep.internal.backend.Backends;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -48,6 +49,36 @@ public record Setting<T>(
           "1h",
           Units::parseDuration,
           "The longest that a job waits for GPUs or task slots that other jobs hold.");
+  public static final Setting<Integer> MAX_ATTEMPTS =
+      new Setting<>(
+          "maxAttempts",
+          "3",
+          text -> whole(text, 1, Integer.MAX_VALUE),
+          "How often `run` tries a job that loses an executor or a connection.");
+  public static final Setting<OptionalInt> MIN_RANKS =
+      new Setting<>(
+          "minRanks",
+          "",
+          text ->
+              text.isEmpty()
+                  ? OptionalInt.empty()
+                  : OptionalInt.of(whole(text, 1, Integer.MAX_VALUE)),
+          "Lets a new attempt go on with the executors that are left, down to this many ranks."
+              + " Without it, the attempt waits for as many as before.");
+  public static final Setting<Boolean> STRICT =
+      new Setting<>(
+          "strict",
+          "false",
+          Setting::flag,
+          "Compares each call with the other ranks' before it starts, so that no task sees a value"
+              + " from calls that disagree. Each call then waits for its peers.");
+  public static final Setting<Boolean> CHECK_NAN =
+      new Setting<>(
+          "checkNan",
+          "false",
+          Setting::flag,
+          "Fails the job at the first NaN in a call's result, or in the input of a sum, product or"
+              + " average. Each call then blocks, and copies its data to the host.");
   public static final Setting<Boolean> SHARE_GPUS =
       new Setting<>(
           "shareGpus",
@@ -103,6 +134,10 @@ public record Setting<T>(
           TIMEOUT,
           START_TIMEOUT,
           QUEUE_TIMEOUT,
+          MAX_ATTEMPTS,
+          MIN_RANKS,
+          STRICT,
+          CHECK_NAN,
           SHARE_GPUS,
           LIBRARY_PATH,
           MAX_DEVICE_MEMORY,

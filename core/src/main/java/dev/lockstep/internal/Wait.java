@@ -1,7 +1,6 @@
 package dev.lockstep.internal;
 
 import dev.lockstep.LockstepException;
-import dev.lockstep.LockstepTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
@@ -37,9 +36,7 @@ public final class Wait {
           "%s was interrupted while waiting for %s.".formatted(watch.who(), what));
     }
     if (isOverdue()) {
-      throw new LockstepTimeoutException(
-          "%s timed out after %s waiting for %s. If that much time is normal, raise %s."
-              .formatted(watch.who(), Units.duration(watch.limit()), what, watch.setting()));
+      throw watch.timeout(what);
     }
   }
 

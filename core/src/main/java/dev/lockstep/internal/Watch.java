@@ -1,5 +1,6 @@
 package dev.lockstep.internal;
 
+import dev.lockstep.LockstepTimeoutException;
 import java.time.Duration;
 import java.util.function.LongSupplier;
 
@@ -29,6 +30,12 @@ public record Watch(
           first.run();
           check.run();
         });
+  }
+
+  public LockstepTimeoutException timeout(Object what) {
+    return new LockstepTimeoutException(
+        "%s timed out after %s waiting for %s. If that much time is normal, raise %s."
+            .formatted(who, Units.duration(limit), what, setting));
   }
 
   /** Starts the clock. {@code what} follows "waiting for", and becomes text only in an error. */

@@ -1,5 +1,6 @@
 package dev.lockstep.testing;
 
+import static dev.lockstep.ElementType.FLOAT16;
 import static dev.lockstep.ElementType.FLOAT64;
 import static dev.lockstep.ElementType.INT32;
 import static dev.lockstep.ElementType.INT64;
@@ -33,7 +34,8 @@ public interface FailureContract {
                   }
                   comm.barrier();
                 }))
-        .hasMessageContainingAll("IOException", "the disk is full");
+        .hasMessageContainingAll("IOException", "the disk is full")
+        .hasCauseExactlyInstanceOf(IOException.class);
   }
 
   @Test
@@ -84,6 +86,28 @@ public interface FailureContract {
         .hasMessageContainingAll(
             "different calls", "call 3, barrier", "call 3, allReduce of 3 INT32 by SUM on split");
     ranks().check(comm -> assertThat(comm.device().kept("doubtful")).isEmpty());
+  }
+
+  @Test
+  default void inStrictModeACallWaitsForItsPeersAndThenWorks() {
+    ranks().check(Map.of("strict", "true"), comm -> new Trial(comm, INT32, 5, 10).moves());
+  }
+
+  @Test
+  default void theNanCheckNamesTheRankAndTheElement() {
+    Map<String, String> checked = Map.of("checkNan", "true");
+    ranks().check(checked, comm -> new Trial(comm, FLOAT16, 5, 10).reductions(SUM));
+    int last = ranks().size() - 1;
+    assertThat(
+            failureOf(
+                checked,
+                comm -> comm.allReduce(new float[] {1, comm.rank() == last ? Float.NaN : 1}, SUM)))
+        .hasMessageContainingAll(
+            "Rank " + last,
+            "element 1 of its input of call 1, allReduce",
+            "spark.lockstep.checkNan");
+    assertThat(failureOf(checked, comm -> comm.broadcast(new double[] {Double.NaN}, 0)))
+        .hasMessageContaining("element 0 of its result of call 1, broadcast");
   }
 
   private Throwable failureOf(Map<String, String> options, Ranks.Check job) {

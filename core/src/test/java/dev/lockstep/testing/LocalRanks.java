@@ -8,6 +8,7 @@ import dev.lockstep.internal.backend.DeviceRequest;
 import dev.lockstep.internal.cpu.CpuBackend;
 import dev.lockstep.internal.rank.Bootstrap;
 import dev.lockstep.internal.rank.Membership;
+import dev.lockstep.internal.rank.Overseer;
 import dev.lockstep.internal.rank.RankSpec;
 import dev.lockstep.internal.rank.Rendezvous;
 import dev.lockstep.internal.rank.Slots;
@@ -148,6 +149,7 @@ public final class LocalRanks implements Ranks, AutoCloseable {
               backend,
               device,
               new JavaCodec(),
+              new Overseer.None(0),
               () -> killed.get() || stageFailed.getAsBoolean());
       CompletableFuture<R> task = new CompletableFuture<>();
       new Thread(() -> runTask(spec, rendezvous(board, spec.rank()), body, task), "rank-" + rank)
@@ -166,10 +168,7 @@ public final class LocalRanks implements Ranks, AutoCloseable {
       membership.finish();
       task.complete(result);
     } catch (Throwable e) {
-      if (membership != null) {
-        membership.abandon(e);
-      }
-      task.completeExceptionally(e);
+      task.completeExceptionally(membership == null ? e : membership.abandon(e));
     }
   }
 

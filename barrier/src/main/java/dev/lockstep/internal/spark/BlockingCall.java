@@ -32,7 +32,7 @@ public final class BlockingCall {
       }
     } catch (ExecutionException e) {
       wait.check();
-      throw new BackendException("cannot meet the stage's other tasks: " + e.getCause(), e);
+      throw new BackendException("Spark's RPC failed: " + e.getCause(), e);
     } finally {
       task.cancel(true);
     }

@@ -8,14 +8,15 @@ import dev.lockstep.internal.Units;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.backend.Backend;
-import dev.lockstep.internal.backend.Backends;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
@@ -25,6 +26,7 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.resource.ResourceProfileBuilder;
 import org.apache.spark.resource.TaskResourceRequests;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,6 +43,8 @@ final class Cluster {
       SeatQueue queue,
       ExecutorCensus census,
       StartedStages started,
+      RunDesk desk,
+      Set<String> frozen,
       AtomicReference<ResourceProfile> wholeGpu) {}
 
   private final SparkContext context;
@@ -53,40 +57,86 @@ final class Cluster {
     this.context = context;
     this.settings = new SparkSettings(context.conf());
     this.options = options;
-    settings.checkBarrierStagesRun();
-    this.backend = Backends.select(options, settings.gpusAssigned(), settings.isLocal());
-    this.shared = SHARED.computeIfAbsent(context, unused -> share(context, settings));
+    settings.checkTasksGetGpus();
+    this.backend = settings.backend(options);
+    this.shared = SHARED.computeIfAbsent(context, unused -> share(context));
   }
 
-  private static Shared share(SparkContext context, SparkSettings settings) {
+  private static Shared share(SparkContext context) {
+    RunDesk desk = new RunDesk(context.env().rpcEnv());
+    desk.rpcEnv().setupEndpoint(RunDesk.NAME, desk);
     StartedStages started = new StartedStages();
     context.addSparkListener(started);
     return new Shared(
         new SeatQueue(),
-        new ExecutorCensus(settings.expectedExecutors(), System::currentTimeMillis),
+        new ExecutorCensus(System::currentTimeMillis),
         started,
+        desk,
+        ConcurrentHashMap.newKeySet(),
         new AtomicReference<>());
   }
 
-  <R> List<R> collect(RDD<R> stage) {
-    return StageRunner.collect(stage, shared.started(), queueWatch());
+  Options options() {
+    return options;
+  }
+
+  boolean isDynamic() {
+    return settings.isDynamic();
+  }
+
+  RunDesk.Inbox openInbox() {
+    return shared.desk().open();
+  }
+
+  boolean hasStarted(int stage) {
+    return shared.started().contains(stage);
+  }
+
+  boolean stillHas(List<Seat> seats) {
+    return seating(executors()).seats().containsAll(seats);
+  }
+
+  /**
+   * Gives up on an executor. Killing a frozen one takes a while, so no job counts on it meanwhile.
+   */
+  void replace(String executor) {
+    if (!settings.isOneProcess() && shared.frozen().add(executor)) {
+      shared.census().expectChange();
+      context.killAndReplaceExecutor(executor);
+    }
+  }
+
+  private List<LiveExecutor> executors() {
+    return LiveExecutor.list(context, settings).stream()
+        .filter(executor -> !shared.frozen().contains(executor.id()))
+        .toList();
   }
 
   /** Waits for executors that are still starting, and returns at least that many seats. */
   Seating awaitSeating(OptionalInt ranks) {
     int needed = ranks.orElse(1);
     Wait wait = watch(Setting.START_TIMEOUT).start("executors to start");
+    OptionalInt expected = settings.expectedExecutors();
+    ExecutorDemand demand = null;
+    if (isDynamic()) {
+      expected = OptionalInt.of(settings.executorsFor(ranks, backend.usesGpus()));
+      demand = new ExecutorDemand(context, expected.getAsInt());
+      shared.census().expectChange();
+    }
     for (long notice = NOTICE_NANOS; ; wait.sleep(POLL)) {
-      List<LiveExecutor> executors = LiveExecutor.list(context, settings);
+      List<LiveExecutor> executors = executors();
+      if (demand != null) {
+        demand.press(executors.size());
+      }
       Seating seating = seating(executors);
-      boolean settled = shared.census().isSettled(executors);
+      boolean settled = shared.census().isSettled(executors, expected);
       boolean enough = seating.seats().size() >= needed;
       boolean spread = ranks.isPresent() && seating.defaultRanks() >= needed;
       if (enough && (spread || settled)) {
         return seating;
       }
       // A standalone cluster of unknown size may still grow, so only a complete one refuses now.
-      if (!enough && shared.census().isComplete(executors)) {
+      if (!enough && ExecutorCensus.isComplete(executors, expected)) {
         throw new IllegalArgumentException(seating.shortage(needed));
       }
       if (wait.elapsedNanos() + 2 * POLL.toNanos()
@@ -123,13 +173,14 @@ final class Cluster {
     return watch(Setting.QUEUE_TIMEOUT);
   }
 
-  Plan planForRun(Seating seating, List<Seat> seats) {
+  Plan planForRun(Seating seating, List<Seat> seats, Attempt attempt) {
     int limit = Seating.mostPerExecutor(backend.usesGpus() ? seating.seats() : seats);
-    return plan(seating, seats, settings.taskGpus() >= 1, limit);
+    return plan(seating, seats, settings.taskGpus() >= 1, limit, attempt);
   }
 
   Plan planForLazy(Seating seating, List<Seat> seats, boolean wholeGpuProfile) {
-    return plan(seating, seats, wholeGpuProfile || settings.taskGpus() >= 1, Integer.MAX_VALUE);
+    return plan(
+        seating, seats, wholeGpuProfile || settings.taskGpus() >= 1, Integer.MAX_VALUE, null);
   }
 
   /** Returns a profile that gives each task a whole GPU, if one is needed and Spark allows it. */
@@ -155,7 +206,12 @@ final class Cluster {
   }
 
   /** Each executor's booked GPUs come first, and its others serve if Spark sends it more ranks. */
-  private Plan plan(Seating seating, List<Seat> seats, boolean taskOwnsGpu, int maxPerExecutor) {
+  private Plan plan(
+      Seating seating,
+      List<Seat> seats,
+      boolean taskOwnsGpu,
+      int maxPerExecutor,
+      @Nullable Attempt attempt) {
     Map<String, List<String>> gpus =
         Stream.concat(seats.stream(), seating.seats().stream())
             .filter(Seat::gpu)
@@ -163,7 +219,8 @@ final class Cluster {
             .collect(
                 Collectors.groupingBy(
                     Seat::executor, Collectors.mapping(Seat::address, Collectors.toList())));
-    return new Plan(options, backend.name(), taskOwnsGpu ? Map.of() : gpus, maxPerExecutor);
+    return new Plan(
+        options, backend.name(), taskOwnsGpu ? Map.of() : gpus, maxPerExecutor, attempt);
   }
 
   private Seating seating(List<LiveExecutor> executors) {

@@ -16,22 +16,25 @@ final class ExecutorCensus {
   /** The same, if more were asked for. The cluster may have no room for them. */
   static final Duration KNOWN_GAP = Duration.ofSeconds(30);
 
-  private final OptionalInt expected;
   private final LongSupplier clockMillis;
   private int lastCount;
   private long lastChangeMillis;
 
-  ExecutorCensus(OptionalInt expected, LongSupplier clockMillis) {
-    this.expected = expected;
+  ExecutorCensus(LongSupplier clockMillis) {
     this.clockMillis = clockMillis;
   }
 
-  boolean isComplete(List<LiveExecutor> executors) {
+  /** Starts the gap again, as more were just asked for or one was given up. */
+  synchronized void expectChange() {
+    lastChangeMillis = clockMillis.getAsLong();
+  }
+
+  static boolean isComplete(List<LiveExecutor> executors, OptionalInt expected) {
     return expected.isPresent() && executors.size() >= Math.max(1, expected.getAsInt());
   }
 
   /** Returns whether waiting for more is no longer worth it. */
-  synchronized boolean isSettled(List<LiveExecutor> executors) {
+  synchronized boolean isSettled(List<LiveExecutor> executors, OptionalInt expected) {
     long now = clockMillis.getAsLong();
     if (executors.size() < lastCount) {
       lastChangeMillis = now; // A lost executor is usually replaced.
@@ -40,7 +43,7 @@ final class ExecutorCensus {
     executors.forEach(
         executor -> lastChangeMillis = Math.max(lastChangeMillis, executor.addedMillis()));
     Duration gap = expected.isPresent() ? KNOWN_GAP : UNKNOWN_GAP;
-    return isComplete(executors)
+    return isComplete(executors, expected)
         || (!executors.isEmpty() && now - lastChangeMillis >= gap.toMillis());
   }
 }

@@ -6,26 +6,18 @@ import dev.lockstep.CtaPolicy;
 import dev.lockstep.LockstepException;
 import dev.lockstep.barrier.RankFunction;
 import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Wait;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import scala.reflect.ClassTag;
 
 /** The driver's side of a job: what the Java and the Scala builder share. */
 public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
-  private static final Logger LOG = LoggerFactory.getLogger(Job.class);
-  private static final long FIRST_BACKOFF_MILLIS = 100;
-  private static final long LONGEST_BACKOFF_MILLIS = 5000;
 
   public Job(Input<T> input) {
     this(input, OptionalInt.empty(), Options.DEFAULTS);
@@ -47,43 +39,25 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
     return withOption("ctaPolicy", requireNonNull(policy, "The policy is null.").name());
   }
 
-  /** A preferred location is only a hint, so a stage that Spark put elsewhere is run again. */
   public <R> List<R> run(RankFunction<T, R> function) {
     requireNonNull(function, "The function is null.");
     RankFunction<T, Iterator<R>> single =
         (comm, rows) -> Collections.singletonList(function.call(comm, rows)).iterator();
-    Cluster cluster = cluster();
-    Seating seating = cluster.awaitSeating(ranks);
-    int count = ranks.orElse(seating.defaultRanks());
-    RDD<T> rows = unchecked(() -> input.partitioned(count));
-    Wait queue =
-        cluster
-            .queueWatch()
-            .start("%d ranks' executors to be free at the same time".formatted(count));
-    for (long backoff = FIRST_BACKOFF_MILLIS;
-        ;
-        backoff = Math.min(2 * backoff, LONGEST_BACKOFF_MILLIS)) {
-      try (SeatQueue.Booking booking = cluster.book(seating, count)) {
-        Plan plan = cluster.planForRun(seating, booking.seats());
-        List<R> results =
-            cluster.collect(stage(rows, booking.seats(), plan, single, ScalaBridge.anyTag()));
-        if (!results.isEmpty()) {
-          return results;
-        }
-      }
-      LOG.info("Spark put too many ranks on one executor, as another was busy. Trying again.");
-      queue.sleep(Duration.ofMillis(backoff));
-      seating = cluster.awaitSeating(OptionalInt.of(count));
-    }
+    return new Run<>(cluster(), input, single).toEnd(ranks);
   }
 
   public <R> RDD<R> mapPartitions(RankFunction<T, Iterator<R>> function, ClassTag<R> tag) {
     requireNonNull(function, "The function is null.");
     Cluster cluster = cluster();
+    if (cluster.isDynamic()) {
+      throw new LockstepException(
+          "Under dynamic allocation Spark refuses the barrier stage of mapPartitions(). Use run()"
+              + " or foreach(), or set spark.dynamicAllocation.enabled=false.");
+    }
     Seating seating = cluster.awaitSeating(ranks);
     int count = ranks.orElse(seating.defaultRanks());
     List<Seat> seats = seating.choose(count, Set.of());
-    RDD<T> rows = unchecked(() -> input.partitioned(count));
+    RDD<T> rows = partitioned(input, count);
     // This stage cannot be resubmitted, so Spark itself must keep two ranks off one GPU.
     Optional<ResourceProfile> profile = cluster.wholeGpuProfile(rows);
     RDD<R> stage =
@@ -95,7 +69,7 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
     return new Cluster(input.context(), input.options().with(overrides));
   }
 
-  private static <T, R> RDD<R> stage(
+  static <T, R> RDD<R> stage(
       RDD<T> rows,
       List<Seat> seats,
       Plan plan,
@@ -107,9 +81,9 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
   }
 
   /** Scala code throws checked exceptions that it does not declare. */
-  private static <V> V unchecked(Callable<V> step) {
+  static <T> RDD<T> partitioned(Input<T> input, int ranks) {
     try {
-      return step.call();
+      return input.partitioned(ranks);
     } catch (RuntimeException e) {
       throw e;
     } catch (Exception e) {

@@ -8,7 +8,7 @@ import org.apache.spark.rdd.RDD;
 import org.jspecify.annotations.Nullable;
 
 /** Its parent's rows, with each partition preferring the executor of one seat. */
-final class PinnedRdd<T> extends RDD<T> {
+class PinnedRdd<T> extends RDD<T> {
   private static final long serialVersionUID = 1;
 
   private final RDD<T> parent;

@@ -4,6 +4,7 @@ import dev.lockstep.internal.Options;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the driver tells a stage's tasks.
@@ -11,6 +12,12 @@ import java.util.Map;
  * @param gpus by executor, the addresses for its first, second and later ranks. With a fractional
  *     task amount Spark would give them all the same GPU. Empty if each task has one of its own.
  * @param maxPerExecutor with more ranks than this on an executor, the stage gives up at once
+ * @param overseer null unless the driver watches the stage
  */
-record Plan(Options options, String backend, Map<String, List<String>> gpus, int maxPerExecutor)
+record Plan(
+    Options options,
+    String backend,
+    Map<String, List<String>> gpus,
+    int maxPerExecutor,
+    @Nullable Attempt overseer)
     implements Serializable {}

@@ -21,8 +21,16 @@ final class SeatQueue {
   final class Booking implements AutoCloseable {
     private final List<Seat> seats;
 
-    private Booking(List<Seat> seats) {
+    private final boolean waited;
+
+    private Booking(List<Seat> seats, boolean waited) {
       this.seats = seats;
+      this.waited = waited;
+    }
+
+    /** After a wait, the seats' executors may be gone. */
+    boolean hasWaited() {
+      return waited;
     }
 
     List<Seat> seats() {
@@ -42,11 +50,11 @@ final class SeatQueue {
     Object ticket = new Object();
     waiting.add(ticket);
     try {
-      while (true) {
+      for (boolean waited = false; ; waited = true) {
         List<Seat> seats = ticket.equals(waiting.peek()) ? seating.choose(ranks, taken) : List.of();
         if (!seats.isEmpty()) {
           taken.addAll(seats);
-          return new Booking(seats);
+          return new Booking(seats, waited);
         }
         wait.check();
         try {

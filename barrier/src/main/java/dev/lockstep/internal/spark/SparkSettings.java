@@ -3,14 +3,19 @@ package dev.lockstep.internal.spark;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.Backends;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import scala.Tuple2;
 
@@ -20,6 +25,7 @@ public record SparkSettings(SparkConf conf) {
   static final String TASK_GPUS = "spark.task.resource.gpu.amount";
   static final String EXECUTOR_GPUS = "spark.executor.resource.gpu.amount";
 
+  private static final String DYNAMIC = "spark.dynamicAllocation.";
   private static final String PLUGIN = "dev.lockstep.plugin.LockstepPlugin";
   private static final Pattern LOCAL_CLUSTER = Pattern.compile("local-cluster\\[\\s*(\\d+)\\s*,.*");
 
@@ -66,13 +72,53 @@ public record SparkSettings(SparkConf conf) {
     return conf.getDouble(TASK_GPUS, 0);
   }
 
-  /** Refuses the settings under which Spark would refuse a barrier stage, or never start it. */
-  void checkBarrierStagesRun() {
-    if (!isOneProcess() && conf.getBoolean("spark.dynamicAllocation.enabled", false)) {
-      throw new LockstepException(
-          "Spark runs no barrier stage under dynamic allocation. Set"
-              + " spark.dynamicAllocation.enabled=false.");
+  public Backend backend(Options options) {
+    return Backends.select(options, gpusAssigned(), isLocal());
+  }
+
+  boolean isDynamic() {
+    return !isOneProcess() && conf.getBoolean(DYNAMIC + "enabled", false);
+  }
+
+  /** Returns how many executors to ask for under dynamic allocation. */
+  int executorsFor(OptionalInt ranks, boolean onGpus) {
+    int perExecutor = onGpus ? Math.max(1, (int) conf.getDouble(EXECUTOR_GPUS, 0)) : 1;
+    int atStart =
+        Stream.of(
+                DYNAMIC + "minExecutors", DYNAMIC + "initialExecutors", "spark.executor.instances")
+            .mapToInt(key -> conf.getInt(key, 0))
+            .reduce(1, Math::max);
+    return Math.min(
+        ranks.isPresent() ? (ranks.getAsInt() - 1) / perExecutor + 1 : atStart,
+        conf.getInt(DYNAMIC + "maxExecutors", Integer.MAX_VALUE));
+  }
+
+  /** Returns what works, but has a price that may not be meant. */
+  public List<String> advice() {
+    List<String> advice = new ArrayList<>();
+    if (!hasPlugin()) {
+      advice.add(
+          "The plugin is off, so a new communicator takes a second longer. Add "
+              + PLUGIN
+              + " to spark.plugins.");
     }
+    if (isDynamic()) {
+      advice.add(
+          "Dynamic allocation is on, so only run() and foreach() work, and without ranks(n) they"
+              + " take the executors that are there.");
+    }
+    if (gpusAssigned() && taskGpus() == 0) {
+      advice.add(
+          "Tasks get no GPU from Spark, so Lockstep.communicator() in a stage of your own fails."
+              + " Set "
+              + TASK_GPUS
+              + ".");
+    }
+    return advice;
+  }
+
+  /** Refuses the settings under which Spark would never start a task. */
+  public void checkTasksGetGpus() {
     if (isOneProcess() && taskGpus() > 0) {
       throw new LockstepException(
           "Spark never schedules a task with a GPU in local mode. Remove %s: Lockstep finds local GPUs itself."

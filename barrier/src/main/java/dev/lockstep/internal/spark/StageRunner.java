@@ -1,21 +1,28 @@
 package dev.lockstep.internal.spark;
 
 import dev.lockstep.LockstepException;
-import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.RankLostException;
+import dev.lockstep.internal.Failure;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Units;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.rank.RankSpec;
 import java.io.NotSerializableException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkJobInfo;
 import org.apache.spark.SparkStageInfo;
@@ -26,23 +33,41 @@ import org.apache.spark.rdd.RDD;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs one barrier stage from the driver, and bounds the time that it waits for task slots. */
-final class StageRunner {
+/** Runs one barrier stage from the driver, watches it, and finds the cause if it fails. */
+final class StageRunner<R> {
   private static final Logger LOG = LoggerFactory.getLogger(StageRunner.class);
   private static final long POLL_MILLIS = 500;
   private static final int POLLS_PER_NOTICE = 20;
 
-  /** A failed barrier stage leaves the driver only the text of a task's stack trace. */
-  private static final Pattern TASK_ERROR =
-      Pattern.compile("dev\\.lockstep\\.(\\w+Exception): (.*?)(?:\\R\\tat |\\z)", Pattern.DOTALL);
+  /** However short the timeout, a shorter silence may be a garbage collection. */
+  private static final Duration SHORTEST_FREEZE = Duration.ofSeconds(3);
 
-  private StageRunner() {}
+  /** How Spark's text says that an executor, or the shuffle output on one, is gone. */
+  private static final Pattern LOSS = Pattern.compile("(ExecutorLostFailure|FetchFailed).*");
 
-  static <R> List<R> collect(RDD<R> stage, StartedStages started, Watch queue) {
+  private final Cluster cluster;
+  private final SparkContext context;
+  private final RDD<R> stage;
+  private final List<Seat> seats;
+  private final RunDesk.Inbox inbox;
+  private final Duration timeout;
+  private final Pulses pulses;
+
+  StageRunner(Cluster cluster, RDD<R> stage, List<Seat> seats, RunDesk.Inbox inbox) {
+    this.cluster = cluster;
+    this.context = stage.context();
+    this.stage = stage;
+    this.seats = seats;
+    this.inbox = inbox;
+    this.timeout = cluster.options().get(Setting.TIMEOUT);
+    this.pulses = new Pulses(context);
+  }
+
+  List<R> collect() {
     JavaFutureAction<List<R>> job = null;
     try {
       job = stage.toJavaRDD().collectAsync();
-      return Collections.unmodifiableList(new ArrayList<>(await(job, stage, started, queue)));
+      return Collections.unmodifiableList(new ArrayList<>(await(job)));
     } catch (ExecutionException e) {
       throw explain(Objects.requireNonNullElse(e.getCause(), e));
     } catch (InterruptedException e) {
@@ -64,26 +89,27 @@ final class StageRunner {
                       : ""),
           undeclared);
     } finally {
-      if (job != null && !job.isDone() && !stage.context().isStopped()) {
+      if (job != null && !job.isDone() && !context.isStopped()) {
         job.cancel(true);
       }
     }
   }
 
-  private static <R> List<R> await(
-      JavaFutureAction<List<R>> job, RDD<R> stage, StartedStages started, Watch queue)
+  private List<R> await(JavaFutureAction<List<R>> job)
       throws ExecutionException, InterruptedException {
+    Watch queue = cluster.queueWatch();
     Wait slots = null;
     for (int polls = 1; ; polls++) {
       try {
         return job.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
       } catch (TimeoutException stillRunning) {
         queue.check().run();
-        if (!lacksSlots(job, stage.context(), started)) {
+        checkRanks();
+        if (!lacksSlots(job)) {
           slots = null;
           continue;
         }
-        String what = stage.getNumPartitions() + " task slots to be free at the same time";
+        String what = seats.size() + " task slots to be free at the same time";
         slots = slots == null ? queue.start(what) : slots;
         slots.check();
         if (polls % POLLS_PER_NOTICE == 0) {
@@ -94,27 +120,68 @@ final class StageRunner {
     }
   }
 
-  /** Returns whether the barrier stage, which is the job's last, is submitted but not running. */
-  private static boolean lacksSlots(
-      JavaFutureAction<?> job, SparkContext context, StartedStages started) {
-    JavaSparkStatusTracker tracker = JavaSparkContext.fromSparkContext(context).statusTracker();
-    SparkJobInfo info = job.jobIds().isEmpty() ? null : tracker.getJobInfo(job.jobIds().get(0));
-    SparkStageInfo stage =
-        info == null ? null : tracker.getStageInfo(Arrays.stream(info.stageIds()).max().orElse(-1));
-    return stage != null
-        && stage.submissionTime() > 0
-        && !started.contains(stage.stageId())
-        && stage.numActiveTasks() + stage.numCompletedTasks() + stage.numFailedTasks() == 0;
+  /** The stage may never end by itself: its tasks can be frozen, or have caught the failure. */
+  private void checkRanks() {
+    Optional<Failure> reported = inbox.failure();
+    if (reported.isPresent()) {
+      throw explain(reported.get());
+    }
+    pulses.poll(seats);
+    if (!pulses.silentFor(atLeastAFreeze(timeout)).isEmpty()) {
+      throw explain(
+          new Failure(
+              Failure.Kind.TIMEOUT,
+              "The driver timed out after %s waiting for an executor (%s)."
+                  .formatted(Units.duration(timeout), Setting.TIMEOUT)));
+    }
   }
 
-  private static LockstepException explain(Throwable failure) {
-    Matcher error = TASK_ERROR.matcher(String.valueOf(failure.getMessage()));
-    if (!error.find()) {
-      return new LockstepException("The job failed: " + failure.getMessage(), failure);
+  /** Returns whether the barrier stage, which is the job's last, is submitted but not running. */
+  private boolean lacksSlots(JavaFutureAction<?> job) {
+    JavaSparkStatusTracker tracker = JavaSparkContext.fromSparkContext(context).statusTracker();
+    SparkJobInfo info = job.jobIds().isEmpty() ? null : tracker.getJobInfo(job.jobIds().get(0));
+    SparkStageInfo last =
+        info == null ? null : tracker.getStageInfo(Arrays.stream(info.stageIds()).max().orElse(-1));
+    return last != null
+        && last.submissionTime() > 0
+        && !cluster.hasStarted(last.stageId())
+        && last.numActiveTasks() + last.numCompletedTasks() + last.numFailedTasks() == 0;
+  }
+
+  private LockstepException explain(Throwable sparks) {
+    String text = String.valueOf(sparks.getMessage());
+    // Only the first lines are Spark's own. A user's exception may quote anything.
+    Matcher loss = LOSS.matcher(text.lines().limit(2).collect(Collectors.joining("\n")));
+
+    Optional<Failure> reported = inbox.failure();
+    if (reported.isPresent()) {
+      return explain(reported.get());
     }
-    if (error.group(1).equals(LockstepTimeoutException.class.getSimpleName())) {
-      return new LockstepTimeoutException(error.group(2), failure);
+    return loss.find()
+        ? new RankLostException(
+            "An executor of the job was lost: %s."
+                .formatted(loss.group().replaceFirst("\\W*$", "")),
+            sparks)
+        : new LockstepException("The job failed: " + text, sparks);
+  }
+
+  private LockstepException explain(Failure failure) {
+    if (failure.kind() != Failure.Kind.TIMEOUT) {
+      return failure.toException();
     }
-    return new LockstepException(error.group(2), failure);
+    pulses.settle(seats, SHORTEST_FREEZE);
+    List<Seat> frozen = pulses.silentFor(atLeastAFreeze(timeout.dividedBy(2)));
+    StringBuilder message = new StringBuilder(failure.message());
+    for (Seat seat : frozen) {
+      cluster.replace(seat.executor());
+      message.append(
+          " %s does not answer the driver: it is frozen, or cut off. Spark was asked to replace that executor."
+              .formatted(RankSpec.who(seats.indexOf(seat), seat.executor(), seat.host())));
+    }
+    return new Failure(failure.kind(), message.toString(), failure.cause()).toException();
+  }
+
+  private static Duration atLeastAFreeze(Duration silence) {
+    return Collections.max(List.of(silence, SHORTEST_FREEZE));
   }
 }

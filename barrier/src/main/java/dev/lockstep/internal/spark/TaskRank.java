@@ -1,5 +1,7 @@
 package dev.lockstep.internal.spark;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.Communicator;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Options;
@@ -8,6 +10,7 @@ import dev.lockstep.internal.backend.Backends;
 import dev.lockstep.internal.backend.DeviceRequest;
 import dev.lockstep.internal.rank.Bootstrap;
 import dev.lockstep.internal.rank.Membership;
+import dev.lockstep.internal.rank.Overseer;
 import dev.lockstep.internal.rank.RankSpec;
 import dev.lockstep.internal.rank.Rendezvous;
 import java.util.List;
@@ -33,7 +36,7 @@ public final class TaskRank {
   private final SparkEnv env = SparkEnv.get();
   private final SparkSettings settings = new SparkSettings(env.conf());
   private @Nullable Membership membership;
-  private String who = "";
+
   private int users;
   private int joins;
 
@@ -71,7 +74,7 @@ public final class TaskRank {
     Options options = settings.options();
     Backend backend =
         Backends.select(options, settings.gpusAssigned() || taskGpu() != null, settings.isLocal());
-    return acquire(new Plan(options, backend.name(), Map.of(), Integer.MAX_VALUE));
+    return acquire(new Plan(options, backend.name(), Map.of(), Integer.MAX_VALUE, null));
   }
 
   Placement placement() {
@@ -92,8 +95,10 @@ public final class TaskRank {
               backend,
               device(plan, backend),
               new KryoCodec(env.conf()),
+              plan.overseer() != null
+                  ? plan.overseer()
+                  : new Overseer.None(context.stageAttemptNumber()),
               context::isInterrupted);
-      who = spec.who();
       membership = Bootstrap.join(spec, ExecutorState.slots(), rendezvous(spec));
     }
     users++;
@@ -108,15 +113,12 @@ public final class TaskRank {
 
   /** Fails the peers now, and returns the exception for the task to throw. */
   LockstepException fail(Exception cause) {
-    onFailure(context, cause);
-    return cause instanceof LockstepException named
-        ? named
-        : new LockstepException(who + " failed: " + cause, cause);
+    return requireNonNull(membership).abandon(cause);
   }
 
   private void onFailure(TaskContext task, Throwable cause) {
     if (membership != null) {
-      membership.abandon(cause);
+      LockstepException unused = membership.abandon(cause);
     }
   }
 

@@ -16,24 +16,26 @@ class ExecutorCensusTest {
 
   @Test
   void aKnownNumberIsWaitedForButNotForEver() {
-    ExecutorCensus census = new ExecutorCensus(OptionalInt.of(2), now::get);
+    ExecutorCensus census = new ExecutorCensus(now::get);
+    OptionalInt expected = OptionalInt.of(2);
     now.set(ExecutorCensus.KNOWN_GAP.toMillis() - 1);
-    assertThat(census.isSettled(addedAt(0))).isFalse();
+    assertThat(census.isSettled(addedAt(0), expected)).isFalse();
     now.incrementAndGet();
-    assertThat(census.isSettled(addedAt(0))).isTrue();
-    assertThat(census.isComplete(addedAt(0))).isFalse();
-    assertThat(census.isSettled(addedAt(0, now.get()))).isTrue();
+    assertThat(census.isSettled(addedAt(0), expected)).isTrue();
+    assertThat(ExecutorCensus.isComplete(addedAt(0), expected)).isFalse();
+    assertThat(census.isSettled(addedAt(0, now.get()), expected)).isTrue();
   }
 
   @Test
   void anUnknownNumberIsSettledOnceNoneHasComeOrGoneForAWhile() {
-    ExecutorCensus census = new ExecutorCensus(OptionalInt.empty(), now::get);
+    ExecutorCensus census = new ExecutorCensus(now::get);
+    OptionalInt expected = OptionalInt.empty();
     now.set(100_000);
-    assertThat(census.isSettled(addedAt())).isFalse();
-    assertThat(census.isSettled(addedAt(0, 99_000))).isFalse();
+    assertThat(census.isSettled(addedAt(), expected)).isFalse();
+    assertThat(census.isSettled(addedAt(0, 99_000), expected)).isFalse();
     now.addAndGet(ExecutorCensus.UNKNOWN_GAP.toMillis());
-    assertThat(census.isSettled(addedAt(0, 99_000))).isTrue();
-    assertThat(census.isSettled(addedAt(0))).isFalse();
+    assertThat(census.isSettled(addedAt(0, 99_000), expected)).isTrue();
+    assertThat(census.isSettled(addedAt(0), expected)).isFalse();
   }
 
   @ParameterizedTest

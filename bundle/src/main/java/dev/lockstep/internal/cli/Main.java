@@ -8,7 +8,7 @@ import picocli.CommandLine.Option;
 /** The command line. {@code bin/lockstep} runs it through spark-submit. */
 @Command(
     name = "lockstep",
-    subcommands = BenchCommand.class,
+    subcommands = {BenchCommand.class, DoctorCommand.class},
     description = "Measures and checks Lockstep on a Spark cluster.")
 public final class Main {
   @Option(

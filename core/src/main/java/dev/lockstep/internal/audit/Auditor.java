@@ -1,5 +1,6 @@
 package dev.lockstep.internal.audit;
 
+import dev.lockstep.internal.Failure;
 import dev.lockstep.internal.net.ControlChannel;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -66,13 +67,16 @@ final class Auditor {
     for (Books books : stages.values()) {
       if (books.unchecked && books.ledger.isStuck()) {
         control.fail(
-            "The ranks made different calls. %s %s"
-                .formatted(
-                    report(books.ledger),
-                    books.ledger.awaitsTransfer()
-                        ? "Each send needs a receive of its type and length, and ranks that send to"
-                            + " each other must do so in a group()."
-                        : "Every rank must make the same collective calls in the same order."));
+            new Failure(
+                Failure.Kind.ERROR,
+                "The ranks made different calls. %s %s"
+                    .formatted(
+                        report(books.ledger),
+                        books.ledger.awaitsTransfer()
+                            ? "Each send needs a receive of its type and length, and ranks that"
+                                + " send to each other must do so in a group()."
+                            : "Every rank must make the same collective calls in the same"
+                                + " order.")));
       }
       books.unchecked = false;
     }

@@ -25,6 +25,11 @@ public interface Backend {
   /** On an executor, refuses options that its libraries are too old for. */
   default void checkLoaded(Options options, DeviceRequest request) {}
 
+  /** On an executor, says for people what it runs on. */
+  default List<String> describe(DeviceRequest request) {
+    return List.of();
+  }
+
   /** Counts the GPUs that it could use on this host. It loads nothing, since drivers call it. */
   int localGpus(Options options);
 

@@ -247,9 +247,10 @@ final class Transport {
 
   private BackendException lost(int peer, IOException cause) {
     return new BackendException(
-        "it lost its connection to rank %d (%s) in %s. See that rank's executor log."
-            .formatted(members[peer], cause.getMessage(), call),
-        cause);
+            "it lost its connection to rank %d (%s) in %s. See that rank's executor log."
+                .formatted(members[peer], cause.getMessage(), call),
+            cause)
+        .asLoss();
   }
 
   private record Stall(int peer, Object call) {

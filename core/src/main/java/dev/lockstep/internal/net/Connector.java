@@ -180,9 +180,10 @@ public final class Connector implements AutoCloseable {
   private static BackendException unreachable(
       Handshake handshake, InetSocketAddress address, IOException cause) {
     return new BackendException(
-        "cannot connect to rank %d at %s: %s. Executors must be able to reach each other on any TCP port."
-            .formatted(handshake.route().peer(), address, cause.getMessage()),
-        cause);
+            "cannot connect to rank %d at %s: %s. Executors must be able to reach each other on any TCP port."
+                .formatted(handshake.route().peer(), address, cause.getMessage()),
+            cause)
+        .asLoss();
   }
 
   /** Closes the port, and every socket that {@link #connect} did not hand over. */

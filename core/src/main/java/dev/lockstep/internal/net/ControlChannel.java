@@ -2,6 +2,7 @@ package dev.lockstep.internal.net;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.internal.Failure;
 import dev.lockstep.internal.Threads;
 import dev.lockstep.internal.net.Message.Kind;
 import java.io.IOException;
@@ -57,7 +58,7 @@ public final class ControlChannel implements AutoCloseable {
   private Runnable onFailure = () -> {};
   private @Nullable Listener listener;
   private long ticks;
-  private volatile @Nullable String failure;
+  private volatile @Nullable Failure failure;
   private volatile boolean leaving;
 
   /** Takes over the sockets, which are keyed by peer: all of them on rank 0, else only 0. */
@@ -103,7 +104,7 @@ public final class ControlChannel implements AutoCloseable {
   }
 
   /** Returns the first failure that this rank caused or heard of. */
-  public @Nullable String failure() {
+  public @Nullable Failure failure() {
     return failure;
   }
 
@@ -128,11 +129,11 @@ public final class ControlChannel implements AutoCloseable {
   }
 
   /** Tells every rank of a failure, unless one is already known. */
-  public synchronized void fail(String reason) {
+  public synchronized void fail(Failure reason) {
     if (failure == null) {
       failure = reason;
       for (Link link : links) {
-        link.send(new Message(Kind.FAILED, "", reason));
+        link.send(new Message(Kind.FAILED, "", reason.encode()));
         if (rank != 0) {
           link.stopSending(); // The receipt that rank 0 waits for.
         }
@@ -188,7 +189,10 @@ public final class ControlChannel implements AutoCloseable {
     } catch (ClosedSelectorException closed) {
       allLinksEnded.countDown();
     } catch (IOException | RuntimeException e) {
-      fail("%s lost its control channel: %s".formatted(nameOf.apply(rank), e));
+      fail(
+          new Failure(
+              Failure.Kind.LOST,
+              "%s lost its control channel: %s.".formatted(nameOf.apply(rank), e)));
     }
   }
 
@@ -226,8 +230,10 @@ public final class ControlChannel implements AutoCloseable {
       link.socket().keyFor(selector).cancel();
       if (!leaving) {
         fail(
-            "%s is gone (%s). Its executor has probably died: see that executor's log."
-                .formatted(nameOf.apply(link.peer()), e.getMessage()));
+            new Failure(
+                Failure.Kind.LOST,
+                "%s is gone (%s). Its executor has probably died: see that executor's log."
+                    .formatted(nameOf.apply(link.peer()), e.getMessage())));
       }
       if (links.isEmpty()) {
         allLinksEnded.countDown();
@@ -246,7 +252,7 @@ public final class ControlChannel implements AutoCloseable {
       case PROPOSE, DECIDED -> decide(message);
       case NOTE -> requireNonNull(listener).onNote(from, message.value());
       case PULSE -> {}
-      case FAILED -> fail(message.value());
+      case FAILED -> fail(Failure.decode(message.value()));
       case LEAVING -> leave();
     }
   }

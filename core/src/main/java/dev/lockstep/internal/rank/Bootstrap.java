@@ -1,9 +1,10 @@
 package dev.lockstep.internal.rank;
 
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.Failure;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
-import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.DeviceInfo;
 import dev.lockstep.internal.net.Connector;
 import dev.lockstep.internal.net.Route;
@@ -39,13 +40,16 @@ public final class Bootstrap {
 
   /** Every rank of the stage calls this. The caller must end what it returns. */
   public static Membership join(RankSpec spec, Slots slots, Rendezvous rendezvous) {
+    Membership membership;
     try {
-      Membership membership = new Bootstrap(spec, rendezvous).join(slots);
-      membership.start();
-      return membership;
-    } catch (BackendException | IllegalArgumentException e) {
-      throw spec.explain(e);
+      membership = new Bootstrap(spec, rendezvous).join(slots);
+    } catch (RuntimeException e) {
+      LockstepException named = spec.explain(e);
+      spec.report(Failure.of(named));
+      throw named;
     }
+    membership.start();
+    return membership;
   }
 
   /**

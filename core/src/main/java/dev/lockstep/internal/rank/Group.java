@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.ElementType;
 import dev.lockstep.LockstepException;
-import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.Failure;
 import dev.lockstep.internal.Threads;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
@@ -26,6 +26,7 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -187,7 +188,7 @@ final class Group {
   synchronized LockstepException fail(LockstepException failure) {
     if (control.failure() == null) {
       ownFailure = failure;
-      control.fail(String.valueOf(failure.getMessage()));
+      control.fail(Failure.of(failure));
     }
     return requireNonNull(failure());
   }
@@ -214,19 +215,19 @@ final class Group {
     }
   }
 
-  /** A new exception each time, so that it shows the caller's stack and can suppress another. */
+  @Nullable Failure firstFailure() {
+    return control.failure();
+  }
+
   private @Nullable LockstepException failure() {
-    String reason = control.failure();
-    if (reason == null) {
+    Failure first = control.failure();
+    LockstepException own = ownFailure;
+    if (first == null) {
       return null;
     }
-    LockstepException own = ownFailure;
-    if (own == null || !reason.equals(own.getMessage())) {
-      return new LockstepException(reason);
-    }
-    return own instanceof LockstepTimeoutException
-        ? new LockstepTimeoutException(reason, own)
-        : new LockstepException(reason, own);
+    return own != null && first.message().equals(own.getMessage())
+        ? first.toException(Objects.requireNonNullElse(own.getCause(), own))
+        : first.toException();
   }
 
   private void release() {
@@ -244,7 +245,9 @@ final class Group {
   private void awaitSpread() {
     try {
       if (control.failure() != null && !control.awaitSpread(SPREAD_LIMIT)) {
-        LOG.warn("Not every rank acknowledged this failure: {}", control.failure());
+        LOG.warn(
+            "Not every rank acknowledged this failure: {}",
+            requireNonNull(control.failure()).message());
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

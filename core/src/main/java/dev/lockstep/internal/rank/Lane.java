@@ -53,6 +53,10 @@ final class Lane {
     return new Point(this, submitted);
   }
 
+  Point firstUnverified() {
+    return new Point(this, Math.min(verified + 1, submitted));
+  }
+
   long backlog() {
     return submitted - verified;
   }

@@ -6,6 +6,7 @@ import dev.lockstep.GroupedCalls;
 import dev.lockstep.LockstepException;
 import dev.lockstep.Work;
 import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.audit.Call;
 import dev.lockstep.internal.audit.Journal;
 import dev.lockstep.internal.audit.Numbered;
@@ -33,6 +34,8 @@ final class Launcher {
 
   private final TaskDevice device;
   private final Session session;
+  private final boolean strict;
+  private final boolean checksNan;
   private final Map<Thread, OpenGroup> groups = new ConcurrentHashMap<>();
 
   /** Keeps another thread's calls from between the steps of one call. */
@@ -47,6 +50,8 @@ final class Launcher {
   Launcher(TaskDevice device) {
     this.device = device;
     this.session = device.session();
+    this.strict = session.spec().options().get(Setting.STRICT);
+    this.checksNan = session.spec().options().get(Setting.CHECK_NAN);
   }
 
   Work submit(Request request, @Nullable Lane after) {
@@ -156,6 +161,9 @@ final class Launcher {
     Team team = calls.get(0).request.team();
     session.makeRoom(session.main());
     Numbered<Call> first = session.get(() -> record(calls));
+    if (strict) {
+      session.confirm();
+    }
     if (calls.get(0).request.isTransfer()) {
       WarmUp.introduce(
           device, team, calls.stream().map(queued -> queued.request.call().peer()).toList(), first);
@@ -164,12 +172,22 @@ final class Launcher {
     for (Queued queued : calls) {
       views.addAll(queued.request.views());
     }
+    for (int i = 0; checksNan && i < calls.size(); i++) {
+      Queued queued = calls.get(i);
+      session.run(
+          () -> session.queue(session.main(), views, queue -> session.main().follow(queued.ready)));
+      NanCheck.before(
+          device, queued.request, new Numbered<>(first.number() + i, queued.request.call()));
+    }
     Lane.Point point =
         session.get(
             () -> session.queue(session.main(), views, queue -> start(team, calls, queue, first)));
-    long number = first.number();
-    for (Queued queued : calls) {
-      queued.work.launched(point, new Numbered<>(number++, queued.request.call()));
+    for (int i = 0; i < calls.size(); i++) {
+      Object call = new Numbered<>(first.number() + i, calls.get(i).request.call());
+      calls.get(i).work.launched(point, call);
+      if (checksNan) {
+        NanCheck.after(device, calls.get(i).request, call);
+      }
     }
   }
 

@@ -84,7 +84,7 @@ record Member(
     for (Member member : members) {
       if (!member.library.equals(first.library)) {
         throw new LockstepException(
-            "%s runs %s, but %s runs %s. Install one version everywhere, or name it in %s."
+            "%s runs %s, but %s runs %s. Install one version with the same variables everywhere, or name it in %s."
                 .formatted(first, first.library, member, member.library, Setting.LIBRARY_PATH));
       }
       String gpu = shareGpus ? member.uuid + member.sharingId : member.uuid;

@@ -2,7 +2,10 @@ package dev.lockstep.internal.rank;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.LockstepException;
+import dev.lockstep.OutOfDeviceMemoryException;
+import dev.lockstep.RankLostException;
 import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.KilledException;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A task's place in a communicator, from joining until one of the two ways to end. Thread safe. */
@@ -10,11 +13,13 @@ public final class Membership {
   private final Session session;
   private final TaskDevice device;
   private final Communicator communicator;
+  private final Watchdog watchdog;
   private final AtomicBoolean ending = new AtomicBoolean();
 
   Membership(Session session) {
     this.session = session;
     this.device = new TaskDevice(session);
+    this.watchdog = new Watchdog(session);
     this.communicator =
         new TaskCommunicator(device, new Launcher(device), session.group().team(), null);
   }
@@ -25,6 +30,7 @@ public final class Membership {
 
   /** If this throws, the membership has ended. */
   void start() {
+    watchdog.start();
     orEnd(() -> WarmUp.ifWanted(device, session.group().team()));
   }
 
@@ -39,6 +45,7 @@ public final class Membership {
             device.streams().closeAll();
             session.verify();
           });
+      watchdog.stop();
       session.end(
           () ->
               Cleanup.all(
@@ -47,11 +54,12 @@ public final class Membership {
     }
   }
 
-  /** Ends a task that failed, and fails its peers with the cause. It waits for none of them. */
-  public void abandon(Throwable cause) {
-    if (ending.compareAndSet(false, true)) {
-      end(cause);
-    }
+  /**
+   * Ends a task that failed, and fails its peers with the cause. It returns the stage's first
+   * failure, of which this one may be only an echo.
+   */
+  public LockstepException abandon(Throwable cause) {
+    return ending.compareAndSet(false, true) ? end(cause) : session.fail(explain(cause));
   }
 
   private void orEnd(Runnable step) {
@@ -63,21 +71,36 @@ public final class Membership {
     }
   }
 
-  private void end(Throwable cause) {
-    StackTraceElement[] stack = cause.getStackTrace();
-    session.fail(
-        new LockstepException(
-            session.spec().who()
-                + " failed: "
-                + cause
-                + (stack.length > 0 ? ", at " + stack[0] : ""),
-            cause));
+  private LockstepException end(Throwable cause) {
+    watchdog.stop();
+    LockstepException first = session.fail(explain(cause));
+    session.report();
     Cleanup.after(
-        cause,
+        first,
         () ->
             session.end(
                 () ->
                     Cleanup.all(
                         device.streams()::closeAll, () -> device.buffers().closeAll(false))));
+    if (!(cause instanceof LockstepException) && !cause.equals(first.getCause())) {
+      first.addSuppressed(cause);
+    }
+    return first;
+  }
+
+  /** Whatever type a user throws, only a failure that Lockstep saw itself counts as a loss. */
+  private LockstepException explain(Throwable cause) {
+    if (cause instanceof OutOfDeviceMemoryException memory) {
+      return memory;
+    }
+    if (session.spec().killed().getAsBoolean()) {
+      return new KilledException(session.spec().who() + " stopped because Spark killed its task.");
+    }
+    StackTraceElement[] stack = cause.getStackTrace();
+    String message =
+        session.spec().who() + " failed: " + cause + (stack.length > 0 ? ", at " + stack[0] : "");
+    return session.spec().overseer().isLoss(cause)
+        ? new RankLostException(message + ".", cause)
+        : new LockstepException(message, cause);
   }
 }

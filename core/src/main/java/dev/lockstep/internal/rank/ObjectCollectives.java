@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Collectives over serialised objects. */
 final class ObjectCollectives {
+  /** A checkpoint goes through Spark's RPC, and then with every task. */
+  private static final int MAX_CHECKPOINT_BYTES = 16 << 20;
+
   private final RankSpec spec;
   private final Envelopes envelopes;
   private final int rank;
@@ -61,6 +64,16 @@ final class ObjectCollectives {
     return spec.codec()
         .decode(
             envelopes.broadcast("allReduceObjects", rank == 0 ? encode(merged) : new byte[0], 0));
+  }
+
+  byte[] encodeCheckpoint(Object state) {
+    byte[] bytes = spec.codec().encode(state, MAX_CHECKPOINT_BYTES);
+    if (bytes == null) {
+      throw new IllegalArgumentException(
+          "The checkpoint of %s takes more than %s when serialised. Write it to storage, and save its path."
+              .formatted(spec.who(), Units.size(MAX_CHECKPOINT_BYTES)));
+    }
+    return bytes;
   }
 
   private byte[] encode(@Nullable Object value) {

@@ -1,6 +1,9 @@
 package dev.lockstep.internal.rank;
 
 import dev.lockstep.LockstepException;
+import dev.lockstep.RankLostException;
+import dev.lockstep.internal.Failure;
+import dev.lockstep.internal.KilledException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Watch;
@@ -26,6 +29,7 @@ public record RankSpec(
     Backend backend,
     DeviceRequest device,
     ObjectCodec codec,
+    Overseer overseer,
     BooleanSupplier killed) {
 
   Options options() {
@@ -37,7 +41,7 @@ public record RankSpec(
     return who(rank, executor, device.host());
   }
 
-  static String who(int rank, String executor, String host) {
+  public static String who(int rank, String executor, String host) {
     return "Rank %d (executor %s, host %s)".formatted(rank, executor, host);
   }
 
@@ -59,7 +63,7 @@ public record RankSpec(
         Setting.TIMEOUT,
         () -> {
           if (killed.getAsBoolean()) {
-            throw new LockstepException(who + " stopped because Spark killed its task.");
+            throw new KilledException(who + " stopped because Spark killed its task.");
           }
         });
   }
@@ -70,6 +74,15 @@ public record RankSpec(
       return named;
     }
     String reason = failure instanceof BackendException ? failure.getMessage() : failure.toString();
-    return new LockstepException(who() + " failed: " + reason, failure);
+    return failure instanceof BackendException below && below.isLoss()
+        ? new RankLostException(who() + " failed: " + reason, failure)
+        : new LockstepException(who() + " failed: " + reason, failure);
+  }
+
+  /** Tells the driver of a failure, unless it came from there. */
+  void report(Failure failure) {
+    if (failure.kind() != Failure.Kind.KILLED && !killed.getAsBoolean()) {
+      overseer.report(failure);
+    }
   }
 }

@@ -2,6 +2,8 @@ package dev.lockstep.internal.rank;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.internal.Failure;
+import dev.lockstep.internal.KilledException;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.audit.Journal;
@@ -10,6 +12,7 @@ import dev.lockstep.internal.backend.DeviceQueue;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One task's use of a slot and its communicator. Every call on the device passes through here, so
@@ -33,6 +36,8 @@ final class Session {
           return "its work up to " + journal.lastCall();
         }
       };
+  private final Object reporting = new Object();
+  private boolean reported;
   private volatile boolean ended;
 
   Session(RankSpec spec, Slot slot, Group group) {
@@ -195,6 +200,26 @@ final class Session {
             });
   }
 
+  /** Returns the collectives' stream's first operation that is not done, or null. */
+  Lane.@Nullable Point oldestPending() {
+    if (isDone(main.latest())) {
+      return null;
+    }
+    while (main.backlog() > 0 && isDone(main.firstUnverified())) {}
+    return main.firstUnverified();
+  }
+
+  /** Tells the driver of the first failure, once. A task waits for that before it ends. */
+  void report() {
+    synchronized (reporting) {
+      Failure first = group.firstFailure();
+      if (first != null && !reported) {
+        reported = true;
+        spec.report(first);
+      }
+    }
+  }
+
   /** Waits until an operation has left its stream, as it does after a failure too. */
   void awaitEnd(Lane.Point point) {
     Wait wait =
@@ -227,7 +252,7 @@ final class Session {
   /** Fails the communicator on every rank, and returns its first failure, which may be earlier. */
   LockstepException fail(RuntimeException failure) {
     LockstepException named = spec.explain(failure);
-    if (group.isUsable()) {
+    if (group.isUsable() && !(named instanceof KilledException)) {
       if (named instanceof LockstepTimeoutException) {
         named = new LockstepTimeoutException(named.getMessage() + journal.report(), named);
       } else {

@@ -1,6 +1,7 @@
 package dev.lockstep.internal.rank;
 
 import dev.lockstep.LockstepException;
+import dev.lockstep.RankLostException;
 import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.backend.BackendException;
@@ -87,7 +88,7 @@ final class Slot {
   /** Comes before {@link #close} on any slot: two ranks in one process must abort together. */
   synchronized void startClosing() {
     if (leased) {
-      failGroup(new LockstepException("An executor of this job is shutting down."));
+      failGroup(new RankLostException("An executor of this job is shutting down."));
     } else if (group != null) {
       group.close();
     }

@@ -34,7 +34,7 @@ public final class Slots implements AutoCloseable {
   /** Never waits for a lease. */
   synchronized Claim claim(RankSpec spec) {
     if (closed) {
-      throw new BackendException("its executor is shutting down.");
+      throw new BackendException("its executor is shutting down.").asLoss();
     }
     Backend backend = spec.backend();
     String device = backend.resolve(spec.device());

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A task's handle on one {@link Team}, perhaps with a stream that its calls wait for. */
@@ -280,6 +281,38 @@ final class TaskCommunicator implements Communicator {
       session.confirm(); // After a disagreement, the number would be garbage.
       return Batches.cut(all, agreed);
     }
+  }
+
+  @Override
+  public int attempt() {
+    session.checkActive();
+    return session.spec().overseer().attempt();
+  }
+
+  @Override
+  public void saveCheckpoint(Object state) {
+    launcher.checkOutsideGroup("saveCheckpoint");
+    byte[] bytes = objects.encodeCheckpoint(requireNonNull(state, "The checkpoint is null."));
+    session.confirm();
+    session.drain();
+    session.group().check();
+    session.guard(
+        () ->
+            session
+                .spec()
+                .overseer()
+                .save(bytes, session.watch().start("the driver to take a checkpoint")));
+  }
+
+  @Override
+  public <T> Optional<T> checkpoint(Class<T> type) {
+    session.checkActive();
+    return session
+        .spec()
+        .overseer()
+        .checkpoint()
+        .map(session.spec().codec()::decode)
+        .map(type::cast);
   }
 
   private Work submit(Request request) {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.Communicator;
 import dev.lockstep.LockstepException;
 import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.RankLostException;
 import dev.lockstep.testing.Eventually;
 import dev.lockstep.testing.LocalRanks;
 import java.io.IOException;
@@ -110,7 +111,7 @@ class FailureSpreadTest {
   }
 
   @Test
-  void aTimeoutKeepsItsTypeOnTheRankThatWaited() {
+  void aTimeoutSaysWhereEveryRankIs() {
     ranks.check(Communicator::barrier);
     List<Throwable> failures =
         ranks.failures(
@@ -121,11 +122,16 @@ class FailureSpreadTest {
               }
               comm.barrier();
             });
-    assertThat(failures.get(1)).isInstanceOf(LockstepTimeoutException.class);
+
     assertThat(failures)
         .allSatisfy(
             failure ->
-                assertThat(failure).hasMessageContainingAll("Rank 1", "timed out after 500ms"));
+                assertThat(failure)
+                    .isInstanceOf(LockstepTimeoutException.class)
+                    .hasMessageContainingAll(
+                        "timed out after 500ms",
+                        "Rank 1 (executor e1, host 127.0.0.1) is at call 1, barrier",
+                        "ranks 0, 2 and 3 have made no call yet"));
   }
 
   @Test
@@ -141,7 +147,31 @@ class FailureSpreadTest {
             });
     Eventually.holds(() -> assertThat(running.getCount()).isZero());
     ranks.executor(3).close();
-    tasks.forEach(task -> assertThatThrownBy(task::join).hasMessageContaining("shutting down"));
+    tasks.forEach(
+        task ->
+            assertThatThrownBy(task::join)
+                .hasMessageContaining("shutting down")
+                .hasCauseInstanceOf(RankLostException.class));
+  }
+
+  @Test
+  void aCauseThatCannotTravelLeavesItsTextAndItsStack() {
+    class Attached extends Exception {
+      final Object socket = new Object();
+    }
+    List<Throwable> failures =
+        ranks.failures(
+            Map.of(),
+            comm -> {
+              if (comm.rank() == 3) {
+                throw new Attached();
+              }
+              comm.barrier();
+            });
+    assertThat(failures.get(3)).hasCauseInstanceOf(Attached.class);
+    assertThat(failures.get(1).getCause()).hasMessageContaining("Attached");
+    assertThat(failures.get(1).getCause().getStackTrace())
+        .isEqualTo(failures.get(3).getCause().getStackTrace());
   }
 
   private static void awaitFailure(Communicator comm) {

@@ -101,7 +101,7 @@ final class GpuDriver implements DeviceDriver {
             name,
             uuid,
             libraries.hostId(),
-            Libraries.ncclName(libraries.ncclVersion()),
+            libraries.identity(),
             capability < FLOAT8_CAPABILITY
                 ? Set.of(ElementType.FLOAT8_E4M3, ElementType.FLOAT8_E5M2)
                 : Set.of(),

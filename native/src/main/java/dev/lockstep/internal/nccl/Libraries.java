@@ -3,10 +3,13 @@ package dev.lockstep.internal.nccl;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.DeviceRequest;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** CUDA and NCCL once they are loaded and known to work, and the checks of their results. */
 final class Libraries {
@@ -14,6 +17,18 @@ final class Libraries {
   private static final int OLDEST_NCCL = 22602;
 
   static final int WINDOWS_SINCE = 22703;
+
+  /** Ranks that differ in one of these choose different algorithms, and hang or mix up data. */
+  private static final List<String> SHARED_VARIABLES =
+      List.of(
+          "NCCL_ALGO",
+          "NCCL_PROTO",
+          "NCCL_BUFFSIZE",
+          "NCCL_NTHREADS",
+          "NCCL_MIN_NCHANNELS",
+          "NCCL_MAX_NCHANNELS",
+          "NCCL_P2P_NET_CHUNKSIZE",
+          "NCCL_RUNTIME_CONNECT");
 
   private final CudaApi cuda;
   private final Supplier<KernelCompiler> compiler;
@@ -38,6 +53,10 @@ final class Libraries {
     this.hostId = hostId;
     this.visibleDevices =
         visibleDevices == null ? List.of() : List.of(visibleDevices.strip().split("\\s*,\\s*"));
+    if (environment.containsKey("NCCL_COMM_ID")) {
+      throw new BackendException(
+          "NCCL_COMM_ID is set, under which NCCL can make only one communicator. Unset it.");
+    }
     checkCuda(cuda.cuInit(), "cuInit");
     long[] version = new long[1];
     checkNccl(nccl.ncclGetVersion(version), "ncclGetVersion");
@@ -72,6 +91,20 @@ final class Libraries {
 
   Map<String, String> environment() {
     return environment;
+  }
+
+  /**
+   * Returns what all ranks must have alike: the version, and the variables that change its work.
+   */
+  String identity() {
+    Stream<String> overrides =
+        Arrays.stream(ConfigField.values())
+            .filter(field -> field != ConfigField.BLOCKING)
+            .map(ConfigField::variable);
+    return Stream.concat(SHARED_VARIABLES.stream(), overrides)
+        .filter(environment::containsKey)
+        .map(name -> " " + name + "=" + String.valueOf(environment.get(name)).strip())
+        .collect(Collectors.joining("", ncclName(ncclVersion), ""));
   }
 
   /** Refuses a feature that this NCCL would ignore, or die of. */

@@ -10,8 +10,10 @@ import java.net.MalformedURLException;
 import java.net.NetworkInterface;
 import java.net.URL;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.UUID;
 import org.bytedeco.javacpp.Loader;
 import org.jspecify.annotations.Nullable;
@@ -74,6 +76,28 @@ final class NativeLoader {
       }
     }
     return compiler;
+  }
+
+  /** The real name of the driver's file has its version. */
+  static List<String> describe(Options options) {
+    List<String> facts = new ArrayList<>();
+    for (LibrarySearch.Found library : search(options).findAll()) {
+      try {
+        facts.add("%s, found through %s".formatted(library.file().toRealPath(), library.source()));
+      } catch (IOException e) {
+        throw new BackendException(
+            "cannot read %s: %s. Install it again.".formatted(library.file(), e), e);
+      }
+    }
+    new TreeMap<>(System.getenv())
+        .forEach(
+            (name, value) -> {
+              // That one is a communicator's id, which is as good as a password.
+              if (name.startsWith("NCCL_") && !name.equals("NCCL_COMM_ID")) {
+                facts.add(name + "=" + value);
+              }
+            });
+    return facts;
   }
 
   static LibrarySearch search(Options options) {

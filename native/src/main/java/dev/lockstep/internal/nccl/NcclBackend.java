@@ -60,6 +60,11 @@ public final class NcclBackend implements Backend {
   }
 
   @Override
+  public List<String> describe(DeviceRequest request) {
+    return NativeLoader.describe(request.options());
+  }
+
+  @Override
   public int localGpus(Options options) {
     int gpus = countGpus(Path.of("/dev"), System.getenv("CUDA_VISIBLE_DEVICES"));
     try {

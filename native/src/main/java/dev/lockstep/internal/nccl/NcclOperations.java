@@ -93,8 +93,8 @@ record NcclOperations(NcclApi nccl, long comm, int size, long stream, ObjIntCons
   }
 
   /**
-   * Returns the {@code ncclRedOp_t}. A lone rank's average is its sum, and must be asked for as one:
-   * NCCL 2.28's own can leave the last elements unwritten, and refuses 8-bit reals.
+   * Returns the {@code ncclRedOp_t}. A lone rank's average is its sum, and must be asked for as
+   * one: NCCL 2.28's own can leave the last elements unwritten, and refuses 8-bit reals.
    */
   private int code(ReduceOp op) {
     return switch (op) {

@@ -300,7 +300,8 @@ final class FakeNccl implements NcclApi {
     Comm comm = join(handle, stream);
     ElementType type = TYPES.get(typeCode);
     ReduceOp op = OPS.get(opCode);
-    host.require(op != AVERAGE || comm.world.size() > 1, "a lone rank's average, which NCCL gets wrong");
+    host.require(
+        op != AVERAGE || comm.world.size() > 1, "a lone rank's average, which NCCL gets wrong");
     int bytes = Math.toIntExact(count * type.bytes());
     comm.others.add(
         () ->

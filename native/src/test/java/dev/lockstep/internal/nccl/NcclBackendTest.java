@@ -7,6 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.DeviceStream;
+import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.RankLostException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.backend.DeviceRequest;
 import dev.lockstep.testing.CollectivesContract;
@@ -19,9 +22,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @SuppressWarnings("serial") // Its lambdas use its own members.
 class NcclBackendTest extends OnFakeGpus {
@@ -93,6 +99,42 @@ class NcclBackendTest extends OnFakeGpus {
     ranks.executor(0).tidy();
     host.nccl.stalled = false;
     ranks.check(comm -> CollectivesContract.checkAllReduce(comm, INT32, SUM, 3, 0));
+  }
+
+  /**
+   * Rank 0 blocks outside Lockstep, as it would in cudaStreamSynchronize, and rank 1 never calls.
+   */
+  @ParameterizedTest
+  @CsvSource({"0,timed out after 300ms waiting for its work up to call 2", "6,returned 6"})
+  void theWatchdogFreesAStreamThatNoOneWaitsFor(int error, String message) {
+    ranks.check(Communicator::barrier);
+    CountDownLatch freed = new CountDownLatch(1);
+    assertThatThrownBy(
+            () ->
+                ranks.check(
+                    Map.of("timeout", "300ms"),
+                    comm -> {
+                      comm.barrier();
+                      if (comm.rank() == 0) {
+                        DeviceStream stream = comm.device().newStream();
+                        long handle = stream.address();
+                        comm.allReduce(comm.device().allocate(INT32, 1), SUM).orderBefore(stream);
+                        host.nccl.asyncError = error;
+                        host.cuda.cuStreamSynchronize(handle);
+                        freed.countDown();
+                      }
+                      freed.await();
+                    }))
+        .isExactlyInstanceOf(error == 0 ? LockstepTimeoutException.class : RankLostException.class)
+        .hasMessageContaining(message);
+    assertThat(freed.getCount()).isZero();
+  }
+
+  @Test
+  void variablesThatChangeNcclsWorkAreAmongWhatRanksCompare() {
+    host.environment.putAll(
+        Map.of("NCCL_ALGO", "Ring", "NCCL_MAX_CTAS", "2", "NCCL_DEBUG", "INFO"));
+    assertThat(host.libraries().identity()).isEqualTo("NCCL 2.28.9 NCCL_ALGO=Ring NCCL_MAX_CTAS=2");
   }
 
   @Test

@@ -1,0 +1,76 @@
+package dev.lockstep.internal.spark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.internal.Failure;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.rank.Overseer;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.Optional;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.FetchFailedException;
+import org.apache.spark.util.RpcUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One try of a {@code run}, as the driver describes it to the ranks, and their line back to it.
+ *
+ * @param inbox at the driver's {@link RunDesk}
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+record Attempt(int attempt, long inbox, byte @Nullable [] saved) implements Overseer, Serializable {
+  private static final Logger LOG = LoggerFactory.getLogger(Attempt.class);
+  private static final Duration REPORT_LIMIT = Duration.ofSeconds(2);
+
+  @Override
+  public Optional<byte[]> checkpoint() {
+    return Optional.ofNullable(saved);
+  }
+
+  @Override
+  public void save(byte[] checkpoint, Wait wait) {
+    send(RunDesk.Subject.CHECKPOINT, checkpoint, wait);
+  }
+
+  @Override
+  public void report(Failure failure) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      send(
+          RunDesk.Subject.FAILURE,
+          failure.encode().getBytes(UTF_8),
+          new Watch("A rank", Setting.TIMEOUT, REPORT_LIMIT, System::nanoTime, () -> {})
+              .start("the driver"));
+    } catch (RuntimeException e) {
+      LOG.warn("Could not tell the driver of this failure: {}", failure.message(), e);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  @Override
+  public boolean isLoss(Throwable thrown) {
+    TaskContext task = TaskContext.get();
+    return thrown instanceof FetchFailedException
+        || (task != null && task.fetchFailed().isDefined());
+  }
+
+  private void send(RunDesk.Subject subject, byte[] body, Wait wait) {
+    SparkEnv env = SparkEnv.get();
+    byte[] letter = RunDesk.letter(inbox, subject, body);
+    Object unused =
+        BlockingCall.run(
+            () ->
+                RpcUtils.makeDriverRef(RunDesk.NAME, env.conf(), env.rpcEnv())
+                    .askSync(letter, ScalaBridge.anyTag()),
+            wait);
+  }
+}

@@ -1,0 +1,118 @@
+package dev.lockstep.internal.spark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.internal.Failure;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.spark.rpc.RpcCallContext;
+import org.apache.spark.rpc.RpcEndpoint;
+import org.apache.spark.rpc.RpcEnv;
+import org.jspecify.annotations.Nullable;
+import scala.Function1;
+import scala.PartialFunction;
+import scala.runtime.AbstractPartialFunction;
+import scala.runtime.BoxedUnit;
+
+/**
+ * Where ranks reach the driver with checkpoints and failures. It is an endpoint of Spark's RPC, so
+ * it opens no port, needs no plugin, and has Spark's authentication. Thread safe.
+ */
+final class RunDesk implements RpcEndpoint {
+  static final String NAME = "lockstep-runs";
+
+  private final RpcEnv env;
+  private final AtomicLong ids = new AtomicLong();
+  private final Map<Long, Inbox> open = new ConcurrentHashMap<>();
+
+  /** What a rank has to say. It crosses as bytes, since Spark's RPC cannot load our classes. */
+  enum Subject {
+    CHECKPOINT,
+    FAILURE
+  }
+
+  /** What the ranks of one submitted stage have said. A closed one hears no more. */
+  final class Inbox implements AutoCloseable {
+    private final long id = ids.incrementAndGet();
+    private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
+    private volatile byte @Nullable [] checkpoint;
+
+    long id() {
+      return id;
+    }
+
+    Optional<Failure> failure() {
+      return Optional.ofNullable(failure.get());
+    }
+
+    Optional<byte[]> checkpoint() {
+      return Optional.ofNullable(checkpoint);
+    }
+
+    @Override
+    public void close() {
+      open.remove(id);
+    }
+  }
+
+  RunDesk(RpcEnv env) {
+    this.env = env;
+  }
+
+  static byte[] letter(long inbox, Subject subject, byte[] body) {
+    return ByteBuffer.allocate(Long.BYTES + 1 + body.length)
+        .putLong(inbox)
+        .put((byte) (subject == Subject.FAILURE ? 1 : 0))
+        .put(body)
+        .array();
+  }
+
+  Inbox open() {
+    Inbox inbox = new Inbox();
+    open.put(inbox.id, inbox);
+    return inbox;
+  }
+
+  @Override
+  public RpcEnv rpcEnv() {
+    return env;
+  }
+
+  @Override
+  public PartialFunction<Object, BoxedUnit> receiveAndReply(RpcCallContext caller) {
+    return new AbstractPartialFunction<>() {
+      @Override
+      public boolean isDefinedAt(Object message) {
+        return message instanceof byte[];
+      }
+
+      @Override
+      public <A, B> B applyOrElse(A message, Function1<A, B> otherwise) {
+        if (!(message instanceof byte[] letter)) {
+          return otherwise.apply(message);
+        }
+        read(ByteBuffer.wrap(letter));
+        caller.reply("");
+        @SuppressWarnings("unchecked") // B is Unit or above it.
+        B unit = (B) BoxedUnit.UNIT;
+        return unit;
+      }
+    };
+  }
+
+  private void read(ByteBuffer letter) {
+    Inbox inbox = open.get(letter.getLong());
+    boolean isFailure = letter.get() == 1;
+    byte[] body = new byte[letter.remaining()];
+    letter.get(body);
+    if (inbox != null && isFailure) {
+      inbox.failure.compareAndSet(null, Failure.decode(new String(body, UTF_8)));
+    } else if (inbox != null) {
+      inbox.checkpoint = body;
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package dev.lockstep.internal.cli;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.ReduceOp;
+import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.LockstepJob;
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.spark.SparkSettings;
+import dev.lockstep.internal.spark.Survey;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import org.apache.spark.SparkConf;
+import org.apache.spark.api.java.JavaSparkContext;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** Checks from the settings outwards, and stops where a fault leaves nothing to check. */
+@Command(
+    name = "doctor",
+    sortOptions = false,
+    description =
+        "Checks the settings, each executor, the network and a small allreduce. It exits with 1"
+            + " after a fault.",
+    footer = "%nOptions of spark-submit, such as --master and --conf, may follow a --.")
+final class DoctorCommand implements Callable<Integer> {
+  /** A check has no slow rank to wait for. */
+  private static final Options QUICK =
+      Options.DEFAULTS.with("timeout", "30s").with("queueTimeout", "1m").with("maxAttempts", "1");
+
+  @Mixin JobFlags flags = new JobFlags();
+
+  private final Findings findings = new Findings(System.out);
+
+  @Override
+  public Integer call() {
+    SparkSettings settings = new SparkSettings(new SparkConf());
+    findings.section("Settings");
+    if (findings.check(() -> checkSettings(settings))) {
+      Options options = options(settings);
+      options.given().stream()
+          .filter(
+              setting ->
+                  !QUICK.given().contains(setting)
+                      || !options.get(setting).equals(QUICK.get(setting)))
+          .forEach(setting -> findings.ok(setting + "=" + options.text(setting)));
+      settings.advice().forEach(findings::note);
+      checkCluster(settings, options);
+    }
+    return findings.end();
+  }
+
+  private Options options(SparkSettings settings) {
+    return QUICK.with(settings.options()).with(Options.of(flags.options));
+  }
+
+  private String checkSettings(SparkSettings settings) {
+    settings.checkTasksGetGpus();
+    return "Jobs will use the %s backend.".formatted(settings.backend(options(settings)).name());
+  }
+
+  private void checkCluster(SparkSettings settings, Options options) {
+    JavaSparkContext started;
+    try {
+      started = flags.start("lockstep doctor");
+    } catch (Exception e) { // Scala throws checked ones too.
+      findings.fault("Spark does not start: %s Correct that setting.".formatted(e.getMessage()));
+      return;
+    }
+    try (JavaSparkContext spark = started) {
+      findings.ok(
+          "Spark %s and Java %s on the driver".formatted(spark.version(), Runtime.version()));
+      Backend backend = settings.backend(options);
+      Map<String, Optional<String>> answers =
+          Survey.run(
+              spark.sc(),
+              options,
+              flags.ranks == null ? OptionalInt.empty() : OptionalInt.of(flags.ranks),
+              HostReport::take);
+      boolean usable = checkExecutors(answers, backend.usesGpus());
+      LockstepJob<Object> job = Lockstep.on(spark.emptyRDD());
+      for (Setting<?> setting : options.given()) {
+        job = job.option(setting.key(), options.text(setting));
+      }
+      findings.section("Network");
+      LockstepJob<Object> everyPair = job.option("backend", "cpu");
+      boolean reachable =
+          findings.check(() -> "Every executor reaches every other. " + allReduce(everyPair));
+      if (usable && reachable && (backend.usesGpus() || flags.ranks != null)) {
+        findings.section("Collectives");
+        LockstepJob<Object> real = flags.ranks == null ? job : job.ranks(flags.ranks);
+        findings.check(() -> allReduce(real));
+      }
+    } catch (LockstepException | IllegalArgumentException e) {
+      findings.fault(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private boolean checkExecutors(Map<String, Optional<String>> answers, boolean needsGpus) {
+    Map<String, List<String>> byLibrary = new TreeMap<>();
+    boolean usable = true;
+    for (Map.Entry<String, Optional<String>> answer : answers.entrySet()) {
+      if (answer.getValue().isEmpty()) {
+        findings.fault(
+            "Executor %s took no task. Stop the jobs that keep it busy, and check again."
+                .formatted(answer.getKey()));
+        continue;
+      }
+      HostReport report = HostReport.parse(answer.getValue().get());
+      findings.section(report.platform());
+      report.facts().forEach(findings::ok);
+      if (report.problem().isEmpty()) {
+        byLibrary
+            .computeIfAbsent(report.library(), library -> new ArrayList<>())
+            .add(answer.getKey());
+      } else if (needsGpus) {
+        usable = false;
+        findings.fault("It cannot use NCCL: " + report.problem());
+      } else {
+        findings.note("It could not use NCCL: " + report.problem());
+      }
+      if (!needsGpus && report.gpus() > 0) {
+        findings.note(
+            "It has %d GPU(s) that jobs will not use. Have Spark assign them with spark.executor.resource.gpu.amount."
+                .formatted(report.gpus()));
+      }
+    }
+    if (needsGpus && byLibrary.size() > 1) {
+      findings.fault(
+          "The executors differ: %s. Install one version with the same variables everywhere, or name it in %s."
+              .formatted(byLibrary, Setting.LIBRARY_PATH));
+      return false;
+    }
+    return usable;
+  }
+
+  private static String allReduce(LockstepJob<Object> job) {
+    return job.run(
+            (comm, rows) -> {
+              long[] sums = new long[1024];
+              Arrays.fill(sums, comm.rank() + 1);
+              comm.allReduce(sums, ReduceOp.SUM);
+              long expected = comm.size() * (comm.size() + 1L) / 2;
+              if (Arrays.stream(sums).anyMatch(sum -> sum != expected)) {
+                throw new LockstepException(
+                    "An allreduce gave a wrong sum. Test the GPUs and the network with"
+                        + " nccl-tests.");
+              }
+              return "An allreduce on %d %s rank(s) gave the right sums."
+                  .formatted(comm.size(), comm.device().backend());
+            })
+        .get(0);
+  }
+}

@@ -1,0 +1,77 @@
+package dev.lockstep.internal.cli;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.internal.Units;
+import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.Backends;
+import dev.lockstep.internal.backend.DeviceDriver;
+import dev.lockstep.internal.backend.DeviceInfo;
+import dev.lockstep.internal.backend.DeviceRequest;
+import java.io.IOException;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What one executor says of itself.
+ *
+ * @param gpus how many its host has for it, if it also has the libraries
+ * @param library what all executors must have alike; empty if it cannot be loaded
+ * @param problem why it cannot use a GPU; empty if it can
+ */
+record HostReport(String platform, int gpus, List<String> facts, String library, String problem)
+    implements Serializable {
+  /** Runs on the executor. */
+  static String take(String executor, List<DeviceRequest> devices) {
+    Backend gpu = Backends.named("nccl");
+    DeviceRequest first = devices.get(0);
+    List<String> facts = new ArrayList<>();
+    String library = "";
+    String problem = "";
+    try {
+      for (DeviceRequest request : devices) {
+        DeviceDriver driver = gpu.open(gpu.resolve(request), request);
+        try {
+          DeviceInfo info = driver.info();
+          library = info.library();
+          facts.add(
+              "%s, %s, %s free of %s"
+                  .formatted(
+                      info.name(),
+                      info.uuid(),
+                      Units.size(driver.freeBytes()),
+                      Units.size(info.totalBytes())));
+        } finally {
+          driver.close();
+        }
+      }
+      facts.add(library);
+      facts.addAll(gpu.describe(first));
+    } catch (BackendException e) {
+      problem = String.valueOf(e.getMessage());
+    }
+    String platform =
+        "Executor %s on %s: Java %s, %s %s"
+            .formatted(
+                executor,
+                first.host(),
+                Runtime.version(),
+                System.getProperty("os.name"),
+                System.getProperty("os.arch"));
+    return new ObjectMapper()
+        .valueToTree(
+            new HostReport(platform, gpu.localGpus(first.options()), facts, library, problem))
+        .toString();
+  }
+
+  /** It crosses as JSON, which every serialiser of Spark's can carry. */
+  static HostReport parse(String json) {
+    try {
+      return new ObjectMapper().readValue(json, HostReport.class);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package dev.lockstep.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.testing.Eventually;
+import org.apache.spark.BarrierTaskContext;
+import org.apache.spark.TaskContext;
+import org.junit.jupiter.api.Test;
+
+/** Up to two executors of two cores, which Spark removes when idle. */
+class DynamicAllocationSuite {
+  @Test
+  void aRunGetsItsExecutorsFromNoneAndIsARealBarrierStage() {
+    assertThat(App.FIRST_JOB).as("a job with no options, as the application started").hasSize(1);
+    Eventually.holds(
+        () ->
+            assertThat(App.SPARK.sc().statusTracker().getExecutorInfos())
+                .as("the driver alone")
+                .hasSize(1));
+    assertThat(App.job(2).run(Probes::executor)).hasSize(2).doesNotHaveDuplicates();
+    assertThat(
+            App.job(2)
+                .<Boolean>run((comm, rows) -> TaskContext.get() instanceof BarrierTaskContext))
+        .containsOnly(true);
+    assertThat(Lockstep.on(App.numbers(100, 7)).ranks(4).run(Probes::total))
+        .containsOnly(4950L)
+        .hasSize(4);
+    assertThatThrownBy(() -> App.job(5).run(Probes::total))
+        .hasMessageContainingAll("5 rank(s)", "4 task slots");
+  }
+
+  @Test
+  void theLazyFormIsRefusedWithTheFix() {
+    assertThatThrownBy(() -> App.job(2).mapPartitions((comm, rows) -> rows))
+        .hasMessageContainingAll("run()", "spark.dynamicAllocation.enabled=false");
+  }
+}

@@ -1,0 +1,256 @@
+package dev.lockstep.e2e;
+
+import static dev.lockstep.ElementType.INT32;
+import static dev.lockstep.ElementType.INT8;
+import static dev.lockstep.ReduceOp.MAX;
+import static dev.lockstep.ReduceOp.SUM;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.OutOfDeviceMemoryException;
+import dev.lockstep.RankLostException;
+import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.RankFunction;
+import dev.lockstep.testing.DisagreementContract;
+import dev.lockstep.testing.Ranks;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.spark.TaskContext;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The fault table, on two executors that are real processes. */
+@EnabledOnOs(OS.LINUX)
+@SuppressWarnings("serial") // Its lambdas use its own members.
+class FaultSuite implements DisagreementContract {
+  static final class DiskFull extends IOException {}
+
+  private long start;
+
+  @Override
+  public Ranks ranks() {
+    return new ContractSuite.SparkRanks(2, App.backend());
+  }
+
+  /** Each test starts on a working communicator, and so shows that the last one's fault is over. */
+  @BeforeEach
+  void warmUp() {
+    assertThat(App.job(2).run(Probes::total)).containsOnly(1L);
+    start = System.nanoTime();
+  }
+
+  @AfterEach
+  void showTime(TestInfo test) {
+    System.out.printf("FIGURE %s took %d ms%n", test.getDisplayName(), elapsed().toMillis());
+  }
+
+  @Override
+  @ParameterizedTest
+  @MethodSource("dev.lockstep.testing.DisagreementContract#cases")
+  public void theJobFailsWithBothSidesThoughTheTasksCatchEverything(Case disagreement) {
+    DisagreementContract.super.theJobFailsWithBothSidesThoughTheTasksCatchEverything(disagreement);
+    assertWithin(10);
+  }
+
+  @Test
+  void aTasksExceptionIsTheCauseAndIsNotRetried() {
+    assertThatThrownBy(
+            () ->
+                App.job(2)
+                    .foreach(
+                        (comm, rows) -> {
+                          if (comm.rank() == 1 && comm.attempt() == 0) {
+                            throw new DiskFull();
+                          }
+                          comm.barrier();
+                        }))
+        .isExactlyInstanceOf(LockstepException.class)
+        .hasMessageStartingWith("Rank 1 (executor")
+        .hasCauseExactlyInstanceOf(DiskFull.class);
+    assertWithin(5);
+  }
+
+  @Test
+  void aDisagreementEndsTheJobWhileTheTasksAreBusyElsewhere() {
+    assertThatThrownBy(
+            () ->
+                App.job(2)
+                    .foreach(
+                        (comm, rows) -> {
+                          comm.allReduce(
+                              comm.device().allocate(INT32, 1), comm.rank() == 0 ? SUM : MAX);
+                          while (!TaskContext.get().isInterrupted()) {
+                            Thread.sleep(10);
+                          }
+                        }))
+        .hasMessageContaining("different calls");
+    assertWithin(10);
+  }
+
+  @Test
+  void aSlowRankIsNotAccused() {
+    assertThat(
+            App.job(2)
+                .<Long>run(
+                    (comm, rows) -> {
+                      Thread.sleep(comm.rank() * 3000L);
+                      return Probes.total(comm, rows);
+                    }))
+        .containsOnly(1L);
+  }
+
+  @Test
+  void aKilledExecutorIsNoticed() {
+    assertThatThrownBy(() -> App.job(2).option("maxAttempts", "1").run(countToFive(0)))
+        .isInstanceOf(RankLostException.class)
+        .hasMessageContaining("attempt 1 of 1 (spark.lockstep.maxAttempts)");
+    assertWithin(5);
+  }
+
+  @Test
+  void theRetryWaitsForAsManyRanksAndResumesFromTheCheckpoint() {
+    assertThat(Lockstep.on(App.numbers(100, 3)).ranks(2).run(countToFive(1)))
+        .containsExactly(
+            "attempt 1 of 2 ranks from step 3: 24750", "attempt 1 of 2 ranks from step 3: 24750");
+  }
+
+  @Test
+  void theRetryMayGoOnWithFewerRanks() {
+    assertThat(
+            Lockstep.on(App.numbers(100, 2)).ranks(2).option("minRanks", "1").run(countToFive(0)))
+        .containsExactly("attempt 1 of 1 ranks from step 3: 24750");
+  }
+
+  @Test
+  void attemptsAreBounded() {
+    assertThatThrownBy(
+            () ->
+                App.job(2)
+                    .option("maxAttempts", "2")
+                    .foreach(
+                        (comm, rows) -> {
+                          Sabotage.cutConnection(comm);
+                          comm.barrier();
+                        }))
+        .isInstanceOf(RankLostException.class)
+        .hasMessageContaining("attempt 2 of 2");
+  }
+
+  /** Rank 0 is the one that would write the report, and a lone rank has no peer to notice. */
+  @ParameterizedTest
+  @CsvSource({"2,1", "2,0", "1,0"})
+  void aFrozenExecutorIsNamedAndTheNextJobDoesNotWaitForIt(int ranks, int victim) {
+    String executor = App.job(ranks).run(Probes::executor).get(victim);
+    long pid = App.job(ranks).run((comm, rows) -> ProcessHandle.current().pid()).get(victim);
+    ProcessHandle process =
+        ProcessHandle.current()
+            .descendants()
+            .filter(child -> child.pid() == pid)
+            .findAny()
+            .orElseThrow();
+    start = System.nanoTime();
+    try {
+      assertThatThrownBy(
+              () ->
+                  App.job(ranks)
+                      .option("timeout", "3s")
+                      .foreach(
+                          (comm, rows) -> {
+                            if (comm.rank() == victim) {
+                              Sabotage.signalSelf("STOP");
+                            }
+                            comm.barrier();
+                          }))
+          .isInstanceOf(LockstepTimeoutException.class)
+          .hasMessageContainingAll("Rank " + victim + " (executor " + executor, "frozen");
+      assertWithin(3 + 5);
+      Duration noticed = elapsed();
+      assertThat(App.job(1).run(Probes::executor)).doesNotContain(executor);
+      assertThat(process.isAlive()).as("still there when the next job has ended").isTrue();
+      start = System.nanoTime() - noticed.toNanos();
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+
+  @Test
+  void cancellingFreesAllSlots() throws Exception {
+    CompletableFuture<Void> job =
+        CompletableFuture.runAsync(
+            () -> {
+              App.SPARK.setJobGroup("faults", "ranks that never end", false);
+              App.job(2)
+                  .foreach(
+                      (comm, rows) -> {
+                        while (true) {
+                          comm.barrier();
+                        }
+                      });
+            },
+            body -> new Thread(body).start());
+    Thread.sleep(1500);
+    start = System.nanoTime();
+    App.SPARK.cancelJobGroup("faults");
+    assertThatThrownBy(job::join).hasMessageContaining("cancelled");
+    int slots = App.SPARK.defaultParallelism();
+    assertThat(Probes.<Integer>inOwnBarrierStage(App.numbers(slots, slots), Iterator::next))
+        .hasSize(slots);
+    assertWithin(5);
+  }
+
+  @Test
+  void runningOutOfMemoryGivesTheSizesAndTheExecutorLives() {
+    List<String> executors = App.job(2).run(Probes::executor);
+    assertThatThrownBy(
+            () ->
+                App.job(2)
+                    .option("maxDeviceMemory", "2048t")
+                    .foreach(
+                        (comm, rows) -> {
+                          comm.device().allocate(INT8, (long) comm.rank() << 50).close();
+                          comm.barrier();
+                        }))
+        .isInstanceOf(OutOfDeviceMemoryException.class)
+        .hasMessageContainingAll("Rank 1", "allocate 1.0 PiB", "free of");
+    assertThat(App.job(2).run(Probes::executor)).isEqualTo(executors);
+  }
+
+  /** Adds up the rows five times. In the first attempt, one rank's executor dies at step 3. */
+  private static RankFunction<Integer, String> countToFive(int victim) {
+    return (comm, rows) -> {
+      List<Integer> own = Probes.rows(comm, rows);
+      long[] state = comm.checkpoint(long[].class).orElse(new long[2]);
+      long resumedAt = state[0];
+      while (state[0] < 5) {
+        if (state[0] == 3 && comm.attempt() == 0 && comm.rank() == victim) {
+          Sabotage.signalSelf("KILL");
+        }
+        state[1] += Probes.total(comm, own.iterator());
+        state[0]++;
+        comm.saveCheckpoint(state);
+      }
+      return "attempt %d of %d ranks from step %d: %d"
+          .formatted(comm.attempt(), comm.size(), resumedAt, state[1]);
+    };
+  }
+
+  private Duration elapsed() {
+    return Duration.ofNanos(System.nanoTime() - start);
+  }
+
+  private void assertWithin(int seconds) {
+    assertThat(elapsed()).isLessThan(Duration.ofSeconds(seconds));
+  }
+}

@@ -1,0 +1,43 @@
+package dev.lockstep.internal.rank;
+
+import dev.lockstep.internal.Failure;
+import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.Warnings;
+import java.util.Optional;
+
+/** A rank's line to whoever runs its job, and may run it again. Thread safe. */
+public interface Overseer {
+  /** Counts from 0. */
+  int attempt();
+
+  /** Returns what earlier attempts saved last. */
+  Optional<byte[]> checkpoint();
+
+  void save(byte[] checkpoint, Wait wait);
+
+  /** Passes on the stage's first failure. It waits only briefly, and never throws. */
+  void report(Failure failure);
+
+  /** Returns whether a task's exception means that its input went with a lost executor. */
+  default boolean isLoss(Throwable thrown) {
+    return false;
+  }
+
+  /** For a stage that Spark runs alone. */
+  record None(int attempt) implements Overseer {
+    @Override
+    public Optional<byte[]> checkpoint() {
+      return Optional.empty();
+    }
+
+    @Override
+    public void save(byte[] checkpoint, Wait wait) {
+      Warnings.once("saveCheckpoint() has no effect outside Lockstep's run() and foreach().");
+    }
+
+    @Override
+    public void report(Failure failure) {
+      // The task's exception is all that the driver gets.
+    }
+  }
+}

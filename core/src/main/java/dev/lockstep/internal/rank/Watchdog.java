@@ -1,0 +1,66 @@
+package dev.lockstep.internal.rank;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.Watch;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Watches a task that may be in none of Lockstep's waits: it is computing, or blocked in another
+ * library on a stream that waits for a collective. A kill, a backend's error or a stuck operation
+ * then still fails the communicator, whose abort frees the stream; and the driver hears at once.
+ */
+final class Watchdog {
+  private static final long PERIOD_NANOS = 100_000_000;
+
+  /** A thread that waits knows better what for, so its own timeout comes first. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
+  private final Session session;
+  private final Watch watch;
+  private final Thread thread = Threads.create("watchdog", this::run);
+  private Lane.@Nullable Point oldest;
+  private long oldestSince;
+  private volatile boolean stopped;
+
+  Watchdog(Session session) {
+    this.session = session;
+    this.watch = session.watch();
+  }
+
+  void start() {
+    thread.start();
+  }
+
+  void stop() {
+    stopped = true;
+    LockSupport.unpark(thread);
+  }
+
+  private void run() {
+    try {
+      for (LockSupport.parkNanos(PERIOD_NANOS); !stopped; LockSupport.parkNanos(PERIOD_NANOS)) {
+        session.guard(this::poll);
+      }
+    } catch (LockstepException failure) {
+      session.report();
+    } catch (IllegalStateException taskEnded) {
+      // Between the check of the flag and the poll.
+    }
+  }
+
+  private void poll() {
+    session.checkActive();
+    watch.check().run();
+    Lane.Point pending = session.oldestPending();
+    long now = watch.clock().getAsLong();
+    if (pending == null || !pending.equals(oldest)) {
+      oldest = pending;
+      oldestSince = now;
+    } else if (now - oldestSince - GRACE.toNanos() > watch.limit().toNanos()) {
+      throw watch.timeout("its work up to " + session.journal().lastCall());
+    }
+  }
+}
