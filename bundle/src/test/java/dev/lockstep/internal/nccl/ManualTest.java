@@ -113,6 +113,23 @@ class ManualTest {
         .isSubsetOf(Setting.all().stream().map(Setting::key).toList());
   }
 
+  @Test
+  void everyPhraseThatTroubleshootingExplainsIsInTheCode() throws IOException {
+    StringBuilder code = new StringBuilder();
+    try (Stream<Path> files = Files.walk(ROOT)) {
+      for (Path file : files.filter(path -> path.toString().matches(".*/src/main/.*\\.java")).toList()) {
+        code.append(Files.readString(file).replaceAll("\"\\s*\\+ \"", ""));
+      }
+    }
+    List<String> phrases =
+        Files.readAllLines(ROOT.resolve("docs/troubleshooting.md")).stream()
+            .filter(line -> line.startsWith("| `"))
+            .flatMap(line -> Pattern.compile("`([^`]+)`").matcher(line.split("\\|")[1]).results())
+            .map(match -> match.group(1))
+            .toList();
+    assertThat(phrases).isNotEmpty().filteredOn(phrase -> code.indexOf(phrase) < 0).isEmpty();
+  }
+
   private static String withRows(String manual, String heading, String rows) {
     Matcher table =
         Pattern.compile("(" + Pattern.quote(heading) + ".*\\n.*\\n)(\\|.*\\n)*").matcher(manual);
