@@ -3,6 +3,7 @@ package dev.lockstep.internal.spark;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.backend.Backends;
 import dev.lockstep.internal.backend.DeviceRequest;
 import java.io.Serializable;
 import java.util.Collections;
@@ -40,7 +41,7 @@ public final class Survey {
       SparkContext context, Options options, OptionalInt ranks, Probe<R> probe) {
 
     SparkSettings settings = new SparkSettings(context.conf());
-    new Cluster(context, options.with(Setting.BACKEND.key(), "cpu"))
+    new Cluster(context, Backends.moveTo("cpu", options))
         .awaitSeating(settings.isDynamic() ? ranks : OptionalInt.empty());
     List<LiveExecutor> executors = LiveExecutor.list(context, settings);
     Map<String, List<String>> gpus =

@@ -2,11 +2,11 @@ package dev.lockstep.internal.cli;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.ReduceOp;
-import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.Backends;
 import dev.lockstep.internal.spark.SparkSettings;
 import dev.lockstep.internal.spark.Survey;
 import java.util.ArrayList;
@@ -85,12 +85,9 @@ final class DoctorCommand implements Callable<Integer> {
               flags.ranks == null ? OptionalInt.empty() : OptionalInt.of(flags.ranks),
               HostReport::take);
       boolean usable = checkExecutors(answers, backend.usesGpus());
-      LockstepJob<Object> job = Lockstep.on(spark.emptyRDD());
-      for (Setting<?> setting : options.given()) {
-        job = job.option(setting.key(), options.text(setting));
-      }
+      LockstepJob<Object> job = JobFlags.job(spark, options);
       findings.section("Network");
-      LockstepJob<Object> everyPair = job.option("backend", "cpu");
+      LockstepJob<Object> everyPair = JobFlags.job(spark, Backends.moveTo("cpu", options));
       boolean reachable =
           findings.check(() -> "Every executor reaches every other. " + allReduce(everyPair));
       if (usable && reachable && (backend.usesGpus() || flags.ranks != null)) {

@@ -3,6 +3,7 @@ package dev.lockstep.internal.cli;
 import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
 import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.spark.SparkConf;
@@ -30,10 +31,15 @@ final class JobFlags {
   }
 
   LockstepJob<Object> job(JavaSparkContext spark) {
-    LockstepJob<Object> job = Lockstep.on(spark.emptyRDD());
-    for (Map.Entry<String, String> option : options.entrySet()) {
-      job = job.option(option.getKey(), option.getValue());
-    }
+    LockstepJob<Object> job = job(spark, Options.of(options));
     return ranks == null ? job : job.ranks(ranks);
+  }
+
+  static LockstepJob<Object> job(JavaSparkContext spark, Options given) {
+    LockstepJob<Object> job = Lockstep.on(spark.emptyRDD());
+    for (Setting<?> setting : given.given()) {
+      job = job.option(setting.key(), given.text(setting));
+    }
+    return job;
   }
 }

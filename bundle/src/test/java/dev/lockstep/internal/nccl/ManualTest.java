@@ -117,7 +117,8 @@ class ManualTest {
   void everyPhraseThatTroubleshootingExplainsIsInTheCode() throws IOException {
     StringBuilder code = new StringBuilder();
     try (Stream<Path> files = Files.walk(ROOT)) {
-      for (Path file : files.filter(path -> path.toString().matches(".*/src/main/.*\\.java")).toList()) {
+      for (Path file :
+          files.filter(path -> path.toString().matches(".*/src/main/.*\\.java")).toList()) {
         code.append(Files.readString(file).replaceAll("\"\\s*\\+ \"", ""));
       }
     }

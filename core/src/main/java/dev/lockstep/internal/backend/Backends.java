@@ -4,6 +4,7 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Warnings;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.ServiceLoader;
@@ -47,16 +48,30 @@ public final class Backends {
 
   /** Warns of the options that a backend does not use, and lets it check its own. */
   public static void check(Backend backend, Options options) {
-    for (Setting<?> setting : options.changed()) {
-      boolean used =
-          List.of(Setting.SHARE_GPUS, Setting.LIBRARY_PATH).contains(setting)
-              ? backend.usesGpus()
-              : (Setting.COMMON.contains(setting) || backend.settings().contains(setting));
-      if (!used) {
-        Warnings.noEffect(setting, "on the " + backend.name() + " backend");
-      }
+    for (Setting<?> setting : unused(backend, options)) {
+      Warnings.noEffect(setting, "on the " + backend.name() + " backend");
     }
     backend.check(options);
+  }
+
+  /**
+   * Returns options for a job on another backend than they were meant for, which warn of nothing.
+   */
+  public static Options moveTo(String name, Options options) {
+    Options moved = options.with(Setting.BACKEND.key(), name);
+    for (Setting<?> setting : unused(named(name), options)) {
+      moved = moved.with(setting.key(), setting.defaultText());
+    }
+    return moved;
+  }
+
+  private static List<Setting<?>> unused(Backend backend, Options options) {
+    List<Setting<?>> used = new ArrayList<>(Setting.COMMON);
+    used.addAll(backend.settings());
+    if (!backend.usesGpus()) {
+      used.removeAll(List.of(Setting.SHARE_GPUS, Setting.LIBRARY_PATH));
+    }
+    return options.changed().stream().filter(setting -> !used.contains(setting)).toList();
   }
 
   private static Backend choose(Options options, boolean gpusAssigned, boolean local) {
