@@ -7,9 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.barrier.Lockstep;
 import java.util.List;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.Test;
 
 /** The driver's API over Spark SQL. */
@@ -56,5 +58,24 @@ class DatasetSuite {
                 .get(0)
                 .getLong(0))
         .isEqualTo(2);
+  }
+
+  @Test
+  void aQuerysOwnShuffleRunsOnce() {
+    LongAccumulator read = App.SPARK.sc().longAccumulator();
+    Dataset<Long> distinct =
+        SparkSession.builder()
+            .getOrCreate()
+            .range(0, 100, 1, 3)
+            .map(
+                (MapFunction<Long, Long>)
+                    id -> {
+                      read.add(1);
+                      return id % 10;
+                    },
+                Encoders.LONG())
+            .distinct();
+    assertThat(Lockstep.on(distinct).ranks(2).run(Probes::total)).containsExactly(45L, 45L);
+    assertThat(read.value()).isEqualTo(100);
   }
 }

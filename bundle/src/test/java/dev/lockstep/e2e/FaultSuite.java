@@ -134,6 +134,23 @@ class FaultSuite implements DisagreementContract {
   }
 
   @Test
+  void lostShuffleOutputIsComputedAgain() {
+    assertThat(
+            Lockstep.on(App.numbers(100, 5))
+                .ranks(2)
+                .option("maxAttempts", "2")
+                .<String>run(
+                    (comm, rows) -> {
+                      if (comm.attempt() == 0 && comm.rank() == 1) {
+                        Sabotage.loseShuffleFiles();
+                      }
+                      comm.barrier();
+                      return Probes.total(comm, rows) + " at attempt " + comm.attempt();
+                    }))
+        .containsOnly("4950 at attempt 1");
+  }
+
+  @Test
   void attemptsAreBounded() {
     assertThatThrownBy(
             () ->
@@ -190,13 +207,12 @@ class FaultSuite implements DisagreementContract {
     CompletableFuture<Void> job =
         CompletableFuture.runAsync(
             () -> {
-              App.SPARK.setJobGroup("faults", "ranks that never end", false);
+              App.SPARK.setJobGroup("faults", "one rank sleeps, and one waits", false);
               App.job(2)
                   .foreach(
                       (comm, rows) -> {
-                        while (true) {
-                          comm.barrier();
-                        }
+                        Thread.sleep(comm.rank() * 60_000L);
+                        comm.barrier();
                       });
             },
             body -> new Thread(body).start());

@@ -1,9 +1,15 @@
 package dev.lockstep.e2e;
 
 import dev.lockstep.Communicator;
+import java.io.File;
+import java.io.IOException;
 import java.lang.reflect.Field;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.SparkEnv;
 
 /** What a rank does to its own executor. */
 public final class Sabotage {
@@ -14,6 +20,18 @@ public final class Sabotage {
     new ProcessBuilder("sh", "-c", "kill -" + signal + " " + ProcessHandle.current().pid())
         .start()
         .waitFor();
+  }
+
+  /** Deletes the map output on this executor, as a failed disk would. */
+  public static void loseShuffleFiles() throws IOException {
+    for (File folder : SparkEnv.get().blockManager().diskBlockManager().localDirs()) {
+      try (Stream<Path> files = Files.walk(folder.toPath())) {
+        for (Path file :
+            files.filter(path -> path.getFileName().toString().startsWith("shuffle_")).toList()) {
+          Files.deleteIfExists(file);
+        }
+      }
+    }
   }
 
   /** Breaks one of this rank's control connections, as a network would. */

@@ -147,7 +147,7 @@ public interface GroupContract {
                           () ->
                               comm.group(
                                   () -> {
-                                    started.add(comm.allReduce(value, SUM));
+                                    started.add(comm.group(() -> comm.allReduce(value, SUM)));
                                     mistake.make();
                                   }))
                       .isInstanceOf(IllegalStateException.class)

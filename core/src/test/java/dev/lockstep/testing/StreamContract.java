@@ -2,6 +2,7 @@ package dev.lockstep.testing;
 
 import static dev.lockstep.ElementType.INT32;
 import static dev.lockstep.ElementType.INT64;
+import static dev.lockstep.ReduceOp.MAX;
 import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -31,11 +32,14 @@ public interface StreamContract {
             comm -> {
               try (DeviceBuffer value = comm.device().upload(new int[] {1})) {
                 comm.barrier();
+                Work earlier = comm.allReduce(value, MAX);
                 Thread.sleep(comm.rank() == 0 ? 0 : 500);
                 Work work = comm.allReduce(value, SUM);
                 if (comm.rank() == 0) {
                   assertThat(work.await(Duration.ofMillis(10))).isFalse();
-                  assertThat(work.completion()).isNotDone();
+                  CompletionStage<Void> later = work.completion();
+                  earlier.completion().toCompletableFuture().join();
+                  assertThat(later).isNotDone();
                 }
                 assertThat(work.await(Duration.ofDays(1_000_000))).isTrue();
                 assertThat(value.toIntArray()).containsExactly(comm.size());

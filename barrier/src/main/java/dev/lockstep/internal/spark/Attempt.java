@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.Optional;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
-import org.apache.spark.shuffle.FetchFailedException;
 import org.apache.spark.util.RpcUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -57,10 +56,11 @@ record Attempt(int attempt, long inbox, byte @Nullable [] saved) implements Over
   }
 
   @Override
-  public boolean isLoss(Throwable thrown) {
+  public Optional<Throwable> lostInput() {
     TaskContext task = TaskContext.get();
-    return thrown instanceof FetchFailedException
-        || (task != null && task.fetchFailed().isDefined());
+    return task == null || task.fetchFailed().isEmpty()
+        ? Optional.empty()
+        : Optional.of(task.fetchFailed().get());
   }
 
   private void send(RunDesk.Subject subject, byte[] body, Wait wait) {

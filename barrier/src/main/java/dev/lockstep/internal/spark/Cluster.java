@@ -14,9 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
@@ -44,7 +42,6 @@ final class Cluster {
       ExecutorCensus census,
       StartedStages started,
       RunDesk desk,
-      Set<String> frozen,
       AtomicReference<ResourceProfile> wholeGpu) {}
 
   private final SparkContext context;
@@ -72,7 +69,6 @@ final class Cluster {
         new ExecutorCensus(System::currentTimeMillis),
         started,
         desk,
-        ConcurrentHashMap.newKeySet(),
         new AtomicReference<>());
   }
 
@@ -88,28 +84,24 @@ final class Cluster {
     return shared.desk().open();
   }
 
-  boolean hasStarted(int stage) {
-    return shared.started().contains(stage);
+  StartedStages started() {
+    return shared.started();
   }
 
   boolean stillHas(List<Seat> seats) {
     return seating(executors()).seats().containsAll(seats);
   }
 
-  /**
-   * Gives up on an executor. Killing a frozen one takes a while, so no job counts on it meanwhile.
-   */
+  /** Gives up on an executor. Killing a frozen one takes a while, but it is inactive from now. */
   void replace(String executor) {
-    if (!settings.isOneProcess() && shared.frozen().add(executor)) {
+    if (!settings.isOneProcess()) {
       shared.census().expectChange();
       context.killAndReplaceExecutor(executor);
     }
   }
 
   private List<LiveExecutor> executors() {
-    return LiveExecutor.list(context, settings).stream()
-        .filter(executor -> !shared.frozen().contains(executor.id()))
-        .toList();
+    return LiveExecutor.list(context, settings);
   }
 
   /** Waits for executors that are still starting, and returns at least that many seats. */
@@ -117,18 +109,18 @@ final class Cluster {
     int needed = ranks.orElse(1);
     Wait wait = watch(Setting.START_TIMEOUT).start("executors to start");
     OptionalInt expected = settings.expectedExecutors();
-    ExecutorDemand demand = null;
-    if (isDynamic()) {
-      expected = OptionalInt.of(settings.executorsFor(ranks, backend.usesGpus()));
-      demand = new ExecutorDemand(context, expected.getAsInt());
-      shared.census().expectChange();
-    }
+    ExecutorDemand demand =
+        isDynamic()
+            ? new ExecutorDemand(
+                context, settings.executorsFor(ranks, backend.usesGpus()), settings.mostExecutors())
+            : null;
     for (long notice = NOTICE_NANOS; ; wait.sleep(POLL)) {
       List<LiveExecutor> executors = executors();
-      if (demand != null) {
-        demand.press(executors.size());
-      }
       Seating seating = seating(executors);
+      if (demand != null) {
+        expected = OptionalInt.of(demand.press(executors.size(), seating.seats().size(), needed));
+        shared.census().noteDemand(expected.getAsInt());
+      }
       boolean settled = shared.census().isSettled(executors, expected);
       boolean enough = seating.seats().size() >= needed;
       boolean spread = ranks.isPresent() && seating.defaultRanks() >= needed;

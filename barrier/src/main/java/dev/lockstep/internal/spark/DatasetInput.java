@@ -32,8 +32,13 @@ public record DatasetInput<T>(Dataset<T> rows) implements Input<T> {
   /** SQL's shuffle moves encoded rows: that is faster, and the objects need not be serialisable. */
   @Override
   public RDD<T> partitioned(int ranks) {
-    RDD<T> rdd =
-        RddInput.fitsBarrierStage(rows.rdd(), ranks) ? rows.rdd() : rows.repartition(ranks).rdd();
+    RDD<T> rdd = rows.rdd();
+    if (!RddInput.fitsBarrierStage(rdd, ranks)) {
+      // Adaptive execution has just run the query's shuffles, and a new query would run them again.
+      Dataset<T> source =
+          RddInput.hasShuffle(rdd) ? rows.sparkSession().createDataset(rdd, rows.encoder()) : rows;
+      rdd = source.repartition(ranks).rdd();
+    }
     // The optimiser drops a repartition of what it knows to be empty.
     return new RddInput<>(rdd.toJavaRDD()).partitioned(ranks);
   }

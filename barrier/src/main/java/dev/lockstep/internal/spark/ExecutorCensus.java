@@ -18,13 +18,22 @@ final class ExecutorCensus {
 
   private final LongSupplier clockMillis;
   private int lastCount;
+  private int highestDemand;
   private long lastChangeMillis;
 
   ExecutorCensus(LongSupplier clockMillis) {
     this.clockMillis = clockMillis;
   }
 
-  /** Starts the gap again, as more were just asked for or one was given up. */
+  /** Starts the gap again only for a new demand, so that one beyond a quota delays only one job. */
+  synchronized void noteDemand(int executors) {
+    if (executors > highestDemand) {
+      highestDemand = executors;
+      expectChange();
+    }
+  }
+
+  /** Starts the gap again. */
   synchronized void expectChange() {
     lastChangeMillis = clockMillis.getAsLong();
   }

@@ -12,22 +12,30 @@ final class ExecutorDemand {
   private static final long REPEAT_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final SparkContext context;
-  private final int wanted;
+  private final int most;
+  private int wanted;
   private long lastAsked = System.nanoTime() - REPEAT_NANOS;
 
-  ExecutorDemand(SparkContext context, int wanted) {
+  ExecutorDemand(SparkContext context, int first, int most) {
     this.context = context;
-    this.wanted = wanted;
+    this.wanted = first;
+    this.most = most;
   }
 
-  /** Asks again now and then, as the manager may have lowered the total or removed an idle one. */
-  void press(int running) {
-    if (running >= wanted || System.nanoTime() - lastAsked < REPEAT_NANOS) {
-      return;
+  /**
+   * Asks again now and then, as the manager may have lowered the total or removed an idle executor.
+   * Returns how many are wanted, which grows if they turn out to have fewer seats than GPUs.
+   */
+  int press(int running, int seats, int ranks) {
+    if (running >= wanted && seats > 0 && seats < ranks) {
+      wanted = (int) Math.min(most, ((long) ranks * running + seats - 1) / seats);
     }
-    lastAsked = System.nanoTime();
-    context.requestTotalExecutors(
-        Math.max(wanted, managersTarget()), 0, scala.collection.immutable.Map$.MODULE$.empty());
+    if (running < wanted && System.nanoTime() - lastAsked >= REPEAT_NANOS) {
+      lastAsked = System.nanoTime();
+      context.requestTotalExecutors(
+          Math.max(wanted, managersTarget()), 0, scala.collection.immutable.Map$.MODULE$.empty());
+    }
+    return wanted;
   }
 
   /** Other jobs may need more than ours, and must not get fewer. */

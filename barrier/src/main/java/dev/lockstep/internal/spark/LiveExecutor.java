@@ -3,6 +3,7 @@ package dev.lockstep.internal.spark;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import org.apache.spark.ExecutorAllocationClient;
 import org.apache.spark.SparkContext;
 import org.apache.spark.resource.ResourceInformation;
 import org.apache.spark.status.api.v1.ExecutorSummary;
@@ -24,6 +25,12 @@ record LiveExecutor(String id, String host, int slots, List<String> gpus, long a
         // The port comes with the block manager, which is the last part to start.
         .filter(summary -> summary.hostPort().matches(".*:\\d+") && summary.totalCores() > 0)
         .filter(summary -> !summary.isExcluded() && summary.resourceProfileId() == 0)
+        // The store goes on listing one that is lost or leaving until the cluster manager confirms
+        // it.
+        .filter(
+            summary ->
+                !(context.schedulerBackend() instanceof ExecutorAllocationClient backend)
+                    || backend.isExecutorActive(summary.id()))
         .map(summary -> of(summary, settings.taskGpus()))
         .sorted(
             Comparator.comparing(LiveExecutor::host)

@@ -18,7 +18,7 @@ import org.apache.spark.storage.RDDBlockId;
  */
 final class Pulses {
   private final SparkContext context;
-  private final Map<Seat, Question> questions = new LinkedHashMap<>();
+  private final Map<StartedStages.Task, Question> questions = new LinkedHashMap<>();
 
   private record Question(scala.concurrent.Future<?> answer, long silentSince) {
     boolean isAnswered() {
@@ -31,23 +31,23 @@ final class Pulses {
   }
 
   /** Asks those that owe no answer. A question that Spark has given up on counts as unanswered. */
-  void poll(Collection<Seat> seats) {
-    questions.keySet().retainAll(seats);
-    for (Seat seat : seats) {
-      Question last = questions.get(seat);
+  void poll(Collection<StartedStages.Task> tasks) {
+    questions.keySet().retainAll(tasks);
+    for (StartedStages.Task task : tasks) {
+      Question last = questions.get(task);
       if (last != null && !last.answer.isCompleted()) {
         continue;
       }
       scala.Option<RpcEndpointRef> endpoint =
-          context.env().blockManager().master().getExecutorEndpointRef(seat.executor());
+          context.env().blockManager().master().getExecutorEndpointRef(task.executor());
       if (endpoint.isEmpty()) {
-        questions.remove(seat); // Spark knows that it is gone.
+        questions.remove(task); // Spark knows that it is gone.
         continue;
       }
       Object harmless =
           new BlockManagerMessages.GetBlockStatus(new RDDBlockId(Integer.MAX_VALUE, 0), false);
       questions.put(
-          seat,
+          task,
           new Question(
               endpoint.get().ask(harmless, ScalaBridge.anyTag()),
               last == null || last.isAnswered() ? System.nanoTime() : last.silentSince));
@@ -55,8 +55,8 @@ final class Pulses {
   }
 
   /** Asks again, and waits until all have answered or the time is up. */
-  void settle(Collection<Seat> seats, Duration limit) {
-    poll(seats);
+  void settle(Collection<StartedStages.Task> tasks, Duration limit) {
+    poll(tasks);
     long deadline = System.nanoTime() + limit.toNanos();
     while (!silentFor(Duration.ZERO).isEmpty()
         && silentFor(limit).isEmpty()
@@ -65,8 +65,8 @@ final class Pulses {
     }
   }
 
-  /** Returns the seats whose executors have not answered for this long. */
-  List<Seat> silentFor(Duration time) {
+  /** Returns the tasks whose executors have not answered for this long. */
+  List<StartedStages.Task> silentFor(Duration time) {
     long now = System.nanoTime();
     return questions.entrySet().stream()
         .filter(

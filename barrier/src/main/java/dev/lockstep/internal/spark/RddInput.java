@@ -2,6 +2,7 @@ package dev.lockstep.internal.spark;
 
 import dev.lockstep.internal.Options;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -10,6 +11,7 @@ import java.util.Set;
 import org.apache.spark.Dependency;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.NarrowDependency;
+import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
@@ -48,21 +50,33 @@ public record RddInput<T>(JavaRDD<T> rows) implements Input<T> {
    * union or a coalesce. An earlier barrier RDD would run its own ranks inside ours.
    */
   static boolean fitsBarrierStage(RDD<?> last, int ranks) {
-    Set<RDD<?>> seen = new HashSet<>();
-    Deque<RDD<?>> unvisited = new ArrayDeque<>(List.of(last));
+    return !last.isBarrier()
+        && stageOf(last).stream().allMatch(rdd -> rdd.getNumPartitions() == ranks);
+  }
+
+  static boolean hasShuffle(RDD<?> last) {
+    return stageOf(last).stream()
+        .flatMap(rdd -> dependencies(rdd).stream())
+        .anyMatch(ShuffleDependency.class::isInstance);
+  }
+
+  private static Set<RDD<?>> stageOf(RDD<?> last) {
+    Set<RDD<?>> seen = new HashSet<>(List.of(last));
+    Deque<RDD<?>> unvisited = new ArrayDeque<>(seen);
     while (!unvisited.isEmpty()) {
-      RDD<?> rdd = unvisited.pop();
-      if (rdd.getNumPartitions() != ranks) {
-        return false;
-      }
-      for (Dependency<?> dependency :
-          ScalaBridge.callForList(Dependency.class, rdd, "dependencies")) {
+      for (Dependency<?> dependency : dependencies(unvisited.pop())) {
         if (dependency instanceof NarrowDependency && seen.add(dependency.rdd())) {
           unvisited.push(dependency.rdd());
         }
       }
     }
-    return !last.isBarrier();
+    return seen;
+  }
+
+  private static List<Dependency<?>> dependencies(RDD<?> rdd) {
+    List<Dependency<?>> all = new ArrayList<>();
+    ScalaBridge.callForList(Dependency.class, rdd, "dependencies").forEach(all::add);
+    return all;
   }
 
   public static <T> Iterator<Tuple2<Integer, T>> keyByPartition(Iterator<T> rows) {

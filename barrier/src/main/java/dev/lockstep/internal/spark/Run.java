@@ -11,7 +11,10 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
+import org.apache.spark.FetchFailed;
+import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.shuffle.FetchFailedException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,6 +62,7 @@ final class Run<T, R> {
             attempt + 1,
             attempts,
             loss.getMessage());
+        forgetLostShuffleOutput(loss);
         boolean wasSpread = count <= seating.defaultRanks();
         int fewest = Math.min(count, options.get(Setting.MIN_RANKS).orElse(count));
         seating = reseat(fewest, loss);
@@ -67,6 +71,18 @@ final class Run<T, R> {
                 fewest,
                 Math.min(count, wasSpread ? seating.defaultRanks() : seating.seats().size()));
       }
+    }
+  }
+
+  /**
+   * Spark does this only if it hears of the failed fetch first, and a peer's echo may beat that.
+   */
+  private void forgetLostShuffleOutput(Throwable loss) {
+    if (loss.getCause() instanceof FetchFailedException failure
+        && failure.toTaskFailedReason() instanceof FetchFailed fetch
+        && fetch.bmAddress() != null) {
+      ((MapOutputTrackerMaster) input.context().env().mapOutputTracker())
+          .removeOutputsOnExecutor(fetch.bmAddress().executorId());
     }
   }
 

@@ -76,7 +76,7 @@ public record SparkSettings(SparkConf conf) {
     return Backends.select(options, gpusAssigned(), isLocal());
   }
 
-  boolean isDynamic() {
+  public boolean isDynamic() {
     return !isOneProcess() && conf.getBoolean(DYNAMIC + "enabled", false);
   }
 
@@ -89,8 +89,11 @@ public record SparkSettings(SparkConf conf) {
             .mapToInt(key -> conf.getInt(key, 0))
             .reduce(1, Math::max);
     return Math.min(
-        ranks.isPresent() ? (ranks.getAsInt() - 1) / perExecutor + 1 : atStart,
-        conf.getInt(DYNAMIC + "maxExecutors", Integer.MAX_VALUE));
+        ranks.isPresent() ? (ranks.getAsInt() - 1) / perExecutor + 1 : atStart, mostExecutors());
+  }
+
+  public int mostExecutors() {
+    return conf.getInt(DYNAMIC + "maxExecutors", Integer.MAX_VALUE);
   }
 
   /** Returns what works, but has a price that may not be meant. */
@@ -127,7 +130,7 @@ public record SparkSettings(SparkConf conf) {
   }
 
   /** Returns how many executors the application asked for. A standalone one may take all. */
-  OptionalInt expectedExecutors() {
+  public OptionalInt expectedExecutors() {
     Matcher localCluster = LOCAL_CLUSTER.matcher(master());
     if (isOneProcess()) {
       return OptionalInt.of(1);

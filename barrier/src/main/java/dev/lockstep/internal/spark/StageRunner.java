@@ -16,6 +16,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -53,6 +55,9 @@ final class StageRunner<R> {
   private final Duration timeout;
   private final Pulses pulses;
 
+  /** Where the ranks were last seen, which need not be their seats. */
+  private Set<StartedStages.Task> ranks = Set.of();
+
   StageRunner(Cluster cluster, RDD<R> stage, List<Seat> seats, RunDesk.Inbox inbox) {
     this.cluster = cluster;
     this.context = stage.context();
@@ -63,6 +68,7 @@ final class StageRunner<R> {
     this.pulses = new Pulses(context);
   }
 
+  /** Returns nothing if the ranks could not have their seats. */
   List<R> collect() {
     JavaFutureAction<List<R>> job = null;
     try {
@@ -104,8 +110,14 @@ final class StageRunner<R> {
         return job.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
       } catch (TimeoutException stillRunning) {
         queue.check().run();
-        checkRanks();
-        if (!lacksSlots(job)) {
+        OptionalInt id = stageId(job);
+        checkRanks(id.isPresent() ? cluster.started().tasksOf(id.getAsInt()) : Set.of());
+        // Spark lists no job while it has too few slots for it, and would try for ten minutes.
+        boolean waits = id.isEmpty() || lacksSlots(id.getAsInt());
+        if (waits && !cluster.stillHas(seats)) {
+          return List.of();
+        }
+        if (id.isEmpty() || !waits) {
           slots = null;
           continue;
         }
@@ -121,12 +133,13 @@ final class StageRunner<R> {
   }
 
   /** The stage may never end by itself: its tasks can be frozen, or have caught the failure. */
-  private void checkRanks() {
+  private void checkRanks(Set<StartedStages.Task> running) {
+    ranks = running.isEmpty() ? ranks : running;
     Optional<Failure> reported = inbox.failure();
     if (reported.isPresent()) {
       throw explain(reported.get());
     }
-    pulses.poll(seats);
+    pulses.poll(running);
     if (!pulses.silentFor(atLeastAFreeze(timeout)).isEmpty()) {
       throw explain(
           new Failure(
@@ -136,15 +149,22 @@ final class StageRunner<R> {
     }
   }
 
-  /** Returns whether the barrier stage, which is the job's last, is submitted but not running. */
-  private boolean lacksSlots(JavaFutureAction<?> job) {
-    JavaSparkStatusTracker tracker = JavaSparkContext.fromSparkContext(context).statusTracker();
-    SparkJobInfo info = job.jobIds().isEmpty() ? null : tracker.getJobInfo(job.jobIds().get(0));
-    SparkStageInfo last =
-        info == null ? null : tracker.getStageInfo(Arrays.stream(info.stageIds()).max().orElse(-1));
+  /** Returns the barrier stage, which is the job's last. */
+  private OptionalInt stageId(JavaFutureAction<?> job) {
+    SparkJobInfo info = job.jobIds().isEmpty() ? null : tracker().getJobInfo(job.jobIds().get(0));
+    return info == null ? OptionalInt.empty() : Arrays.stream(info.stageIds()).max();
+  }
+
+  private JavaSparkStatusTracker tracker() {
+    return JavaSparkContext.fromSparkContext(context).statusTracker();
+  }
+
+  /** Returns whether the stage is submitted but not running. */
+  private boolean lacksSlots(int id) {
+    SparkStageInfo last = tracker().getStageInfo(id);
     return last != null
         && last.submissionTime() > 0
-        && !cluster.hasStarted(last.stageId())
+        && !cluster.started().contains(id)
         && last.numActiveTasks() + last.numCompletedTasks() + last.numFailedTasks() == 0;
   }
 
@@ -169,14 +189,13 @@ final class StageRunner<R> {
     if (failure.kind() != Failure.Kind.TIMEOUT) {
       return failure.toException();
     }
-    pulses.settle(seats, SHORTEST_FREEZE);
-    List<Seat> frozen = pulses.silentFor(atLeastAFreeze(timeout.dividedBy(2)));
+    pulses.settle(ranks, SHORTEST_FREEZE);
     StringBuilder message = new StringBuilder(failure.message());
-    for (Seat seat : frozen) {
-      cluster.replace(seat.executor());
+    for (StartedStages.Task frozen : pulses.silentFor(atLeastAFreeze(timeout.dividedBy(2)))) {
+      cluster.replace(frozen.executor());
       message.append(
           " %s does not answer the driver: it is frozen, or cut off. Spark was asked to replace that executor."
-              .formatted(RankSpec.who(seats.indexOf(seat), seat.executor(), seat.host())));
+              .formatted(RankSpec.who(frozen.partition(), frozen.executor(), frozen.host())));
     }
     return new Failure(failure.kind(), message.toString(), failure.cause()).toException();
   }

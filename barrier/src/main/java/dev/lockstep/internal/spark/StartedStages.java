@@ -1,29 +1,53 @@
 package dev.lockstep.internal.spark;
 
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerStageCompleted;
+import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.scheduler.SparkListenerTaskStart;
+import org.apache.spark.scheduler.TaskInfo;
 
 /**
- * Knows which running stages have started a task. Spark's status tracker can learn that as late as
- * the next heartbeat. Thread safe.
+ * Knows where the tasks of running stages are. Spark's status tracker can learn that as late as the
+ * next heartbeat. Thread safe.
  */
 final class StartedStages extends SparkListener {
-  private final Set<Integer> started = ConcurrentHashMap.newKeySet();
+  private final Map<Integer, Set<Task>> running = new ConcurrentHashMap<>();
+
+  /** In a barrier stage, the partition is the rank. */
+  record Task(int partition, String executor, String host) {
+    static Task of(TaskInfo info) {
+      return new Task(info.index(), info.executorId(), info.host());
+    }
+  }
 
   boolean contains(int stage) {
-    return started.contains(stage);
+    return running.containsKey(stage);
+  }
+
+  Set<Task> tasksOf(int stage) {
+    return Set.copyOf(running.getOrDefault(stage, Set.of()));
   }
 
   @Override
   public void onTaskStart(SparkListenerTaskStart event) {
-    started.add(event.stageId());
+    running
+        .computeIfAbsent(event.stageId(), stage -> ConcurrentHashMap.newKeySet())
+        .add(Task.of(event.taskInfo()));
+  }
+
+  @Override
+  public void onTaskEnd(SparkListenerTaskEnd event) {
+    Set<Task> tasks = running.get(event.stageId());
+    if (tasks != null) {
+      tasks.remove(Task.of(event.taskInfo()));
+    }
   }
 
   @Override
   public void onStageCompleted(SparkListenerStageCompleted event) {
-    started.remove(event.stageInfo().stageId());
+    running.remove(event.stageInfo().stageId());
   }
 }

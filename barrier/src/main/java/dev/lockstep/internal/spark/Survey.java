@@ -41,8 +41,7 @@ public final class Survey {
       SparkContext context, Options options, OptionalInt ranks, Probe<R> probe) {
 
     SparkSettings settings = new SparkSettings(context.conf());
-    new Cluster(context, Backends.moveTo("cpu", options))
-        .awaitSeating(settings.isDynamic() ? ranks : OptionalInt.empty());
+    new Cluster(context, Backends.moveTo("cpu", options)).awaitSeating(ranks);
     List<LiveExecutor> executors = LiveExecutor.list(context, settings);
     Map<String, List<String>> gpus =
         executors.stream().collect(Collectors.toMap(LiveExecutor::id, LiveExecutor::gpus));

@@ -38,6 +38,17 @@ class ExecutorCensusTest {
     assertThat(census.isSettled(addedAt(0), expected)).isFalse();
   }
 
+  @Test
+  void aDemandThatWasNotMetIsWaitedForOnce() {
+    ExecutorCensus census = new ExecutorCensus(now::get);
+    now.set(100_000);
+    census.noteDemand(8);
+    assertThat(census.isSettled(addedAt(0), OptionalInt.of(8))).isFalse();
+    now.addAndGet(ExecutorCensus.KNOWN_GAP.toMillis());
+    census.noteDemand(8);
+    assertThat(census.isSettled(addedAt(0), OptionalInt.of(8))).isTrue();
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

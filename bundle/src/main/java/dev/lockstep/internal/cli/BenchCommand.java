@@ -1,5 +1,7 @@
 package dev.lockstep.internal.cli;
 
+import dev.lockstep.Communicator;
+import dev.lockstep.DeviceBuffer;
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.barrier.LockstepJob;
@@ -97,6 +99,7 @@ final class BenchCommand implements Callable<Integer> {
   @Mixin JobFlags flags = new JobFlags();
 
   @Override
+  @SuppressWarnings("serial") // A lambda calls a private method.
   public Integer call() throws IOException {
     require(calls >= 1, "-n", calls, "at least 1");
     require(warmUp >= 0, "-w", warmUp, "0 or more");
@@ -132,6 +135,12 @@ final class BenchCommand implements Callable<Integer> {
       for (Collective collective : collectives) {
         report.start(collective);
         for (ElementType each : types) {
+          if (collective.reduces()
+              && types.size() > 1
+              && !job.run((comm, rows) -> canReduce(comm, each)).get(0)) {
+            report.skip(each);
+            continue;
+          }
           for (ReduceOp how : collective.reduces() ? ops : List.of(ReduceOp.SUM)) {
             Sweep sweep = new Sweep(collective, each, how, root, sizes, warmUp, calls, checks);
             report.add(sweep, job.run((comm, rows) -> sweep.run(comm)).get(0));
@@ -144,6 +153,15 @@ final class BenchCommand implements Callable<Integer> {
       report.write(json);
     }
     return report.wrong() == 0 ? 0 : 1;
+  }
+
+  private static boolean canReduce(Communicator comm, ElementType type) {
+    try (DeviceBuffer empty = comm.device().allocate(type, 0)) {
+      comm.allReduce(empty, ReduceOp.SUM);
+      return true;
+    } catch (IllegalArgumentException refusedOnEveryRank) {
+      return false;
+    }
   }
 
   private List<Long> sizes() {

@@ -104,6 +104,10 @@ final class BenchReport {
     }
   }
 
+  void skip(ElementType type) {
+    out.println("# Skipping " + name(type) + ", which these GPUs cannot reduce");
+  }
+
   void end() {
     out.println("# Out of bounds values : " + wrong() + (wrong() == 0 ? " OK" : " FAILED"));
     out.printf(

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.TreeMap;
@@ -79,17 +80,24 @@ final class DoctorCommand implements Callable<Integer> {
           "Spark %s and Java %s on the driver".formatted(spark.version(), Runtime.version()));
       Backend backend = settings.backend(options);
       Map<String, Optional<String>> answers =
-          Survey.run(
-              spark.sc(),
-              options,
-              flags.ranks == null ? OptionalInt.empty() : OptionalInt.of(flags.ranks),
-              HostReport::take);
+          Survey.run(spark.sc(), options, toAskFor(settings), HostReport::take);
+      int expected = settings.isDynamic() ? 0 : settings.expectedExecutors().orElse(0);
+      if (answers.size() < expected) {
+        findings.fault(
+            "Only %d of %d executors started. Check the cluster manager's queue and quota, and the lost executors' logs."
+                .formatted(answers.size(), expected));
+      }
       boolean usable = checkExecutors(answers, backend.usesGpus());
       LockstepJob<Object> job = JobFlags.job(spark, options);
       findings.section("Network");
       LockstepJob<Object> everyPair = JobFlags.job(spark, Backends.moveTo("cpu", options));
       boolean reachable =
-          findings.check(() -> "Every executor reaches every other. " + allReduce(everyPair));
+          findings.check(
+              () ->
+                  (answers.size() > 1
+                          ? "Every executor reaches every other. "
+                          : "There is one executor, so no connection was tested. ")
+                      + allReduce(everyPair));
       if (usable && reachable && (backend.usesGpus() || flags.ranks != null)) {
         findings.section("Collectives");
         LockstepJob<Object> real = flags.ranks == null ? job : job.ranks(flags.ranks);
@@ -98,6 +106,14 @@ final class DoctorCommand implements Callable<Integer> {
     } catch (LockstepException | IllegalArgumentException e) {
       findings.fault(String.valueOf(e.getMessage()));
     }
+  }
+
+  /** Dynamic allocation may have started none, and testing the network takes two. */
+  private OptionalInt toAskFor(SparkSettings settings) {
+    return settings.isDynamic()
+        ? OptionalInt.of(
+            Math.min(settings.mostExecutors(), Objects.requireNonNullElse(flags.ranks, 2)))
+        : OptionalInt.empty();
   }
 
   private boolean checkExecutors(Map<String, Optional<String>> answers, boolean needsGpus) {

@@ -1,6 +1,7 @@
 package dev.lockstep.internal.audit;
 
 import dev.lockstep.internal.net.ControlChannel;
+import java.util.EnumSet;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -32,11 +33,18 @@ public final class Audit implements ControlChannel.Listener {
     return opened;
   }
 
+  /** Returns whether some rank of the latest stage has yet to return. */
+  public boolean isBusy() {
+    Journal current = journal;
+    return size > 1 && current != null && !current.isFinished();
+  }
+
   @Override
   public void onNote(int from, String text) {
     Note note = Note.decode(text);
     Journal current = journal;
-    if (note.kind() != Note.Kind.MATCHED && note.kind() != Note.Kind.REPORT) {
+    if (!EnumSet.of(Note.Kind.MATCHED, Note.Kind.REPORT, Note.Kind.FINISHED)
+        .contains(note.kind())) {
       auditor.read(from, note);
     } else if (current != null) {
       current.read(note);

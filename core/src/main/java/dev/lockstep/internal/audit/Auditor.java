@@ -4,11 +4,13 @@ import dev.lockstep.internal.Failure;
 import dev.lockstep.internal.net.ControlChannel;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 
 /**
  * Rank 0's side: it keeps a {@link Ledger} for each stage. The control channel's lock guards it.
@@ -23,8 +25,12 @@ final class Auditor {
 
   private static final class Books {
     final Ledger ledger;
-    final Set<Integer> waiting = new HashSet<>();
+
+    /** By rank, the numbers of matched calls that it waits to hear of. */
+    final Map<Integer, NavigableSet<Long>> waiting = new HashMap<>();
+
     boolean unchecked;
+    boolean ending;
 
     Books(int size) {
       ledger = new Ledger(size);
@@ -46,20 +52,36 @@ final class Auditor {
     if (note.kind() == Note.Kind.RETURNED) {
       ledger.markReturned(rank);
     }
+    // A rank that has returned may take the communicator with it when its executor goes. Those
+    // that have made their last call must then be able to end unaided.
+    if (books.ending || note.kind() == Note.Kind.RETURNED) {
+      IntStream.range(0, size)
+          .filter(other -> other == rank || !books.ending)
+          .forEach(other -> await(books, other));
+      books.ending = true;
+    }
     if (note.kind() == Note.Kind.ASK) {
       tell(rank, Note.Kind.REPORT, note.stage(), report(ledger));
     } else if (note.kind() != Note.Kind.CALLS) {
-      books.waiting.add(rank);
+      await(books, rank);
     }
-    for (int waiter : List.copyOf(books.waiting)) {
-      if (ledger.isMatched(waiter)) {
-        books.waiting.remove(waiter);
-        tell(waiter, Note.Kind.MATCHED, note.stage(), Long.toString(ledger.calls(waiter)));
-      }
-    }
+    books.waiting.forEach(
+        (waiter, targets) -> {
+          long matched = ledger.matchedCalls(waiter);
+          if (targets.first() <= matched) {
+            targets.headSet(matched, true).clear();
+            tell(waiter, Note.Kind.MATCHED, note.stage(), Long.toString(matched));
+          }
+        });
+    books.waiting.values().removeIf(Set::isEmpty);
     if (ledger.isFinished()) {
       stages.remove(note.stage());
+      IntStream.range(0, size).forEach(each -> tell(each, Note.Kind.FINISHED, note.stage(), ""));
     }
+  }
+
+  private static void await(Books books, int rank) {
+    books.waiting.computeIfAbsent(rank, none -> new TreeSet<>()).add(books.ledger.calls(rank));
   }
 
   /** Runs on a tick, not for each note, as its cost grows with the square of the ranks. */

@@ -1,6 +1,7 @@
 package dev.lockstep.internal.audit;
 
 import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.net.ControlChannel;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,6 +27,7 @@ public final class Journal {
   private List<List<Call>> unsent = new ArrayList<>();
   private volatile @Nullable Numbered<Call> last;
   private volatile long matched;
+  private volatile boolean finished;
   private volatile @Nullable String report;
 
   Journal(ControlChannel control, String stage, boolean alone, IntFunction<String> nameOf) {
@@ -88,8 +90,22 @@ public final class Journal {
     }
     if (note.kind() == Note.Kind.MATCHED) {
       matched = Long.parseLong(note.body());
-    } else {
+    } else if (note.kind() == Note.Kind.REPORT) {
       report = note.body();
+    } else {
+      finished = true;
+    }
+  }
+
+  boolean isFinished() {
+    return finished;
+  }
+
+  /** Throws if calls are left that no one will match, because a rank's executor has gone. */
+  public void checkAudited() {
+    if (control.isLeaving() && matched < calls()) {
+      throw new BackendException("the executor of a rank that had returned is shutting down.")
+          .asLoss();
     }
   }
 

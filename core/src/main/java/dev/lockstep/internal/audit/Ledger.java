@@ -57,7 +57,12 @@ final class Ledger {
     return last == null ? 0 : last.number();
   }
 
-  boolean isMatched(int rank) {
+  /** Returns how many of a rank's first calls are matched. */
+  long matchedCalls(int rank) {
+    return isMatched(rank) ? calls(rank) : accounts.get(rank).head().get(0).number() - 1;
+  }
+
+  private boolean isMatched(int rank) {
     return accounts.get(rank).steps.isEmpty();
   }
 

@@ -24,7 +24,9 @@ record Note(Kind kind, String stage, String body) {
     /** From rank 0: this many of your calls are matched. */
     MATCHED,
     /** From rank 0: where everyone is. */
-    REPORT
+    REPORT,
+    /** From rank 0: every rank has returned. */
+    FINISHED
   }
 
   String encode() {

@@ -73,7 +73,7 @@ public final class Bootstrap {
           return membership;
         }
       } catch (RuntimeException e) {
-        if (claim.leased()) {
+        if (claim.leased() && !slot.isBusy()) {
           // Peers may have agreed to reuse it, and be sending already.
           slot.failGroup(spec.explain(e));
         }
@@ -100,7 +100,8 @@ public final class Bootstrap {
       return cached;
     }
     try (Connector connector = Connector.listen(spec.device().host(), spec.rank(), spec.size())) {
-      List<Member> members = meet(slot.memory().info(), connector.port(), leased, cached);
+      List<Member> members =
+          meet(slot.memory().info(), connector.port(), leased && !slot.isBusy(), cached);
       Member.checkCompatible(members, spec.options().get(Setting.SHARE_GPUS));
       spec.backend().checkLoaded(spec.options(), spec.device());
       if (!members.stream().allMatch(Member::leased)) {

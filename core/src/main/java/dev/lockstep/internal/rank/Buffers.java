@@ -145,9 +145,8 @@ final class Buffers {
       allocation.markClosed();
       freeIfClosed(allocation);
     }
-    Lane.Point lastUse = allocation.lastUse();
-    if (allocation.owner() == Allocation.Owner.LENDER && lastUse != null) {
-      session.awaitEnd(lastUse);
+    if (allocation.owner() == Allocation.Owner.LENDER) {
+      session.awaitRelease(allocation.lastUse());
     }
   }
 

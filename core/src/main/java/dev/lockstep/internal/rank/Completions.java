@@ -1,56 +1,89 @@
 package dev.lockstep.internal.rank;
 
+import dev.lockstep.internal.Failure;
 import dev.lockstep.internal.Threads;
-import java.util.Collections;
+import dev.lockstep.internal.Wait;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.WeakHashMap;
-import java.util.concurrent.BlockingQueue;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** Turns a task's operations into futures. Its threads exist only while someone waits. */
+/**
+ * Turns a task's operations into futures. Its threads exist only while someone waits. Thread safe.
+ */
 final class Completions {
   private static final long KEEP_ALIVE_MILLIS = 200;
 
-  /** Users' actions run here, so one that blocks holds up no other future. */
-  private static final Executor ACTIONS = pool(Integer.MAX_VALUE, new SynchronousQueue<>());
+  /** Users' actions get threads of their own, so one that blocks holds up no other future. */
+  private static final Executor THREADS =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          KEEP_ALIVE_MILLIS,
+          TimeUnit.MILLISECONDS,
+          new SynchronousQueue<>(),
+          body -> Threads.create("completion", body));
 
   private final Session session;
 
-  /** One waiter is enough for a stream, whose operations end in order. */
-  private final Map<Lane, Executor> waiters = Collections.synchronizedMap(new WeakHashMap<>());
+  /** A stream's operations end in order, so only its first needs polling. */
+  private final Map<Lane, Queue<Promise>> byLane = new HashMap<>();
+
+  private boolean polling;
+
+  private record Promise(Lane.Point point, Wait deadline, CompletableFuture<Void> future) {}
 
   Completions(Session session) {
     this.session = session;
   }
 
-  CompletableFuture<Void> after(Lane.Point point, Object what) {
-    Executor waiter =
-        waiters.computeIfAbsent(point.lane(), lane -> pool(1, new LinkedBlockingQueue<>()));
-    return CompletableFuture.runAsync(() -> await(point, what), waiter)
-        .whenCompleteAsync((result, failure) -> {}, ACTIONS);
+  synchronized CompletableFuture<Void> after(Lane.Point point, Object what) {
+    Promise promise = new Promise(point, session.watch().start(what), new CompletableFuture<>());
+    byLane
+        .computeIfAbsent(
+            point.lane(),
+            lane -> new PriorityQueue<>(Comparator.comparingLong(each -> each.point.ticket())))
+        .add(promise);
+    if (!polling) {
+      polling = true;
+      THREADS.execute(this::poll);
+    }
+    return promise.future.whenCompleteAsync((result, failure) -> {}, THREADS);
   }
 
-  private void await(Lane.Point point, Object what) {
-    try {
-      session.await(point, what);
-    } catch (IllegalStateException taskEnded) {
-      // A task that ends well has waited for everything.
-      session.group().check();
+  private void poll() {
+    for (List<Promise> firsts = firsts(); !firsts.isEmpty(); firsts = firsts()) {
+      for (Promise promise : firsts) {
+        try {
+          if (session.isDone(promise.point)) {
+            promise.future.complete(null);
+          } else {
+            session.guard(promise.deadline::pause);
+          }
+        } catch (RuntimeException e) {
+          // The task may have ended too, but the failure says more.
+          Failure first = session.group().firstFailure();
+          promise.future.completeExceptionally(first == null ? e : first.toException());
+        }
+      }
     }
   }
 
-  private static Executor pool(int threads, BlockingQueue<Runnable> queue) {
-    return new ThreadPoolExecutor(
-        0,
-        threads,
-        KEEP_ALIVE_MILLIS,
-        TimeUnit.MILLISECONDS,
-        queue,
-        body -> Threads.create("completion", body));
+  private synchronized List<Promise> firsts() {
+    for (Queue<Promise> promises : byLane.values()) {
+      while (!promises.isEmpty() && promises.element().future.isDone()) {
+        promises.remove();
+      }
+    }
+    byLane.values().removeIf(Queue::isEmpty);
+    polling = !byLane.isEmpty();
+    return byLane.values().stream().map(Queue::element).toList();
   }
 }

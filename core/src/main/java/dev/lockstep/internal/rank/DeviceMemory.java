@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 
 /**
@@ -178,9 +179,9 @@ final class DeviceMemory {
   }
 
   /** Other libraries share the device, so memory that has lain unused goes back. */
-  synchronized void shrinkIfIdle(boolean stagingToo) {
+  synchronized void shrinkIfIdle(boolean stagingToo, BooleanSupplier safe) {
     boolean due = !trimmed || (stagingToo && stagingBytes > 0);
-    if (closed || !due || clock.getAsLong() - lastUse < idleNanos) {
+    if (closed || !due || clock.getAsLong() - lastUse < idleNanos || !safe.getAsBoolean()) {
       return;
     }
     lastUse = clock.getAsLong(); // So that a device in error is not asked again at once.

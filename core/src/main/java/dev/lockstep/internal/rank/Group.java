@@ -152,6 +152,11 @@ final class Group {
     return key.equals(groupKey) && isUsable();
   }
 
+  /** Returns whether peers still run the stage that last used it, and so may need it. */
+  boolean isBusy() {
+    return isUsable() && audit.isBusy();
+  }
+
   boolean isUsable() {
     return control.failure() == null && !control.isLeaving();
   }

@@ -41,6 +41,9 @@ final class Launcher {
   /** Keeps another thread's calls from between the steps of one call. */
   private final Object turn = new Object();
 
+  /** Guarded by {@link #turn}. */
+  private boolean closed;
+
   /** {@code ready} is where the caller's stream was at the call. */
   private record Queued(
       Request request, List<Allocation.Claim> claims, Lane.@Nullable Point ready, Pending work) {}
@@ -84,6 +87,9 @@ final class Launcher {
       List<Queued> own = group.calls.subList(earlier, group.calls.size());
       drop(own, e);
       own.clear();
+      if (outer == null) {
+        group.work.dropped(e);
+      }
       throw e;
     } finally {
       if (outer == null) {
@@ -92,7 +98,12 @@ final class Launcher {
     }
     if (outer == null) {
       group.calls.sort(LAUNCH_ORDER);
-      launch(group.calls);
+      try {
+        launch(group.calls);
+      } catch (RuntimeException | Error e) {
+        group.work.dropped(e);
+        throw e;
+      }
       group.work.launched(session.main().latest(), "a group of " + group.calls.size() + " calls");
     }
     return group.work;
@@ -111,7 +122,25 @@ final class Launcher {
   <T> T inOneTurn(String operation, Supplier<T> call) {
     checkOutsideGroup(operation);
     synchronized (turn) {
+      checkOpen();
       return call.get();
+    }
+  }
+
+  /**
+   * Refuses other threads' calls from now on. One after the task's last word would go unchecked.
+   */
+  void close() {
+    synchronized (turn) {
+      closed = true;
+    }
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException(
+          session.spec().who()
+              + " has ended. Wait for your threads and futures before the function returns.");
     }
   }
 
@@ -141,6 +170,7 @@ final class Launcher {
     try {
       checkOwnTransfers(calls);
       synchronized (turn) {
+        checkOpen();
         int from = 0;
         for (int to = 1; to <= calls.size(); to++) {
           if (to == calls.size() || LAUNCH_ORDER.compare(calls.get(from), calls.get(to)) != 0) {

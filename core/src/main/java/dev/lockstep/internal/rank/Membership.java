@@ -13,6 +13,7 @@ public final class Membership {
   private final Session session;
   private final TaskDevice device;
   private final Communicator communicator;
+  private final Launcher launcher;
   private final Watchdog watchdog;
   private final AtomicBoolean ending = new AtomicBoolean();
 
@@ -20,8 +21,8 @@ public final class Membership {
     this.session = session;
     this.device = new TaskDevice(session);
     this.watchdog = new Watchdog(session);
-    this.communicator =
-        new TaskCommunicator(device, new Launcher(device), session.group().team(), null);
+    this.launcher = new Launcher(device);
+    this.communicator = new TaskCommunicator(device, launcher, session.group().team(), null);
   }
 
   public Communicator communicator() {
@@ -42,6 +43,7 @@ public final class Membership {
     if (ending.compareAndSet(false, true)) {
       orEnd(
           () -> {
+            launcher.close();
             device.streams().closeAll();
             session.verify();
           });
@@ -99,8 +101,11 @@ public final class Membership {
     StackTraceElement[] stack = cause.getStackTrace();
     String message =
         session.spec().who() + " failed: " + cause + (stack.length > 0 ? ", at " + stack[0] : "");
-    return session.spec().overseer().isLoss(cause)
-        ? new RankLostException(message + ".", cause)
-        : new LockstepException(message, cause);
+    return session
+        .spec()
+        .overseer()
+        .lostInput()
+        .<LockstepException>map(lost -> new RankLostException(message + ".", lost))
+        .orElseGet(() -> new LockstepException(message, cause));
   }
 }

@@ -18,9 +18,9 @@ public interface Overseer {
   /** Passes on the stage's first failure. It waits only briefly, and never throws. */
   void report(Failure failure);
 
-  /** Returns whether a task's exception means that its input went with a lost executor. */
-  default boolean isLoss(Throwable thrown) {
-    return false;
+  /** On a task's thread, returns the exception with which its input turned out to be lost. */
+  default Optional<Throwable> lostInput() {
+    return Optional.empty();
   }
 
   /** For a stage that Spark runs alone. */

@@ -9,6 +9,7 @@ import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.audit.Journal;
 import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.DeviceQueue;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 final class Session {
   /** CUDA blocks a caller whose queue is full, and nothing could end that wait. */
   private static final int MAX_PENDING = 256;
+
+  /** What an abort may take, however short the timeout. */
+  private static final Duration ABORT_TIME = Duration.ofSeconds(10);
 
   private final RankSpec spec;
   private final Slot slot;
@@ -46,7 +50,7 @@ final class Session {
     this.memory = slot.memory();
     this.group = group;
     this.journal = group.audit().open(spec.stage());
-    this.watch = spec.watch().and(group::check);
+    this.watch = spec.watch().and(journal::checkAudited).and(group::check);
     synchronized (memory) {
       DeviceQueue queue = memory.driver().queue();
       this.main = new Lane(queue, queue.lastTicket());
@@ -200,13 +204,11 @@ final class Session {
             });
   }
 
-  /** Returns the collectives' stream's first operation that is not done, or null. */
-  Lane.@Nullable Point oldestPending() {
-    if (isDone(main.latest())) {
-      return null;
+  /** Takes note of the operations that are done, and throws if one has failed. */
+  void catchUp() {
+    if (!isDone(main.latest())) {
+      while (main.backlog() > 0 && isDone(main.firstUnverified())) {}
     }
-    while (main.backlog() > 0 && isDone(main.firstUnverified())) {}
-    return main.firstUnverified();
   }
 
   /** Tells the driver of the first failure, once. A task waits for that before it ends. */
@@ -220,17 +222,42 @@ final class Session {
     }
   }
 
-  /** Waits until an operation has left its stream, as it does after a failure too. */
-  void awaitEnd(Lane.Point point) {
-    Wait wait =
-        new Watch(spec.who(), watch.setting(), watch.limit(), watch.clock(), () -> {})
-            .start(earlierCalls);
-    guard(
-        () -> {
-          while (!hasLeft(point)) {
-            wait.pause();
-          }
-        });
+  /**
+   * Waits until nothing can touch memory that was last used at this point. After a failure that
+   * takes the abort, since a launch that was given up may yet reach the stream.
+   */
+  void awaitRelease(Lane.@Nullable Point lastUse) {
+    try {
+      if (lastUse != null) {
+        await(lastUse);
+      }
+    } catch (LockstepException failure) {
+      // It stays the communicator's, and so the task's.
+    }
+    if (group.firstFailure() == null) {
+      return;
+    }
+    boolean interrupted = Thread.interrupted();
+    try {
+      Wait wait =
+          new Watch(
+                  spec.who(),
+                  watch.setting(),
+                  watch.limit().plus(ABORT_TIME),
+                  watch.clock(),
+                  () -> {})
+              .start("a failed communicator to let go of borrowed memory");
+      while (!group.isClosed() || (lastUse != null && !hasLeft(lastUse))) {
+        wait.pause();
+      }
+      memory.awaitIdle(wait);
+    } catch (BackendException deviceDead) {
+      // Then nothing runs on it.
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
   }
 
   void drain() {

@@ -5,6 +5,7 @@ import dev.lockstep.RankLostException;
 import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.backend.BackendException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +46,10 @@ final class Slot {
     return group != null && group.serves(key) ? group : null;
   }
 
+  synchronized boolean isBusy() {
+    return group != null && group.isBusy();
+  }
+
   synchronized boolean lastServed(String seat) {
     return lastSeat.equals(seat);
   }
@@ -72,17 +77,22 @@ final class Slot {
     memory.awaitIdle(wait);
   }
 
-  /** Gives back what is not in use. Holding the monitor keeps a new lease out meanwhile. */
-  synchronized void tidy() {
-    if (group != null && !group.isUsable()) {
-      if (!leased) {
-        group.close();
-      }
-      if (!group.isClosed()) {
-        return; // Until it is aborted, it may yet launch on memory that was freed.
+  /** Gives back what is not in use. */
+  void tidy() {
+    Group current = group();
+    // Until a failed one is aborted, it may yet launch on memory that was freed.
+    BooleanSupplier safe = () -> current == null || current.isUsable() || current.isClosed();
+    synchronized (this) {
+      if (!leased && current == group) {
+        if (current != null && !current.isUsable()) {
+          current.close();
+        }
+        memory.shrinkIfIdle(true, safe); // The monitor keeps a new lease out meanwhile.
+        return;
       }
     }
-    memory.shrinkIfIdle(!leased);
+    // Without the monitor, since a task can hold the device's lock for as long as it waits.
+    memory.shrinkIfIdle(false, safe);
   }
 
   /** Comes before {@link #close} on any slot: two ranks in one process must abort together. */

@@ -18,11 +18,16 @@ final class Watchdog {
   /** A thread that waits knows better what for, so its own timeout comes first. */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
+  /** For a killed task to end by itself, as it does if it calls Lockstep or reads its rows. */
+  private static final Duration UNTIL_INTERRUPT = Duration.ofSeconds(2);
+
+  private final Thread task = Thread.currentThread();
   private final Session session;
   private final Watch watch;
   private final Thread thread = Threads.create("watchdog", this::run);
   private Lane.@Nullable Point oldest;
   private long oldestSince;
+  private @Nullable Thread probe;
   private volatile boolean stopped;
 
   Watchdog(Session session) {
@@ -34,7 +39,7 @@ final class Watchdog {
     thread.start();
   }
 
-  void stop() {
+  synchronized void stop() {
     stopped = true;
     LockSupport.unpark(thread);
   }
@@ -46,21 +51,46 @@ final class Watchdog {
       }
     } catch (LockstepException failure) {
       session.report();
+      interruptOnceKilled();
     } catch (IllegalStateException taskEnded) {
       // Between the check of the flag and the poll.
+    }
+  }
+
+  /** Spark's kill only sets a flag, so a sleeping task would keep its slot and its GPU. */
+  private void interruptOnceKilled() {
+    for (long killedFor = 0; !stopped && killedFor < UNTIL_INTERRUPT.toNanos(); ) {
+      LockSupport.parkNanos(PERIOD_NANOS);
+      killedFor += session.spec().killed().getAsBoolean() ? PERIOD_NANOS : 0;
+    }
+    synchronized (this) {
+      if (!stopped) {
+        task.interrupt();
+      }
     }
   }
 
   private void poll() {
     session.checkActive();
     watch.check().run();
-    Lane.Point pending = session.oldestPending();
+    Lane.Point pending = session.main().backlog() == 0 ? null : session.main().firstUnverified();
     long now = watch.clock().getAsLong();
     if (pending == null || !pending.equals(oldest)) {
       oldest = pending;
       oldestSince = now;
     } else if (now - oldestSince - GRACE.toNanos() > watch.limit().toNanos()) {
       throw watch.timeout("its work up to " + session.journal().lastCall());
+    } else if (probe == null || !probe.isAlive()) {
+      // On a thread of its own: whoever holds the device's lock may be stuck inside CUDA.
+      probe = Threads.start("probe", this::askDevice);
+    }
+  }
+
+  private void askDevice() {
+    try {
+      session.catchUp();
+    } catch (LockstepException | IllegalStateException over) {
+      // The next poll sees the failure, or the task's end.
     }
   }
 }

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.Communicator;
 import dev.lockstep.Device;
 import dev.lockstep.DeviceBuffer;
+import dev.lockstep.RankLostException;
 import dev.lockstep.testing.CollectivesContract;
 import dev.lockstep.testing.Eventually;
 import dev.lockstep.testing.LocalRanks;
@@ -19,9 +20,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What lasts from job to job, and what does not. */
 @SuppressWarnings("serial") // Its lambdas use its own members.
@@ -48,6 +52,58 @@ class LifeCycleTest {
     assertThat(ranks.rounds).hasValue(1);
     ranks.check(Map.of("lazySetupChannels", "false"), Communicator::barrier);
     assertThat(ranks.rounds).hasValue(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRankOutlivesTheExecutorOfOneThatReturnedUnlessItCallsAgain(boolean callsAgain) {
+    CountDownLatch gone = new CountDownLatch(1);
+    List<CompletableFuture<Boolean>> tasks =
+        ranks.start(
+            Map.of(),
+            comm -> {
+              Communicator rest = comm.split(comm.rank() == 0 ? 0 : 1, 0);
+              if (comm.rank() > 0) {
+                gone.await();
+                if (callsAgain) {
+                  rest.barrier();
+                }
+              }
+              return true;
+            });
+    tasks.get(0).join();
+    ranks.executor(0).close();
+    gone.countDown();
+    if (callsAgain) {
+      assertThatThrownBy(tasks.get(1)::join).hasCauseInstanceOf(RankLostException.class);
+    } else {
+      assertThat(tasks).map(CompletableFuture::join).containsOnly(true);
+    }
+    tasks.forEach(task -> task.exceptionally(ended -> false).join());
+  }
+
+  @Test
+  void anotherStageLeavesACommunicatorToTheRanksThatStillUseIt() throws InterruptedException {
+    CountDownLatch started = new CountDownLatch(1);
+    List<CompletableFuture<Boolean>> first =
+        ranks.start(
+            Map.of(),
+            comm -> {
+              Communicator rest = comm.split(comm.rank() == 0 ? 0 : 1, 0);
+              if (comm.rank() > 0) {
+                started.await();
+                rest.barrier();
+              }
+              return true;
+            });
+    first.get(0).join();
+    List<CompletableFuture<Boolean>> second =
+        ranks.start(Map.of("lazySetupChannels", "false"), comm -> true);
+    Eventually.holds(() -> assertThat(ranks.rounds).hasValueGreaterThan(1));
+    Thread.sleep(200);
+    started.countDown();
+    assertThat(first).map(CompletableFuture::join).containsOnly(true);
+    assertThat(second).map(CompletableFuture::join).containsOnly(true);
   }
 
   @Test

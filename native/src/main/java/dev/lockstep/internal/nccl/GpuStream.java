@@ -26,6 +26,9 @@ final class GpuStream implements DeviceQueue {
     BORROWED
   }
 
+  /** Events come back when the stream is polled, and one that only orders others never is. */
+  private static final int EVENTS_BEFORE_REUSE = 300;
+
   private final GpuContext context;
   private final Libraries libraries;
   private final CudaApi cuda;
@@ -146,6 +149,9 @@ final class GpuStream implements DeviceQueue {
   private void recordLatest() {
     if (completed == lastTicket || events.containsKey(lastTicket)) {
       return;
+    }
+    if (spareEvents.isEmpty() && events.size() >= EVENTS_BEFORE_REUSE) {
+      boolean unused = isComplete(events.firstKey());
     }
     if (spareEvents.isEmpty()) {
       long[] out = new long[1];

@@ -5,12 +5,17 @@ import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.Communicator;
 import dev.lockstep.Device;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceStream;
 import dev.lockstep.Kernel;
 import dev.lockstep.internal.OffHeap;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 
@@ -72,6 +77,38 @@ class InteropTest extends OnFakeGpus {
             host.cuda.cuStreamDestroy(handle[0]);
           }
         });
+  }
+
+  @Test
+  void aStreamThatOnlyOrdersCallsReusesItsEvents() {
+    ranks.check(
+        comm -> {
+          try (DeviceBuffer value = comm.device().allocate(INT32, 1);
+              DeviceStream stream = comm.device().newStream()) {
+            for (int step = 0; step < 1000; step++) {
+              comm.onStream(stream).allReduce(value, SUM).await();
+            }
+          }
+        });
+    assertThat(host.calls().get("cuEventCreate")).isLessThan(700);
+  }
+
+  @Test
+  void borrowedMemoryIsHeldUntilAFailedLaunchIsAborted() {
+    ranks.check(Communicator::barrier);
+    host.nccl.stalled = true;
+    List<Boolean> stillLaunching = new CopyOnWriteArrayList<>();
+    ranks.failures(
+        Map.of("timeout", "300ms"),
+        comm -> {
+          DeviceBuffer owned = comm.device().allocate(INT32, 1);
+          try (DeviceBuffer alias = comm.device().borrow(owned.address(), INT32, 1)) {
+            comm.allReduce(alias, SUM);
+          } finally {
+            stillLaunching.add(Collections.frequency(host.openResources(), "communicator") == 2);
+          }
+        });
+    assertThat(stillLaunching).containsExactly(false, false);
   }
 
   @Test
