@@ -34,6 +34,7 @@ final class Launcher {
 
   private final TaskDevice device;
   private final Session session;
+  private final boolean connectsLazily;
   private final boolean strict;
   private final boolean checksNan;
   private final Map<Thread, OpenGroup> groups = new ConcurrentHashMap<>();
@@ -53,6 +54,7 @@ final class Launcher {
   Launcher(TaskDevice device) {
     this.device = device;
     this.session = device.session();
+    this.connectsLazily = session.spec().backend().usesGpus() && session.spec().size() > 1;
     this.strict = session.spec().options().get(Setting.STRICT);
     this.checksNan = session.spec().options().get(Setting.CHECK_NAN);
   }
@@ -191,7 +193,7 @@ final class Launcher {
     Team team = calls.get(0).request.team();
     session.makeRoom(session.main());
     Numbered<Call> first = session.get(() -> record(calls));
-    if (strict) {
+    if (strict || mayConnect(team, calls)) {
       session.confirm();
     }
     if (calls.get(0).request.isTransfer()) {
@@ -219,6 +221,19 @@ final class Launcher {
         NanCheck.after(device, calls.get(i).request, call);
       }
     }
+  }
+
+  /**
+   * NCCL leaks a socket for each connection that an abort finds half made, and connecting waits for
+   * the peers anyway. So such a call first waits for them here. A group of transfers cannot: a peer
+   * may need one of them before it makes its next.
+   */
+  private boolean mayConnect(Team team, List<Queued> calls) {
+    Request first = calls.get(0).request;
+    return connectsLazily
+        && team.connects(first.call())
+        && team.options().get(Setting.LAZY_SETUP_CHANNELS)
+        && (calls.size() == 1 || !first.isTransfer());
   }
 
   private Numbered<Call> record(List<Queued> calls) {

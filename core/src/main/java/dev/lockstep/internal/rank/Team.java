@@ -1,12 +1,16 @@
 package dev.lockstep.internal.rank;
 
 import dev.lockstep.internal.Options;
+import dev.lockstep.internal.audit.Call;
 import dev.lockstep.internal.audit.Party;
 import dev.lockstep.internal.backend.Collectives;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * A backend's communicator, or a split of one, as it lasts from job to job. The device's lock
@@ -22,6 +26,7 @@ final class Team {
   private final Map<String, Optional<Team>> splits = new HashMap<>();
 
   private final BitSet introduced = new BitSet();
+  private final Set<Object> connected = ConcurrentHashMap.newKeySet();
   private boolean used;
 
   Team(Party party, int rank, Collectives collectives, Options options) {
@@ -67,6 +72,11 @@ final class Team {
     boolean first = !introduced.get(peer);
     introduced.set(peer);
     return first;
+  }
+
+  /** Returns true once for each kind of call that needs connections of its own. */
+  boolean connects(Call call) {
+    return connected.add(List.of(call.peer(), call.sent().isEmpty() ? "" : call.format()));
   }
 
   /** Returns true once. */

@@ -7,9 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceStream;
 import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.RankLostException;
+import dev.lockstep.Work;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.backend.DeviceRequest;
 import dev.lockstep.testing.CollectivesContract;
@@ -128,6 +130,20 @@ class NcclBackendTest extends OnFakeGpus {
         .isExactlyInstanceOf(error == 0 ? LockstepTimeoutException.class : RankLostException.class)
         .hasMessageContaining(message);
     assertThat(freed.getCount()).isZero();
+  }
+
+  @Test
+  void ncclStartsNoConnectionForACallThatItsPeerNeverMakes() {
+    assertThatThrownBy(
+            () ->
+                ranks.check(
+                    comm -> {
+                      DeviceBuffer data = comm.device().allocate(INT32, 1);
+                      Work unused =
+                          comm.rank() == 0 ? comm.allReduce(data, SUM) : comm.send(data, 0);
+                    }))
+        .hasMessageContaining("different calls");
+    assertThat(host.calls()).doesNotContainKeys("ncclAllReduce", "ncclSend");
   }
 
   @Test
