@@ -9,7 +9,6 @@ import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 
@@ -20,8 +19,6 @@ import org.apache.spark.api.java.JavaSparkContext;
  * runs out of place, since in place it would have nothing to do; several run in place.
  */
 public final class AllReduceLatency {
-  private static final int JIT_CALLS = 30_000;
-
   private AllReduceLatency() {}
 
   public static void main(String[] args) {
@@ -30,21 +27,12 @@ public final class AllReduceLatency {
         new JavaSparkContext(new SparkConf().setAppName("Lockstep AllReduceLatency"))) {
       LockstepJob<Integer> job =
           Lockstep.on(spark.parallelize(List.<Integer>of(), ranks)).ranks(ranks);
-      job.foreach((comm, rows) -> warmJit(comm));
       for (String size : List.of(args).subList(1, args.length)) {
         int[] numbers = Arrays.stream(size.split(":", 3)).mapToInt(Integer::parseInt).toArray();
         List<Double> medians =
             job.run((comm, rows) -> time(comm, numbers[0], numbers[1], numbers[2]));
         Report.print(Integer.toString(numbers[0]), medians.get(0));
       }
-    }
-  }
-
-  /** On a shared GPU, that many calls between ranks would take minutes. Each makes them alone. */
-  private static void warmJit(Communicator comm) {
-    if (comm.size() > 1 && comm.device().backend().equals("nccl")) {
-      double unused =
-          time(Objects.requireNonNull(comm.split(comm.rank(), 0)), Float.BYTES, JIT_CALLS, 1);
     }
   }
 

@@ -61,6 +61,9 @@ final class Launcher {
 
   Work submit(Request request, @Nullable Lane after) {
     OpenGroup group = groups.isEmpty() ? null : groups.get(Thread.currentThread());
+    if (group == null && after == null && isPlain(request)) {
+      return launchPlain(request);
+    }
     Queued queued;
     try {
       queued = session.get(() -> admit(request, after, group != null));
@@ -153,6 +156,43 @@ final class Launcher {
       throw e;
     } catch (Exception e) {
       throw new LockstepException("A group's calls threw " + e, e);
+    }
+  }
+
+  /** Returns whether it is a collective with no step before or after its launch. */
+  private boolean isPlain(Request request) {
+    return !strict
+        && !checksNan
+        && request.detour() == null
+        && !request.isTransfer()
+        && (!connectsLazily || request.team().hasConnected(request.call()));
+  }
+
+  /**
+   * The usual call, under one hold of the lock and so with no claims. A training loop makes too few
+   * calls for the JIT to compile the general path, which then costs several times this one.
+   */
+  private Work launchPlain(Request request) {
+    synchronized (turn) {
+      checkOpen();
+      session.makeRoom(session.main());
+      return session.get(
+          () -> {
+            for (View view : request.reads()) {
+              view.checkClaimable(false);
+            }
+            for (View view : request.writes()) {
+              view.checkClaimable(true);
+            }
+            Numbered<Call> call = session.journal().record(List.of(request.call()));
+            Lane.Point point =
+                session.queue(
+                    session.main(),
+                    request.views(),
+                    queue ->
+                        request.team().collectives().launch(request.body(), session.watch(), call));
+            return new Pending(device).launched(point, call);
+          });
     }
   }
 

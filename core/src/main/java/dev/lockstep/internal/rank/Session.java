@@ -326,18 +326,18 @@ final class Session {
 
   private boolean poll(Lane.Point awaited, boolean thorough) {
     synchronized (memory) {
-      if (awaited.current().isVerified()) {
+      Lane.Point point = awaited.current();
+      if (point.isVerified()) {
         return true;
       }
       checkUsable();
-      boolean complete = hasLeft(awaited);
+      boolean complete = point.lane().queue().isComplete(point.ticket());
       if (complete || thorough) {
         // An aborted stream also reports success, so this must follow the query.
         group.fabric().checkHealth();
         group.check();
       }
       if (complete) {
-        Lane.Point point = awaited.current();
         point.lane().verify(point.ticket());
       }
       return complete;

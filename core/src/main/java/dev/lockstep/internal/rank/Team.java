@@ -6,7 +6,6 @@ import dev.lockstep.internal.audit.Party;
 import dev.lockstep.internal.backend.Collectives;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -76,7 +75,18 @@ final class Team {
 
   /** Returns true once for each kind of call that needs connections of its own. */
   boolean connects(Call call) {
-    return connected.add(List.of(call.peer(), call.sent().isEmpty() ? "" : call.format()));
+    return connected.add(kindOf(call));
+  }
+
+  boolean hasConnected(Call call) {
+    return connected.contains(kindOf(call));
+  }
+
+  private static Object kindOf(Call call) {
+    if (call.kind() != Call.Kind.COLLECTIVE) {
+      return call.peer();
+    }
+    return call.sent().isEmpty() ? "" : call.format();
   }
 
   /** Returns true once. */
