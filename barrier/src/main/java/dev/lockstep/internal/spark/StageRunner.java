@@ -169,14 +169,13 @@ final class StageRunner<R> {
   }
 
   private LockstepException explain(Throwable sparks) {
-    String text = String.valueOf(sparks.getMessage());
-    // Only the first lines are Spark's own. A user's exception may quote anything.
-    Matcher loss = LOSS.matcher(text.lines().limit(2).collect(Collectors.joining("\n")));
-
     Optional<Failure> reported = inbox.failure();
     if (reported.isPresent()) {
       return explain(reported.get());
     }
+    String text = String.valueOf(sparks.getMessage());
+    // Only the first lines are Spark's own. A user's exception may quote anything.
+    Matcher loss = LOSS.matcher(text.lines().limit(2).collect(Collectors.joining("\n")));
     return loss.find()
         ? new RankLostException(
             "An executor of the job was lost: %s."

@@ -51,19 +51,18 @@ final class Auditor {
     books.unchecked = true;
     if (note.kind() == Note.Kind.RETURNED) {
       ledger.markReturned(rank);
+      if (!books.ending) {
+        // A rank that has returned may take the communicator with it when its executor goes. From
+        // now on all hear of their matches unasked, so that they can end without it.
+        books.ending = true;
+        IntStream.range(0, size).forEach(each -> await(books, each));
+      }
     }
-    // A rank that has returned may take the communicator with it when its executor goes. Those
-    // that have made their last call must then be able to end unaided.
-    if (books.ending || note.kind() == Note.Kind.RETURNED) {
-      IntStream.range(0, size)
-          .filter(other -> other == rank || !books.ending)
-          .forEach(other -> await(books, other));
-      books.ending = true;
+    if (books.ending || note.kind() == Note.Kind.CONFIRM) {
+      await(books, rank);
     }
     if (note.kind() == Note.Kind.ASK) {
       tell(rank, Note.Kind.REPORT, note.stage(), report(ledger));
-    } else if (note.kind() != Note.Kind.CALLS) {
-      await(books, rank);
     }
     books.waiting.forEach(
         (waiter, targets) -> {

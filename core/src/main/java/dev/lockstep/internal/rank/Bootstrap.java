@@ -15,7 +15,6 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -91,11 +90,7 @@ public final class Bootstrap {
 
   /** Returns the stage's communicator, or null if a rank did not get its lease. */
   private @Nullable Group agree(Slot slot, boolean leased, boolean firstRound) {
-    Group cached = leased ? slot.reusableGroup(spec.groupKey()) : null;
-    if (cached != null && cached.isBloated()) {
-      cached.decline(spec.stage());
-      cached = null;
-    }
+    Group cached = leased ? worthReusing(slot) : null;
     if (firstRound && cached != null && cached.rejoin(spec.stage(), watch)) {
       return cached;
     }
@@ -108,11 +103,20 @@ public final class Bootstrap {
         return null;
       }
       if (cached != null
-          && Set.of(cached.id()).containsAll(members.stream().map(Member::cachedGroup).toList())) {
+          && members.stream().allMatch(member -> member.cachedGroup().equals(cached.id()))) {
         return cached;
       }
       return build(slot, members, connector);
     }
+  }
+
+  private @Nullable Group worthReusing(Slot slot) {
+    Group cached = slot.reusableGroup(spec.groupKey());
+    if (cached != null && cached.isBloated()) {
+      cached.decline(spec.stage());
+      return null;
+    }
+    return cached;
   }
 
   private List<Member> meet(DeviceInfo device, int port, boolean leased, @Nullable Group cached) {

@@ -5,7 +5,6 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.RankLostException;
 import dev.lockstep.internal.Cleanup;
-import dev.lockstep.internal.KilledException;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A task's place in a communicator, from joining until one of the two ways to end. Thread safe. */
@@ -96,7 +95,7 @@ public final class Membership {
       return memory;
     }
     if (session.spec().killed().getAsBoolean()) {
-      return new KilledException(session.spec().who() + " stopped because Spark killed its task.");
+      return session.spec().wasKilled();
     }
     StackTraceElement[] stack = cause.getStackTrace();
     String message =

@@ -56,16 +56,19 @@ public record RankSpec(
   }
 
   Watch watch() {
-    String who = who();
     return Watch.of(
-        who,
+        who(),
         options(),
         Setting.TIMEOUT,
         () -> {
           if (killed.getAsBoolean()) {
-            throw new KilledException(who + " stopped because Spark killed its task.");
+            throw wasKilled();
           }
         });
+  }
+
+  KilledException wasKilled() {
+    return new KilledException(who() + " stopped because Spark killed its task.");
   }
 
   /** Puts this rank's name on a failure from below. */

@@ -47,15 +47,15 @@ final class Requests {
 
   Request allReduceFused(List<? extends DeviceView> data, ReduceOp op) {
     List<View> views = requireNonNull(data, "The list is null.").stream().map(device::own).toList();
-    checkReducible(ElementType.INT8, op);
+    checkPresent(op);
     views.forEach(view -> checkReducible(view.type(), op));
     return Fusion.request(device, team, views, op);
   }
 
   Request broadcast(@Nullable DeviceView input, DeviceView output, int root) {
-    checkRank("root", root);
+    boolean isRoot = isRoot(root);
     View to = device.own(output);
-    View from = rank == root ? device.own(input) : to;
+    View from = isRoot ? device.own(input) : to;
     twin("broadcast", from, to);
     return request(
         call("broadcast of %s %s from rank %s", to.count(), to.type(), root),
@@ -69,9 +69,9 @@ final class Requests {
   }
 
   Request reduce(DeviceView input, @Nullable DeviceView output, ReduceOp op, int root) {
-    checkRank("root", root);
+    boolean isRoot = isRoot(root);
     View from = device.own(input);
-    View to = rank == root ? twin("reduce", from, output) : null;
+    View to = isRoot ? twin("reduce", from, output) : null;
     checkReducible(from.type(), op);
     return request(
         call("reduce of %s %s by %s to rank %s", from.count(), from.type(), op, root),
@@ -244,13 +244,17 @@ final class Requests {
   }
 
   void checkReducible(ElementType type, ReduceOp op) {
-    requireNonNull(op, "The reduction is null. Pass one such as ReduceOp.SUM.");
+    checkPresent(op);
     Member lacking = device.session().group().unableToReduce(type);
     if (lacking != null) {
       throw new IllegalArgumentException(
           "The %s backend cannot reduce %s by %s, as the device of %s is too old for it. Use FLOAT16."
               .formatted(device.backend(), type, op, lacking));
     }
+  }
+
+  private static void checkPresent(ReduceOp op) {
+    requireNonNull(op, "The reduction is null. Pass one such as ReduceOp.SUM.");
   }
 
   void checkRank(String role, int other) {

@@ -33,13 +33,8 @@ final class Session {
   private final Journal journal;
   private final Lane main;
   private final Watch watch;
-  private final Object earlierCalls =
-      new Object() {
-        @Override
-        public String toString() {
-          return "its work up to " + journal.lastCall();
-        }
-      };
+  private final Object earlierCalls = withLastCall("its work up to ");
+  private final Object peersCalls = withLastCall("its peers to reach ");
   private final Object reporting = new Object();
   private boolean reported;
   private volatile boolean ended;
@@ -211,6 +206,10 @@ final class Session {
     }
   }
 
+  LockstepTimeoutException workTimedOut() {
+    return watch.timeout(earlierCalls);
+  }
+
   /** Tells the driver of the first failure, once. A task waits for that before it ends. */
   void report() {
     synchronized (reporting) {
@@ -266,12 +265,12 @@ final class Session {
 
   /** Waits until the peers have matched this rank's calls. */
   void confirm() {
-    guard(() -> journal.confirm(watch.start(peersCalls())));
+    guard(() -> journal.confirm(watch.start(peersCalls)));
   }
 
   /** Waits for this rank's work, and throws unless all went well and the ranks agree. */
   void verify() {
-    guard(() -> journal.close(watch.start(peersCalls())));
+    guard(() -> journal.close(watch.start(peersCalls)));
     drain();
     group.check();
   }
@@ -315,11 +314,12 @@ final class Session {
     group.check();
   }
 
-  private Object peersCalls() {
+  /** Becomes text only in an error. */
+  private Object withLastCall(String words) {
     return new Object() {
       @Override
       public String toString() {
-        return "its peers to reach " + journal.lastCall();
+        return words + journal.lastCall();
       }
     };
   }

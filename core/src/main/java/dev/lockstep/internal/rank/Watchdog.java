@@ -79,7 +79,7 @@ final class Watchdog {
       oldest = pending;
       oldestSince = now;
     } else if (now - oldestSince - GRACE.toNanos() > watch.limit().toNanos()) {
-      throw watch.timeout("its work up to " + session.journal().lastCall());
+      throw session.workTimedOut();
     } else if (probe == null || !probe.isAlive()) {
       // On a thread of its own: whoever holds the device's lock may be stuck inside CUDA.
       probe = Threads.start("probe", this::askDevice);
