@@ -21,6 +21,7 @@
     <module>native</module>
     <module>barrier</module>
     <module>plugin</module>
+    <module>ml</module>
     <module>examples</module>
     <module>benchmarks</module>
     <module>spark</module>
@@ -63,6 +64,11 @@
       <dependency>
         <groupId>org.apache.spark</groupId>
         <artifactId>spark-sql_${scala.binary.version}</artifactId>
+        <version>${spark.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.spark</groupId>
+        <artifactId>spark-mllib_${scala.binary.version}</artifactId>
         <version>${spark.version}</version>
       </dependency>
     </dependencies>
@@ -120,6 +126,31 @@
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.4</version>
+        </plugin>
+        <plugin>
+          <groupId>net.alchim31.maven</groupId>
+          <artifactId>scala-maven-plugin</artifactId>
+          <version>4.9.5</version>
+          <configuration>
+            <scalaVersion>${scala.compiler.version}</scalaVersion>
+            <recompileMode>all</recompileMode>
+            <sendJavaToScalac>false</sendJavaToScalac>
+            <checkMultipleScalaVersions>false</checkMultipleScalaVersions>
+            <args>
+              <arg>-Xlint</arg>
+              <arg>-Xfatal-warnings</arg>
+              <!-- Forwarders would tie a class to the traits of one Scala version. -->
+              <arg>-Xmixin-force-forwarders:false</arg>
+            </args>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>process-resources</phase>
+              <goals>
+                <goal>compile</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
       </plugins>
     </pluginManagement>

@@ -41,25 +41,6 @@
         <!-- One file of signatures: Java cannot declare an implicit ClassTag. -->
         <groupId>net.alchim31.maven</groupId>
         <artifactId>scala-maven-plugin</artifactId>
-        <version>4.9.5</version>
-        <configuration>
-          <scalaVersion>${scala.compiler.version}</scalaVersion>
-          <recompileMode>all</recompileMode>
-          <sendJavaToScalac>false</sendJavaToScalac>
-          <checkMultipleScalaVersions>false</checkMultipleScalaVersions>
-          <args>
-            <arg>-Xlint</arg>
-            <arg>-Xfatal-warnings</arg>
-          </args>
-        </configuration>
-        <executions>
-          <execution>
-            <phase>process-resources</phase>
-            <goals>
-              <goal>compile</goal>
-            </goals>
-          </execution>
-        </executions>
       </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>

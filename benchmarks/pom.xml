@@ -14,13 +14,13 @@
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>
-      <artifactId>lockstep-barrier</artifactId>
+      <artifactId>lockstep-ml</artifactId>
       <version>${project.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_${scala.binary.version}</artifactId>
+      <artifactId>spark-mllib_${scala.binary.version}</artifactId>
       <scope>provided</scope>
     </dependency>
   </dependencies>

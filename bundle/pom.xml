@@ -24,6 +24,11 @@
     </dependency>
     <dependency>
       <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-ml</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-native</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -34,7 +39,7 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_${scala.binary.version}</artifactId>
+      <artifactId>spark-mllib_${scala.binary.version}</artifactId>
       <scope>provided</scope>
     </dependency>
     <dependency>
@@ -100,6 +105,7 @@
                     <include>**/libjnicudart.so</include>
                     <include>**/libjninccl.so</include>
                     <include>**/libjninvrtc.so</include>
+                    <include>**/libjnicublas.so</include>
                   </includes>
                 </filter>
                 <filter>

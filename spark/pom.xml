@@ -24,7 +24,7 @@
   <dependencies>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_${scala.binary.version}</artifactId>
+      <artifactId>spark-mllib_${scala.binary.version}</artifactId>
     </dependency>
     <!-- As in a Spark release. The tests compile a Scala job with it. -->
     <dependency>

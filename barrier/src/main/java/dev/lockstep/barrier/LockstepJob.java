@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.CtaPolicy;
 import dev.lockstep.internal.spark.Job;
+import dev.lockstep.internal.spark.Residency;
 import dev.lockstep.internal.spark.ScalaBridge;
 import dev.lockstep.internal.spark.ScalaJob;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.api.java.JavaRDD;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An input, a number of ranks and options. It is immutable, so it can be kept and run many times,
@@ -79,8 +81,35 @@ public final class LockstepJob<T> {
     return job.mapPartitions(function, ScalaBridge.anyTag()).toJavaRDD();
   }
 
+  /**
+   * Loads the rows into the ranks' devices now, with ordinary tasks on all cores and no shuffle.
+   * Each partition goes whole to one rank. What a device cannot hold stays in its host's memory.
+   *
+   * @throws dev.lockstep.LockstepException if a loader fails, or the data fits nowhere
+   */
+  public ResidentData load(BlockLoader<T> loader) {
+    return resident(null, loader);
+  }
+
+  /** Shuffles and then loads, so that rows with equal keys reach the same loader and rank. */
+  public ResidentData loadByKey(RowKey<T> key, BlockLoader<T> loader) {
+    return resident(requireNonNull(key, "The key function is null."), loader);
+  }
+
   /** Returns this job with Scala's functions and iterators, and results of a real class. */
   public ScalaLockstepJob<T> asScala() {
     return new ScalaJob<>(job);
+  }
+
+  private ResidentData resident(@Nullable RowKey<T> key, BlockLoader<T> loader) {
+    requireNonNull(loader, "The loader is null.");
+    return new ResidentData(
+        Residency.load(
+            job,
+            key,
+            (rows, sink) -> {
+              loader.load(rows, sink);
+              return true;
+            }));
   }
 }

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A job's options: immutable, and checked when they are set. */
 public final class Options implements Serializable {
@@ -77,6 +78,16 @@ public final class Options implements Serializable {
   /** Returns the settings that were given a value, even their default. */
   public List<Setting<?>> given() {
     return Setting.all().stream().filter(setting -> texts.containsKey(setting.key())).toList();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Options those && texts.equals(those.texts);
+  }
+
+  @Override
+  public int hashCode() {
+    return texts.hashCode();
   }
 
   /** Returns text that is equal for options that make the same communicator. */

@@ -106,6 +106,13 @@ public record Setting<T>(
           Setting::hostMemory,
           "The pinned memory through which one rank copies arrays; at least `64k`. A copy of any"
               + " length fits.");
+  public static final Setting<OptionalLong> MAX_SPILL_MEMORY =
+      new Setting<>(
+          "maxSpillMemory",
+          AUTO,
+          Setting::sizeOrAuto,
+          "The cap on an executor's resident data that its devices cannot hold. It lies off the"
+              + " heap. `auto` is a quarter of the host's memory.");
   public static final Setting<Long> MAX_OBJECT_SIZE =
       new Setting<>(
           "maxObjectSize",
@@ -142,6 +149,7 @@ public record Setting<T>(
           LIBRARY_PATH,
           MAX_DEVICE_MEMORY,
           MAX_HOST_MEMORY,
+          MAX_SPILL_MEMORY,
           MAX_OBJECT_SIZE,
           IDLE_TIMEOUT,
           LAZY_SETUP_CHANNELS);

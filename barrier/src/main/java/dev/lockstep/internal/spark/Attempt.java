@@ -10,9 +10,7 @@ import dev.lockstep.internal.rank.Overseer;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.Optional;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
-import org.apache.spark.util.RpcUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -64,13 +62,6 @@ record Attempt(int attempt, long inbox, byte @Nullable [] saved) implements Over
   }
 
   private void send(RunDesk.Subject subject, byte[] body, Wait wait) {
-    SparkEnv env = SparkEnv.get();
-    byte[] letter = RunDesk.letter(inbox, subject, body);
-    Object unused =
-        BlockingCall.run(
-            () ->
-                RpcUtils.makeDriverRef(RunDesk.NAME, env.conf(), env.rpcEnv())
-                    .askSync(letter, ScalaBridge.anyTag()),
-            wait);
+    Object unused = Desk.askDriver(RunDesk.NAME, RunDesk.letter(inbox, subject, body), wait);
   }
 }

@@ -6,6 +6,7 @@ import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Units;
 import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.Warnings;
 import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.backend.Backend;
 import java.time.Duration;
@@ -15,8 +16,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.SparkContext;
@@ -42,7 +43,8 @@ final class Cluster {
       ExecutorCensus census,
       StartedStages started,
       RunDesk desk,
-      AtomicReference<ResourceProfile> wholeGpu) {}
+      DepotDesk depots,
+      Map<Boolean, ResourceProfile> profiles) {}
 
   private final SparkContext context;
   private final SparkSettings settings;
@@ -62,6 +64,8 @@ final class Cluster {
   private static Shared share(SparkContext context) {
     RunDesk desk = new RunDesk(context.env().rpcEnv());
     desk.rpcEnv().setupEndpoint(RunDesk.NAME, desk);
+    DepotDesk depots = new DepotDesk(context.env().rpcEnv());
+    depots.rpcEnv().setupEndpoint(DepotDesk.NAME, depots);
     StartedStages started = new StartedStages();
     context.addSparkListener(started);
     return new Shared(
@@ -69,11 +73,24 @@ final class Cluster {
         new ExecutorCensus(System::currentTimeMillis),
         started,
         desk,
-        new AtomicReference<>());
+        depots,
+        new ConcurrentHashMap<>());
   }
 
   Options options() {
     return options;
+  }
+
+  SparkContext context() {
+    return context;
+  }
+
+  String backend() {
+    return backend.name();
+  }
+
+  DepotDesk depots() {
+    return shared.depots();
   }
 
   boolean isDynamic() {
@@ -165,9 +182,9 @@ final class Cluster {
     return watch(Setting.QUEUE_TIMEOUT);
   }
 
-  Plan planForRun(Seating seating, List<Seat> seats, Attempt attempt) {
+  Plan planForRun(Seating seating, List<Seat> seats, boolean exactGpus, Attempt attempt) {
     int limit = Seating.mostPerExecutor(backend.usesGpus() ? seating.seats() : seats);
-    return plan(seating, seats, settings.taskGpus() >= 1, limit, attempt);
+    return plan(seating, seats, !exactGpus && settings.taskGpus() >= 1, limit, attempt);
   }
 
   Plan planForLazy(Seating seating, List<Seat> seats, boolean wholeGpuProfile) {
@@ -186,15 +203,37 @@ final class Cluster {
         || input.getResourceProfile() != null) {
       return Optional.empty();
     }
-    return Optional.of(
-        shared.wholeGpu().updateAndGet(known -> known != null ? known : newWholeGpuProfile()));
+    return Optional.of(profile(true));
   }
 
-  private ResourceProfile newWholeGpuProfile() {
-    int cpus = (int) Math.ceil(settings.conf().getDouble("spark.task.cpus", 1));
-    return new ResourceProfileBuilder()
-        .require(new TaskResourceRequests().cpus(cpus).resource(SparkSettings.GPU, 1))
-        .build();
+  /** Lets a stage that needs no GPU from Spark run on all cores, where Spark allows that. */
+  void freeOfGpus(RDD<?> stage) {
+    // Under dynamic allocation, another profile would mean other executors.
+    if (settings.taskGpus() > 0 && !isDynamic() && !Lineage.hasProfile(stage)) {
+      try {
+        stage.withResources(profile(false));
+      } catch (Exception unsupported) {
+        Warnings.once(
+            "Only tasks with a share of a GPU can load here, which leaves cores idle. Lower %s. Spark says: %s"
+                .formatted(SparkSettings.TASK_GPUS, unsupported.getMessage()));
+      }
+    }
+  }
+
+  /** Spark never forgets a profile, so each kind is made once. */
+  private ResourceProfile profile(boolean wholeGpu) {
+    return shared
+        .profiles()
+        .computeIfAbsent(
+            wholeGpu,
+            unused -> {
+              TaskResourceRequests task =
+                  new TaskResourceRequests()
+                      .cpus((int) Math.ceil(settings.conf().getDouble("spark.task.cpus", 1)));
+              return new ResourceProfileBuilder()
+                  .require(wholeGpu ? task.resource(SparkSettings.GPU, 1) : task)
+                  .build();
+            });
   }
 
   /** Each executor's booked GPUs come first, and its others serve if Spark sends it more ranks. */

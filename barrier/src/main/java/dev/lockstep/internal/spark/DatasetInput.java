@@ -33,13 +33,18 @@ public record DatasetInput<T>(Dataset<T> rows) implements Input<T> {
   @Override
   public RDD<T> partitioned(int ranks) {
     RDD<T> rdd = rows.rdd();
-    if (!RddInput.fitsBarrierStage(rdd, ranks)) {
+    if (!Lineage.fitsBarrierStage(rdd, ranks)) {
       // Adaptive execution has just run the query's shuffles, and a new query would run them again.
       Dataset<T> source =
-          RddInput.hasShuffle(rdd) ? rows.sparkSession().createDataset(rdd, rows.encoder()) : rows;
+          Lineage.hasShuffle(rdd) ? rows.sparkSession().createDataset(rdd, rows.encoder()) : rows;
       rdd = source.repartition(ranks).rdd();
     }
     // The optimiser drops a repartition of what it knows to be empty.
     return new RddInput<>(rdd.toJavaRDD()).partitioned(ranks);
+  }
+
+  @Override
+  public RDD<T> whole() {
+    return new RddInput<>(rows.rdd().toJavaRDD()).whole();
   }
 }

@@ -13,4 +13,7 @@ public interface Input<T> {
 
   /** Returns the rows in this many partitions, in a form that a barrier stage accepts. */
   RDD<T> partitioned(int ranks);
+
+  /** Returns the rows as they are partitioned, in a form that ordinary tasks can compute. */
+  RDD<T> whole();
 }

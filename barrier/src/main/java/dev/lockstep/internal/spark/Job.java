@@ -12,8 +12,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
+import org.jspecify.annotations.Nullable;
 import scala.reflect.ClassTag;
 
 /** The driver's side of a job: what the Java and the Scala builder share. */
@@ -43,7 +45,21 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
     requireNonNull(function, "The function is null.");
     RankFunction<T, Iterator<R>> single =
         (comm, rows) -> Collections.singletonList(function.call(comm, rows)).iterator();
-    return new Run<>(cluster(), input, single).toEnd(ranks);
+    Run.Script<R> script =
+        new Run.Script<>() {
+          private @Nullable RDD<T> rows;
+
+          @Override
+          public void prepare(int count) {
+            rows = Job.prepare(() -> input.partitioned(count));
+          }
+
+          @Override
+          public List<R> play(List<Seat> seats, Run.Stage<R> stage) {
+            return stage.run(requireNonNull(rows), single);
+          }
+        };
+    return new Run<>(cluster(), script).toEnd(ranks);
   }
 
   public <R> RDD<R> mapPartitions(RankFunction<T, Iterator<R>> function, ClassTag<R> tag) {
@@ -57,7 +73,7 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
     Seating seating = cluster.awaitSeating(ranks);
     int count = ranks.orElse(seating.defaultRanks());
     List<Seat> seats = seating.choose(count, Set.of());
-    RDD<T> rows = partitioned(input, count);
+    RDD<T> rows = prepare(() -> input.partitioned(count));
     // This stage cannot be resubmitted, so Spark itself must keep two ranks off one GPU.
     Optional<ResourceProfile> profile = cluster.wholeGpuProfile(rows);
     RDD<R> stage =
@@ -65,7 +81,7 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
     return profile.map(stage::withResources).orElse(stage);
   }
 
-  private Cluster cluster() {
+  Cluster cluster() {
     return new Cluster(input.context(), input.options().with(overrides));
   }
 
@@ -81,9 +97,9 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
   }
 
   /** Scala code throws checked exceptions that it does not declare. */
-  static <T> RDD<T> partitioned(Input<T> input, int ranks) {
+  public static <V> V prepare(Supplier<V> input) {
     try {
-      return input.partitioned(ranks);
+      return input.get();
     } catch (RuntimeException e) {
       throw e;
     } catch (Exception e) {

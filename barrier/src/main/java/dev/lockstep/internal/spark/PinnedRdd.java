@@ -54,6 +54,6 @@ class PinnedRdd<T> extends RDD<T> {
   /** This type overrides the method in Scala 2.13, and the compiler's bridge does in 2.12. */
   @Override
   public scala.collection.immutable.Seq<String> getPreferredLocations(Partition partition) {
-    return ScalaBridge.listOf(seats.get(partition.index()).location());
+    return ScalaBridge.listOf(List.of(seats.get(partition.index()).location()));
   }
 }

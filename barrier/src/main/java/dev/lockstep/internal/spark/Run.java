@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.OptionalInt;
 import org.apache.spark.FetchFailed;
 import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.shuffle.FetchFailedException;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,7 @@ import org.slf4j.LoggerFactory;
 /**
  * One call of {@code run}: it submits the stage until it is well placed, and again after a loss.
  */
-final class Run<T, R> {
+final class Run<R> {
   private static final Logger LOG = LoggerFactory.getLogger(Run.class);
   private static final long FIRST_BACKOFF_MILLIS = 100;
   private static final long LONGEST_BACKOFF_MILLIS = 5000;
@@ -30,17 +31,37 @@ final class Run<T, R> {
   /** A rank can notice a loss before the driver does. */
   private static final Duration AFTER_LOSS = Duration.ofSeconds(1);
 
+  /** What a run does on the seats that it has booked. */
+  interface Script<R> {
+    /** Comes before each attempt's booking. */
+    default void prepare(int ranks) {}
+
+    /** Returns the seats that it can use. */
+    default Seating narrow(Seating offered, int ranks) {
+      return offered;
+    }
+
+    /** Returns nothing if the ranks could not have their seats. */
+    List<R> play(List<Seat> seats, Stage<R> stage);
+  }
+
+  /** Runs a barrier stage on the booked seats. */
+  interface Stage<R> {
+    <T> List<R> run(RDD<T> rows, RankFunction<T, Iterator<R>> function);
+
+    /** With no rows, and each rank on its seat's own GPU, whichever Spark gives its task. */
+    List<R> runOnSeats(RankFunction<Object, Iterator<R>> function);
+  }
+
   private final Cluster cluster;
   private final Options options;
-  private final Input<T> input;
-  private final RankFunction<T, Iterator<R>> function;
+  private final Script<R> script;
   private byte @Nullable [] checkpoint;
 
-  Run(Cluster cluster, Input<T> input, RankFunction<T, Iterator<R>> function) {
+  Run(Cluster cluster, Script<R> script) {
     this.cluster = cluster;
     this.options = cluster.options();
-    this.input = input;
-    this.function = function;
+    this.script = script;
   }
 
   List<R> toEnd(OptionalInt ranks) {
@@ -81,7 +102,7 @@ final class Run<T, R> {
     if (loss.getCause() instanceof FetchFailedException failure
         && failure.toTaskFailedReason() instanceof FetchFailed fetch
         && fetch.bmAddress() != null) {
-      ((MapOutputTrackerMaster) input.context().env().mapOutputTracker())
+      ((MapOutputTrackerMaster) cluster.context().env().mapOutputTracker())
           .removeOutputsOnExecutor(fetch.bmAddress().executorId());
     }
   }
@@ -101,7 +122,7 @@ final class Run<T, R> {
 
   /** A preferred location is only a hint, so a stage that Spark put elsewhere is run again. */
   private List<R> attempt(int number, Seating first, int count) {
-    RDD<T> rows = Job.partitioned(input, count);
+    script.prepare(count);
     Wait queue =
         cluster
             .queueWatch()
@@ -110,7 +131,7 @@ final class Run<T, R> {
     for (long backoff = FIRST_BACKOFF_MILLIS;
         ;
         backoff = Math.min(2 * backoff, LONGEST_BACKOFF_MILLIS)) {
-      List<R> results = submit(number, rows, seating, count);
+      List<R> results = submit(number, script.narrow(seating, count), count);
       if (!results.isEmpty()) {
         return results;
       }
@@ -121,24 +142,54 @@ final class Run<T, R> {
   }
 
   /** Returns nothing if the ranks could not have their seats. */
-  private List<R> submit(int number, RDD<T> rows, Seating seating, int count) {
-    try (SeatQueue.Booking booking = cluster.book(seating, count);
-        RunDesk.Inbox inbox = cluster.openInbox()) {
+  private List<R> submit(int number, Seating seating, int count) {
+    try (SeatQueue.Booking booking = cluster.book(seating, count)) {
       List<Seat> seats = booking.seats();
-      if (booking.hasWaited() && !cluster.stillHas(seats)) {
-        return List.of();
-      }
-      Plan plan = cluster.planForRun(seating, seats, new Attempt(number, inbox.id(), checkpoint));
-      RDD<R> stage = Job.stage(rows, seats, plan, function, ScalaBridge.anyTag());
-      try {
-        return new StageRunner<>(
-                cluster,
-                cluster.isDynamic() ? new LateBarrierRdd<>(stage, seats) : stage,
-                seats,
-                inbox)
-            .collect();
-      } finally {
-        checkpoint = inbox.checkpoint().orElse(checkpoint);
+      return booking.hasWaited() && !cluster.stillHas(seats)
+          ? List.of()
+          : script.play(seats, new Booked(number, seating, seats));
+    }
+  }
+
+  private final class Booked implements Stage<R> {
+    private final int attempt;
+    private final Seating seating;
+    private final List<Seat> seats;
+
+    Booked(int attempt, Seating seating, List<Seat> seats) {
+      this.attempt = attempt;
+      this.seating = seating;
+      this.seats = seats;
+    }
+
+    @Override
+    public <T> List<R> run(RDD<T> rows, RankFunction<T, Iterator<R>> function) {
+      return collect(rows, function, false);
+    }
+
+    @Override
+    public List<R> runOnSeats(RankFunction<Object, Iterator<R>> function) {
+      JavaSparkContext spark = JavaSparkContext.fromSparkContext(cluster.context());
+      return collect(spark.parallelize(List.of(), seats.size()).rdd(), function, true);
+    }
+
+    private <T> List<R> collect(
+        RDD<T> rows, RankFunction<T, Iterator<R>> function, boolean exactGpus) {
+      try (RunDesk.Inbox inbox = cluster.openInbox()) {
+        Plan plan =
+            cluster.planForRun(
+                seating, seats, exactGpus, new Attempt(attempt, inbox.id(), checkpoint));
+        RDD<R> stage = Job.stage(rows, seats, plan, function, ScalaBridge.anyTag());
+        try {
+          return new StageRunner<>(
+                  cluster,
+                  cluster.isDynamic() ? new LateBarrierRdd<>(stage, seats) : stage,
+                  seats,
+                  inbox)
+              .collect();
+        } finally {
+          checkpoint = inbox.checkpoint().orElse(checkpoint);
+        }
       }
     }
   }

@@ -9,27 +9,17 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import org.apache.spark.rpc.RpcCallContext;
-import org.apache.spark.rpc.RpcEndpoint;
 import org.apache.spark.rpc.RpcEnv;
 import org.jspecify.annotations.Nullable;
-import scala.Function1;
-import scala.PartialFunction;
-import scala.runtime.AbstractPartialFunction;
-import scala.runtime.BoxedUnit;
 
-/**
- * Where ranks reach the driver with checkpoints and failures. It is an endpoint of Spark's RPC, so
- * it opens no port, needs no plugin, and has Spark's authentication. Thread safe.
- */
-final class RunDesk implements RpcEndpoint {
+/** Where ranks reach the driver with checkpoints and failures. Thread safe. */
+final class RunDesk extends Desk {
   static final String NAME = "lockstep-runs";
 
-  private final RpcEnv env;
   private final AtomicLong ids = new AtomicLong();
   private final Map<Long, Inbox> open = new ConcurrentHashMap<>();
 
-  /** What a rank has to say. It crosses as bytes, since Spark's RPC cannot load our classes. */
+  /** What a rank has to say. */
   enum Subject {
     CHECKPOINT,
     FAILURE
@@ -60,7 +50,7 @@ final class RunDesk implements RpcEndpoint {
   }
 
   RunDesk(RpcEnv env) {
-    this.env = env;
+    super(env);
   }
 
   static byte[] letter(long inbox, Subject subject, byte[] body) {
@@ -78,30 +68,9 @@ final class RunDesk implements RpcEndpoint {
   }
 
   @Override
-  public RpcEnv rpcEnv() {
-    return env;
-  }
-
-  @Override
-  public PartialFunction<Object, BoxedUnit> receiveAndReply(RpcCallContext caller) {
-    return new AbstractPartialFunction<>() {
-      @Override
-      public boolean isDefinedAt(Object message) {
-        return message instanceof byte[];
-      }
-
-      @Override
-      public <A, B> B applyOrElse(A message, Function1<A, B> otherwise) {
-        if (!(message instanceof byte[] letter)) {
-          return otherwise.apply(message);
-        }
-        read(ByteBuffer.wrap(letter));
-        caller.reply("");
-        @SuppressWarnings("unchecked") // B is Unit or above it.
-        B unit = (B) BoxedUnit.UNIT;
-        return unit;
-      }
-    };
+  Object answer(Object message) {
+    read(ByteBuffer.wrap((byte[]) message));
+    return "";
   }
 
   private void read(ByteBuffer letter) {

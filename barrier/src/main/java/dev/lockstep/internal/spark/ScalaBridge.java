@@ -3,9 +3,9 @@ package dev.lockstep.internal.spark;
 import dev.lockstep.LockstepException;
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import org.apache.commons.lang3.reflect.MethodUtils;
 import scala.collection.JavaConverters;
 import scala.collection.immutable.$colon$colon;
 import scala.collection.immutable.List$;
@@ -31,20 +31,27 @@ public final class ScalaBridge {
     return JavaConverters.asScalaIterator(rows);
   }
 
-  static <T> scala.collection.immutable.List<T> listOf(T element) {
-    return new $colon$colon<>(element, List$.MODULE$.empty());
+  public static <T> scala.collection.immutable.List<T> listOf(List<T> elements) {
+    scala.collection.immutable.List<T> list = List$.MODULE$.empty();
+    for (int i = elements.size() - 1; i >= 0; i--) {
+      list = new $colon$colon<>(elements.get(i), list);
+    }
+    return list;
   }
 
-  /** Calls a method that returns a {@code Seq}, and takes only booleans. */
-  static <T> List<T> callForList(Class<T> element, Object target, String method, Object... flags) {
-    Class<?>[] parameters = new Class<?>[flags.length];
-    Arrays.fill(parameters, boolean.class);
+  /** Calls a method that returns a {@code Seq}. */
+  public static <T> List<T> callForList(
+      Class<T> element, Object target, String method, Object... arguments) {
+    List<T> list = new ArrayList<>();
+    JavaConverters.asJavaIterable((scala.collection.Iterable<?>) call(target, method, arguments))
+        .forEach(item -> list.add(element.cast(item)));
+    return list;
+  }
+
+  /** Calls the public method of that name that takes these arguments. */
+  public static Object call(Object target, String method, Object... arguments) {
     try {
-      Object seq = target.getClass().getMethod(method, parameters).invoke(target, flags);
-      List<T> list = new ArrayList<>();
-      JavaConverters.asJavaIterable((scala.collection.Iterable<?>) seq)
-          .forEach(item -> list.add(element.cast(item)));
-      return list;
+      return MethodUtils.invokeMethod(target, method, arguments);
     } catch (InvocationTargetException e) {
       throw new LockstepException("Spark's %s() failed: %s".formatted(method, e.getCause()), e);
     } catch (ReflectiveOperationException e) {

@@ -3,6 +3,7 @@ package dev.lockstep.internal.spark;
 import dev.lockstep.internal.Setting;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -85,6 +86,32 @@ record Seating(List<Seat> seats, int defaultRanks, String unit, String advice) {
             .map(Map.Entry::getKey)
             .collect(Collectors.toSet());
     return seats.stream().filter(chosen::contains).toList();
+  }
+
+  /** Returns exactly that many seats, by rank. A rank keeps its earlier seat if that is here. */
+  Seating keeping(List<Seat> earlier, int ranks) {
+    List<Seat> kept = earlier.stream().filter(seats::contains).limit(ranks).toList();
+    List<Seat> taken = new ArrayList<>(kept);
+    List<Seat> byRank = new ArrayList<>();
+    for (int rank = 0; byRank.size() < ranks; rank++) {
+      if (rank < earlier.size() && kept.contains(earlier.get(rank))) {
+        byRank.add(earlier.get(rank));
+      } else if (taken.size() < ranks) {
+        Seat spare =
+            seats.stream()
+                .filter(seat -> !taken.contains(seat))
+                .min(
+                    Comparator.comparingLong(
+                        seat ->
+                            taken.stream()
+                                .filter(other -> other.executor().equals(seat.executor()))
+                                .count()))
+                .orElseThrow();
+        taken.add(spare);
+        byRank.add(spare);
+      }
+    }
+    return new Seating(byRank, ranks, unit, advice);
   }
 
   /** Returns the most seats that one executor has among these. */

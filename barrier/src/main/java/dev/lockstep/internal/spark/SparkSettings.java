@@ -68,6 +68,16 @@ public record SparkSettings(SparkConf conf) {
     return !isOneProcess() && conf.getDouble(EXECUTOR_GPUS, 0) > 0;
   }
 
+  /** On an executor, returns how many cores it has. */
+  int executorCores() {
+    int host = Runtime.getRuntime().availableProcessors();
+    return Math.min(
+        host,
+        isOneProcess()
+            ? org.apache.spark.SparkContext$.MODULE$.numDriverCores(master(), conf)
+            : conf.getInt("spark.executor.cores", host));
+  }
+
   double taskGpus() {
     return conf.getDouble(TASK_GPUS, 0);
   }

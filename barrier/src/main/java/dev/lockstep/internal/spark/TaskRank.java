@@ -13,6 +13,7 @@ import dev.lockstep.internal.rank.Membership;
 import dev.lockstep.internal.rank.Overseer;
 import dev.lockstep.internal.rank.RankSpec;
 import dev.lockstep.internal.rank.Rendezvous;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -75,6 +76,15 @@ public final class TaskRank {
     Backend backend =
         Backends.select(options, settings.gpusAssigned() || taskGpu() != null, settings.isLocal());
     return acquire(new Plan(options, backend.name(), Map.of(), Integer.MAX_VALUE, null));
+  }
+
+  /** Returns this rank's share of its executor's cores. */
+  public int cores() {
+    List<String> addresses = placement.addresses();
+    return Math.max(
+        1,
+        settings.executorCores()
+            / Collections.frequency(addresses, addresses.get(placement.rank())));
   }
 
   Placement placement() {

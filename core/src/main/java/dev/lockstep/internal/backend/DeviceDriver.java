@@ -5,7 +5,7 @@ import java.util.function.Supplier;
 /**
  * One device's memory and streams. Arguments have been checked, and sizes are never 0.
  *
- * <p>The caller holds one lock around all calls but {@link #compile} and {@link
+ * <p>The caller holds one lock around all calls but {@link #compile}, {@link #blas} and {@link
  * DeviceQueue#advance}. No call waits for a stream. Failures are {@link BackendException}s; {@link
  * IllegalArgumentException} refuses what only the backend can judge, and changes nothing.
  */
@@ -52,6 +52,9 @@ public interface DeviceDriver {
 
   /** Compiles a kernel, and returns the step that loads it, for which the stream must be idle. */
   Supplier<DeviceFunction> compile(KernelSource source);
+
+  /** Loads BLAS, and returns the step that opens it, for which the stream must be idle. */
+  Supplier<DeviceBlas> blas();
 
   /** Returns communicators on the stream, not yet connected. They own the peers' sockets. */
   Fabric fabric(Peers peers);

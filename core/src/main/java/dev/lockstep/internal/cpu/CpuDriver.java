@@ -4,6 +4,7 @@ import com.sun.management.OperatingSystemMXBean;
 import dev.lockstep.internal.OffHeap;
 import dev.lockstep.internal.Units;
 import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.DeviceBlas;
 import dev.lockstep.internal.backend.DeviceDriver;
 import dev.lockstep.internal.backend.DeviceFunction;
 import dev.lockstep.internal.backend.DeviceInfo;
@@ -33,8 +34,8 @@ final class CpuDriver implements DeviceDriver {
           "",
           "cpu",
           Set.of(),
-          SYSTEM.getTotalMemorySize(),
-          SYSTEM.getTotalMemorySize() / 2,
+          OffHeap.hostBytes(),
+          OffHeap.hostBytes() / 2,
           "The JVM's heap and the host's other processes hold the rest.");
 
   @Override
@@ -123,6 +124,11 @@ final class CpuDriver implements DeviceDriver {
     throw new UnsupportedOperationException(
         "The cpu backend cannot run the CUDA kernel %s. Check device().backend(), and do that step in Java."
             .formatted(source.name()));
+  }
+
+  @Override
+  public Supplier<DeviceBlas> blas() {
+    throw new UnsupportedOperationException("The cpu backend's memory needs no device BLAS.");
   }
 
   @Override

@@ -86,6 +86,14 @@ final class Buffers {
         });
   }
 
+  /** Borrows memory that is known to be this device's. */
+  OwnedView adopt(Block block) {
+    return session.get(
+        () ->
+            hold(block.address(), block.type(), block.count(), Allocation.Owner.LENDER)
+                .orElseThrow());
+  }
+
   void keep(String name, Allocation allocation) {
     if (allocation.owner() != Allocation.Owner.POOL) {
       throw new IllegalArgumentException(

@@ -6,12 +6,14 @@ import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.backend.DeviceBlas;
 import dev.lockstep.internal.backend.DeviceDriver;
 import dev.lockstep.internal.backend.DeviceFunction;
 import dev.lockstep.internal.backend.DeviceInfo;
 import dev.lockstep.internal.backend.Fabric;
 import dev.lockstep.internal.backend.KernelSource;
 import dev.lockstep.internal.backend.Peers;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -21,6 +23,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A device's driver, its lock, and the accounts of what is on it. It outlives tasks. Thread safe:
@@ -40,7 +44,11 @@ final class DeviceMemory {
   /** Freeing one waits for the device, so it waits here until the stream is idle. */
   private final Deque<Block> closedWindows = new ArrayDeque<>();
 
+  /** The pinned memory of loading tasks that have ended. */
+  private final Deque<Long> spareConveyors = new ArrayDeque<>();
+
   private final LongSupplier clock;
+  private @Nullable DeviceBlas blas;
   private long cap;
   private long idleNanos;
   private long allocatedBytes;
@@ -49,6 +57,7 @@ final class DeviceMemory {
   private long lastUse;
   private boolean trimmed = true;
   private boolean closed;
+  private boolean released;
 
   DeviceMemory(DeviceDriver driver, LongSupplier clock) {
     this.driver = driver;
@@ -74,6 +83,36 @@ final class DeviceMemory {
     return kernels;
   }
 
+  synchronized DeviceBlas blas(Supplier<DeviceBlas> open) {
+    if (blas == null) {
+      blas = open.get();
+    }
+    return blas;
+  }
+
+  /** Returns {@link Conveyor#BYTES} of staging. Pinning beside a pending collective can block. */
+  long takeConveyor(Wait wait) {
+    for (; ; wait.pause()) {
+      synchronized (this) {
+        if (!spareConveyors.isEmpty()) {
+          return spareConveyors.pop();
+        }
+        if (isIdle()) {
+          return driver.allocateStaging(Conveyor.BYTES);
+        }
+      }
+    }
+  }
+
+  synchronized void giveConveyor(long address) {
+    spareConveyors.push(address);
+    touch();
+  }
+
+  synchronized void idleAfter(Duration time) {
+    idleNanos = time.toNanos();
+  }
+
   synchronized Fabric fabric(Peers peers) {
     return driver.fabric(peers);
   }
@@ -85,7 +124,7 @@ final class DeviceMemory {
     awaitIdle(wait);
     synchronized (this) {
       cap = options.get(Setting.MAX_DEVICE_MEMORY).orElse(info().defaultCap());
-      idleNanos = options.get(Setting.IDLE_TIMEOUT).toNanos();
+      idleAfter(options.get(Setting.IDLE_TIMEOUT));
       lastUse = clock.getAsLong();
       long wanted = options.get(Setting.MAX_HOST_MEMORY);
       if (stagingBytes != wanted) {
@@ -121,7 +160,12 @@ final class DeviceMemory {
 
   /** Returns 0 if the cap or the device does not allow it. */
   synchronized long allocate(long bytes) {
-    long address = bytes > cap - allocatedBytes ? 0 : driver.allocate(bytes);
+    return allocate(bytes, cap);
+  }
+
+  /** The same, under a cap of the caller's. */
+  synchronized long allocate(long bytes, long limit) {
+    long address = bytes > limit - allocatedBytes ? 0 : driver.allocate(bytes);
     if (address != 0) {
       allocatedBytes += bytes;
     }
@@ -144,6 +188,9 @@ final class DeviceMemory {
   }
 
   synchronized void free(Block block) {
+    if (released) {
+      return; // A killed loader outlived the device, and the pool went with that.
+    }
     allocatedBytes -= block.bytes();
     touch();
     if (windows.containsKey(block.address())) {
@@ -187,6 +234,7 @@ final class DeviceMemory {
     lastUse = clock.getAsLong(); // So that a device in error is not asked again at once.
     if (tryTrim()) {
       trimmed = true;
+      freeConveyors();
       if (stagingToo) {
         freeStaging();
       }
@@ -206,8 +254,21 @@ final class DeviceMemory {
         .filter(block -> block.count() > 0)
         .forEach(block -> steps.add(() -> free(block)));
     steps.addAll(
-        List.of(this::freeClosedWindows, this::unloadKernels, this::freeStaging, driver::close));
+        List.of(
+            this::freeClosedWindows,
+            this::unloadKernels,
+            blas == null ? () -> {} : blas::close,
+            this::freeConveyors,
+            this::freeStaging,
+            () -> released = true,
+            driver::close));
     Cleanup.all(steps);
+  }
+
+  private void freeConveyors() {
+    while (!spareConveyors.isEmpty()) {
+      driver.freeStaging(spareConveyors.pop());
+    }
   }
 
   private void unloadKernels() {

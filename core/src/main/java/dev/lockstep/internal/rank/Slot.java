@@ -17,7 +17,7 @@ final class Slot {
   private final DeviceMemory memory;
   private boolean leased;
   private String lastSeat = "";
-  private @Nullable Group group;
+  private volatile @Nullable Group group;
 
   Slot(String device, DeviceMemory memory) {
     this.device = device;
@@ -77,11 +77,16 @@ final class Slot {
     memory.awaitIdle(wait);
   }
 
+  /** Until a failed communicator is aborted, it may yet launch on memory that was freed. */
+  boolean isPoolSafe() {
+    Group current = group;
+    return current == null || current.isUsable() || current.isClosed();
+  }
+
   /** Gives back what is not in use. */
   void tidy() {
     Group current = group();
-    // Until a failed one is aborted, it may yet launch on memory that was freed.
-    BooleanSupplier safe = () -> current == null || current.isUsable() || current.isClosed();
+    BooleanSupplier safe = this::isPoolSafe;
     synchronized (this) {
       if (!leased && current == group) {
         if (current != null && !current.isUsable()) {

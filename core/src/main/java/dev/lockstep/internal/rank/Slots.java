@@ -6,6 +6,7 @@ import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.DeviceRequest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +22,7 @@ public final class Slots implements AutoCloseable {
 
   private final List<Slot> slots = new CopyOnWriteArrayList<>();
   private final LongSupplier clock;
+  private final Depot depot = new Depot(this);
   private boolean closed;
 
   /** The clock, in nanoseconds, decides when a pool is idle. */
@@ -33,9 +35,7 @@ public final class Slots implements AutoCloseable {
 
   /** Never waits for a lease. */
   synchronized Claim claim(RankSpec spec) {
-    if (closed) {
-      throw new BackendException("its executor is shutting down.").asLoss();
-    }
+    checkOpen();
     Backend backend = spec.backend();
     String device = backend.resolve(spec.device());
     String name = backend.name() + " " + device;
@@ -58,6 +58,25 @@ public final class Slots implements AutoCloseable {
     Claim claim = new Claim(slot, slot.tryLease());
     slots.add(slot);
     return claim;
+  }
+
+  public Depot depot() {
+    return depot;
+  }
+
+  /** On the CPU every rank can read any memory, so resident data has a slot that no rank takes. */
+  synchronized Slot forResidentData(Backend backend, DeviceRequest request) {
+    checkOpen();
+    String device = backend.resolve(request);
+    String name = backend.name() + " " + device + (backend.usesGpus() ? "" : " for resident data");
+    for (Slot slot : slots) {
+      if (slot.device().equals(name)) {
+        return slot;
+      }
+    }
+    Slot slot = new Slot(name, new DeviceMemory(backend.open(device, request), clock));
+    slots.add(slot);
+    return slot;
   }
 
   /** Shrinks idle pools and drops communicators that peers have left. Call it now and then. */
@@ -85,8 +104,15 @@ public final class Slots implements AutoCloseable {
             .start("a device to fall idle");
     List<Runnable> steps = new ArrayList<>();
     slots.forEach(slot -> steps.add(slot::startClosing));
+    steps.add(depot::close);
     slots.forEach(slot -> steps.add(() -> slot.close(wait)));
     slots.clear();
     Cleanup.all(steps);
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new BackendException("its executor is shutting down.").asLoss();
+    }
   }
 }

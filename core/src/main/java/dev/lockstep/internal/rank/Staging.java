@@ -35,17 +35,32 @@ final class Staging {
   }
 
   /** Returns when the array has been read, which may be before the device has all of it. */
-  synchronized void upload(HeapArray source, View target) {
-    for (long done = 0; done < source.bytes(); done += pieceBytes) {
+  void upload(HeapArray source, View target) {
+    upload(
+        target,
+        (staged, offset, bytes) -> OffHeap.fromArray(staged, source.array(), offset, bytes));
+  }
+
+  /** The same, from off-heap memory. */
+  void upload(long source, View target) {
+    upload(target, (staged, offset, bytes) -> OffHeap.copy(staged, source + offset, bytes));
+  }
+
+  private interface Source {
+    void read(long staged, long offset, long bytes);
+  }
+
+  private synchronized void upload(View target, Source source) {
+    for (long done = 0; done < target.bytes(); done += pieceBytes) {
       long offset = done;
-      long bytes = Math.min(pieceBytes, source.bytes() - offset);
+      long bytes = Math.min(pieceBytes, target.bytes() - offset);
       long staged = reserve(bytes);
       busyUntil[segment] =
           session.submit(
               session.main(),
               List.of(target),
               queue -> {
-                OffHeap.fromArray(staged, source.array(), offset, bytes);
+                source.read(staged, offset, bytes);
                 queue.copy(target.start() + offset, staged, bytes);
               });
     }

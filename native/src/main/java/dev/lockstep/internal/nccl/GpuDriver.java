@@ -7,6 +7,7 @@ import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Units;
 import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.DeviceBlas;
 import dev.lockstep.internal.backend.DeviceDriver;
 import dev.lockstep.internal.backend.DeviceFunction;
 import dev.lockstep.internal.backend.DeviceInfo;
@@ -17,6 +18,7 @@ import dev.lockstep.internal.backend.Peers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -234,8 +236,14 @@ final class GpuDriver implements DeviceDriver {
 
   @Override
   public Supplier<DeviceFunction> compile(KernelSource source) {
-    KernelCompiler.Binary binary = libraries.compiler().compile(source, capability);
+    KernelCompiler.Binary binary = libraries.extras().compiler().compile(source, capability);
     return () -> GpuKernel.load(context, source.name(), binary);
+  }
+
+  @Override
+  public Supplier<DeviceBlas> blas() {
+    BiFunction<GpuContext, GpuStream, DeviceBlas> open = libraries.extras().blas();
+    return () -> open.apply(context, stream);
   }
 
   @Override

@@ -7,7 +7,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -31,22 +30,17 @@ final class Libraries {
           "NCCL_RUNTIME_CONNECT");
 
   private final CudaApi cuda;
-  private final Supplier<KernelCompiler> compiler;
+  private final Extras extras;
   private final Map<String, String> environment;
   private final NcclApi nccl;
   private final String hostId;
   private final List<String> visibleDevices;
   private final int ncclVersion;
 
-  /** The compiler is asked for at each use, since most jobs need none. */
   Libraries(
-      CudaApi cuda,
-      NcclApi nccl,
-      Supplier<KernelCompiler> compiler,
-      String hostId,
-      Map<String, String> environment) {
+      CudaApi cuda, NcclApi nccl, Extras extras, String hostId, Map<String, String> environment) {
     String visibleDevices = environment.get("CUDA_VISIBLE_DEVICES");
-    this.compiler = compiler;
+    this.extras = extras;
     this.environment = environment;
     this.cuda = cuda;
     this.nccl = nccl;
@@ -85,8 +79,8 @@ final class Libraries {
     return ncclVersion;
   }
 
-  KernelCompiler compiler() {
-    return compiler.get();
+  Extras extras() {
+    return extras;
   }
 
   Map<String, String> environment() {

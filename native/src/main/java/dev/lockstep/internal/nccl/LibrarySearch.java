@@ -25,6 +25,8 @@ final class LibrarySearch {
   static final String NCCL = "libnccl.so.2";
 
   static final String NVRTC = "libnvrtc.so.13";
+  static final String CUBLAS = "libcublas.so.13";
+  static final String CUBLAS_LT = "libcublasLt.so.13";
 
   /** In the order of loading. */
   private static final List<String> NEEDED = List.of(DRIVER, RUNTIME, NCCL);
@@ -83,12 +85,20 @@ final class LibrarySearch {
   }
 
   Found findCompiler() {
-    return find(NVRTC)
+    return findExtra(NVRTC, "compiles kernels", "nvidia-cuda-nvrtc");
+  }
+
+  Found findBlas() {
+    return findExtra(CUBLAS, "the estimators need", "nvidia-cublas");
+  }
+
+  private Found findExtra(String name, String purpose, String wheel) {
+    return find(name)
         .orElseThrow(
             () ->
                 new BackendException(
-                    "this host lacks %s, which compiles kernels. Install it (pip install nvidia-cuda-nvrtc), or name its folder in %s. Searched: %s."
-                        .formatted(NVRTC, Setting.LIBRARY_PATH, searched())));
+                    "this host lacks %s, which %s. Install it (pip install %s), or name its folder in %s. Searched: %s."
+                        .formatted(name, purpose, wheel, Setting.LIBRARY_PATH, searched())));
   }
 
   /** Returns the folder beside the libraries that has CUDA's headers, if there is one. */

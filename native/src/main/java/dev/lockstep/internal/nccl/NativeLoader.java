@@ -3,6 +3,7 @@ package dev.lockstep.internal.nccl;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.DeviceBlas;
 import dev.lockstep.internal.backend.DeviceRequest;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -15,6 +16,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.BiFunction;
+import org.bytedeco.cuda.global.cublas;
 import org.bytedeco.javacpp.Loader;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,6 +30,8 @@ final class NativeLoader {
   private static final String INTERFACE = "NCCL_SOCKET_IFNAME";
 
   private static @Nullable KernelCompiler compiler;
+
+  private static boolean hasBlas;
 
   private NativeLoader() {}
 
@@ -43,7 +48,18 @@ final class NativeLoader {
       return new Libraries(
           new JavaCppCuda(),
           new JavaCppNccl(),
-          () -> loadCompiler(request.options()),
+          new Extras() {
+            @Override
+            public KernelCompiler compiler() {
+              return loadCompiler(request.options());
+            }
+
+            @Override
+            public BiFunction<GpuContext, GpuStream, DeviceBlas> blas() {
+              loadBlas(request.options());
+              return JavaCppCublas::new;
+            }
+          },
           hostId,
           System.getenv());
     } catch (LinkageError | MalformedURLException e) {
@@ -76,6 +92,22 @@ final class NativeLoader {
       }
     }
     return compiler;
+  }
+
+  private static synchronized void loadBlas(Options options) {
+    if (!hasBlas) {
+      LibrarySearch.Found blas = search(options).findBlas();
+      try {
+        // The two must be of one release.
+        load(blas.file().resolveSibling(LibrarySearch.CUBLAS_LT));
+        load(blas.file());
+        Loader.load(cublas.class);
+        LOG.info("Loaded {}, found through {}", blas.file(), blas.source());
+        hasBlas = true;
+      } catch (LinkageError | MalformedURLException e) {
+        throw new BackendException("cannot load %s: %s".formatted(blas.file(), e), e);
+      }
+    }
   }
 
   /** The real name of the driver's file has its version. */

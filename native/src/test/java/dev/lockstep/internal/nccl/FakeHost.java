@@ -1,5 +1,7 @@
 package dev.lockstep.internal.nccl;
 
+import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.DeviceBlas;
 import dev.lockstep.testing.LocalRanks;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;
@@ -9,6 +11,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
 
 /**
  * The books that the fake libraries share: what is open, which call fails, which rule was broken.
@@ -34,10 +37,20 @@ final class FakeHost {
 
   /** The compiler makes each kernel {@link FakeCuda#cuLaunchKernel the one}. */
   Libraries libraries() {
-    KernelCompiler compiler =
-        (source, capability) -> new KernelCompiler.Binary(new byte[1], source.name());
+    Extras extras =
+        new Extras() {
+          @Override
+          public KernelCompiler compiler() {
+            return (source, capability) -> new KernelCompiler.Binary(new byte[1], source.name());
+          }
+
+          @Override
+          public BiFunction<GpuContext, GpuStream, DeviceBlas> blas() {
+            throw new BackendException("this host lacks cuBLAS.");
+          }
+        };
     return new Libraries(
-        faulty(CudaApi.class, cuda), faulty(NcclApi.class, nccl), () -> compiler, "", environment);
+        faulty(CudaApi.class, cuda), faulty(NcclApi.class, nccl), extras, "", environment);
   }
 
   LocalRanks ranks(int size) {

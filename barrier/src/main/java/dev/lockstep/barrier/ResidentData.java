@@ -1,0 +1,63 @@
+package dev.lockstep.barrier;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.Shard;
+import dev.lockstep.internal.spark.Residency;
+import java.util.List;
+
+/**
+ * Rows that were loaded into the ranks' devices, for any number of runs. What a lost executor held
+ * is loaded again before the next run. Any thread of the driver may call it.
+ *
+ * <pre>{@code
+ * try (ResidentData data = Lockstep.on(rdd).load((rows, sink) -> sink.add(toBuffer(rows)))) {
+ *   List<Long> sizes = data.run((comm, shard) -> shard.bytes());
+ * }
+ * }</pre>
+ */
+public final class ResidentData implements AutoCloseable {
+  private final Residency<?, Boolean> residency;
+
+  ResidentData(Residency<?, Boolean> residency) {
+    this.residency = residency;
+  }
+
+  /** Returns the number of ranks of its runs. */
+  public int ranks() {
+    return residency.ranks();
+  }
+
+  /** Returns the size of all its blocks. */
+  public long bytes() {
+    return residency.bytes();
+  }
+
+  /**
+   * Runs the function on every rank now, with the options of the job that loaded the data, and
+   * returns the results by rank.
+   *
+   * @throws dev.lockstep.LockstepException if any rank fails
+   */
+  public <R> List<R> run(ShardFunction<Shard, R> function) {
+    requireNonNull(function, "The function is null.");
+    return runWith(List.of(), (comm, shards) -> function.call(comm, shards.get(0)));
+  }
+
+  /**
+   * The same, over this data and then the others, which must have as many ranks. Data that was
+   * loaded by key has equal keys on the same rank.
+   */
+  public <R> List<R> runWith(List<ResidentData> others, ShardFunction<List<Shard>, R> function) {
+    requireNonNull(function, "The function is null.");
+    return residency.run(
+        others.stream().<Residency<?, ?>>map(other -> other.residency).toList(),
+        summaries -> function);
+  }
+
+  /** Frees the data on the executors. Closing twice is harmless. */
+  @Override
+  public void close() {
+    residency.close();
+  }
+}

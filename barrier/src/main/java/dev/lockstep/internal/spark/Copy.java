@@ -1,0 +1,8 @@
+package dev.lockstep.internal.spark;
+
+import java.io.Serializable;
+
+/** One task attempt's copy of a partition, as the driver knows it. */
+record Copy<S extends Serializable>(
+    int partition, Seat seat, int round, long attempt, long bytes, S summary)
+    implements Serializable {}

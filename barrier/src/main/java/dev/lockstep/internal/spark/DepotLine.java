@@ -1,0 +1,78 @@
+package dev.lockstep.internal.spark;
+
+import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.rank.Depot;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.rpc.IsolatedRpcEndpoint;
+import org.apache.spark.rpc.RpcEndpointRef;
+import org.apache.spark.rpc.RpcEnv;
+import org.jspecify.annotations.Nullable;
+import scala.Tuple3;
+
+/**
+ * The driver's line to an executor's resident data. Freeing through a task would need a free slot,
+ * and the luck to land there. It has a thread of its own, since it waits for the device's lock.
+ */
+final class DepotLine extends Desk implements IsolatedRpcEndpoint {
+  private static @Nullable DepotLine current;
+
+  private final RpcEndpointRef self;
+
+  /** The open data sets that the driver knows this executor to hold. */
+  private final Set<Long> announced = ConcurrentHashMap.newKeySet();
+
+  private DepotLine(RpcEnv env) {
+    super(env);
+    this.self = env.setupEndpoint("lockstep-depot", this);
+  }
+
+  /** On an executor, makes sure that the driver can free what is loaded here from now on. */
+  static void announce(long data, Wait wait) {
+    DepotLine line = current();
+    if (!line.announced.contains(data)) {
+      Object message = new Tuple3<>(data, SparkEnv.get().executorId(), line.self);
+      if (!Boolean.TRUE.equals(askDriver(DepotDesk.NAME, message, wait))) {
+        throw new IllegalArgumentException("The resident data has been closed.");
+      }
+      line.announced.add(data);
+    }
+  }
+
+  /** Returns the message that asks for {@link Depot#sweep}. */
+  static long[] sweep(long data, int round, LongStream attempts) {
+    return LongStream.concat(LongStream.of(data, round), attempts).toArray();
+  }
+
+  @Override
+  Object answer(Object message) {
+    long[] words = (long[]) message;
+    if (words[1] == Depot.LAST_ROUND) {
+      announced.remove(words[0]);
+    }
+    ExecutorState.slots()
+        .depot()
+        .sweep(
+            words[0],
+            (int) words[1],
+            Arrays.stream(words).skip(2).boxed().collect(Collectors.toSet()));
+    return true;
+  }
+
+  @Override
+  public int threadCount() {
+    return 1;
+  }
+
+  private static synchronized DepotLine current() {
+    RpcEnv env = SparkEnv.get().rpcEnv();
+    if (current == null || !current.rpcEnv().equals(env)) {
+      current = new DepotLine(env);
+    }
+    return current;
+  }
+}

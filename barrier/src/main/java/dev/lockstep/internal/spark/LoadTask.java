@@ -1,0 +1,121 @@
+package dev.lockstep.internal.spark;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.OutOfDeviceMemoryException;
+import dev.lockstep.internal.Failure;
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.Backends;
+import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.rank.Depot;
+import dev.lockstep.internal.rank.Intake;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.storage.RDDBlockId;
+import org.apache.spark.storage.StorageLevel;
+import scala.runtime.AbstractFunction1;
+
+/** An ordinary task's body: it puts one partition on the device of its seat. */
+final class LoadTask<T, S extends Serializable>
+    extends AbstractFunction1<scala.collection.Iterator<T>, byte[]> implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  /** What all tasks of a round share. {@code hold} is negative unless executors can idle out. */
+  record Round(
+      long data,
+      int number,
+      List<Seat> byPartition,
+      boolean keyed,
+      Options options,
+      String backend,
+      int hold)
+      implements Serializable {}
+
+  private final Round round;
+  private final PartitionLoader<T, S> loader;
+
+  LoadTask(Round round, PartitionLoader<T, S> loader) {
+    this.round = round;
+    this.loader = loader;
+  }
+
+  /** Returns a {@link Copy}, a failure that no retry would cure, or nothing if it is misplaced. */
+  @Override
+  public byte[] apply(scala.collection.Iterator<T> rows) {
+    TaskContext task = TaskContext.get();
+    SparkEnv env = SparkEnv.get();
+    Optional<Seat> seat = seatOn(env.executorId(), task);
+    if (seat.isEmpty()) {
+      return new byte[0];
+    }
+    String who =
+        "The loader of partition %d (executor %s, host %s)"
+            .formatted(task.partitionId(), env.executorId(), seat.get().host());
+    try {
+      return Bytes.of(load(rows, seat.get(), task, watch(who, task)));
+    } catch (OutOfDeviceMemoryException e) {
+      return Bytes.of(Failure.of(e).encode());
+    } catch (IllegalArgumentException | BackendException e) {
+      LockstepException named = new LockstepException(who + " failed: " + e.getMessage(), e);
+      return Bytes.of(Failure.of(named).encode());
+    } catch (RuntimeException e) {
+      throw e;
+    } catch (Exception e) {
+      throw new LockstepException(who + " failed: " + e, e);
+    }
+  }
+
+  /**
+   * A first attempt loads only where it was sent, so that the layout, and with it the bits of a
+   * result, repeat. A speculative one that left at once would win its race with nothing done.
+   */
+  private Optional<Seat> seatOn(String executor, TaskContext task) {
+    Stream<Seat> own = Stream.of(round.byPartition.get(task.partitionId()));
+    boolean anywhere = task.attemptNumber() > 0 && !round.keyed;
+    return (anywhere ? Stream.concat(own, round.byPartition.stream()) : own)
+        .filter(seat -> seat.executor().equals(executor))
+        .findFirst();
+  }
+
+  private Copy<S> load(scala.collection.Iterator<T> rows, Seat seat, TaskContext task, Watch watch)
+      throws Exception {
+    DepotLine.announce(round.data, watch.start("the driver"));
+    SparkEnv env = SparkEnv.get();
+    SparkSettings settings = new SparkSettings(env.conf());
+    DeviceRequest device =
+        new DeviceRequest(
+            seat.address(), settings.gpusAssigned(), seat.host(), round.options, settings::get);
+    Depot.Ticket ticket = new Depot.Ticket(round.data, round.number, task.taskAttemptId());
+    try (Intake intake =
+        ExecutorState.slots()
+            .depot()
+            .intake(ticket, task.partitionId(), Backends.named(round.backend), device, watch)) {
+      S summary = loader.load(ScalaBridge.toJava(rows), intake);
+      if (task.fetchFailed().isDefined()) {
+        throw task.fetchFailed().get(); // The loader caught it, and has only some of the rows.
+      }
+      holdExecutor(env);
+      return new Copy<>(
+          task.partitionId(), seat, round.number, ticket.attempt(), intake.commit(), summary);
+    }
+  }
+
+  /** Dynamic allocation spares an executor that has a cached block. */
+  private void holdExecutor(SparkEnv env) {
+    RDDBlockId marker = new RDDBlockId(round.hold, 0);
+    if (round.hold >= 0 && env.blockManager().getStatus(marker).isEmpty()) {
+      env.blockManager()
+          .putSingle(marker, "resident", StorageLevel.MEMORY_ONLY(), true, ScalaBridge.anyTag());
+    }
+  }
+
+  private Watch watch(String who, TaskContext task) {
+    return Watch.of(who, round.options, Setting.TIMEOUT, task::killTaskIfInterrupted);
+  }
+}

@@ -1,0 +1,24 @@
+package dev.lockstep.internal.spark;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.internal.rank.Depot;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The copies of one data set that count, by rank and then by partition. */
+record Manifest(List<List<Depot.Ticket>> byRank) implements Serializable {
+  static Manifest of(long data, List<Seat> seats, Collection<? extends Copy<?>> copies) {
+    Map<Seat, List<Depot.Ticket>> bySeat = new LinkedHashMap<>();
+    seats.forEach(seat -> bySeat.put(seat, new ArrayList<>()));
+    for (Copy<?> copy : copies) {
+      requireNonNull(bySeat.get(copy.seat()))
+          .add(new Depot.Ticket(data, copy.round(), copy.attempt()));
+    }
+    return new Manifest(List.copyOf(bySeat.values()));
+  }
+}

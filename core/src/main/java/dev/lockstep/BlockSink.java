@@ -1,0 +1,18 @@
+package dev.lockstep;
+
+import java.nio.Buffer;
+
+/** Takes one partition's data to its rank's device. Only the loader's own thread may call it. */
+public interface BlockSink {
+  /**
+   * Adds a block: buffers that stay together, such as some rows' features and their labels. Blocks
+   * of about a mebibyte load fastest.
+   *
+   * <p>Each buffer is copied from its position to its limit, and may be changed as soon as this
+   * returns. A {@code ByteBuffer}, {@code IntBuffer}, {@code LongBuffer}, {@code FloatBuffer} or
+   * {@code DoubleBuffer} becomes a view of that type.
+   *
+   * @throws OutOfDeviceMemoryException if it fits neither the device nor the host
+   */
+  void add(Buffer... buffers);
+}

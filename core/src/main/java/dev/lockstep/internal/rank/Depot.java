@@ -1,0 +1,96 @@
+package dev.lockstep.internal.rank;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.Communicator;
+import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.DeviceRequest;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * An executor's resident data. The driver decides which copies of a partition count, so this holds
+ * each under the id of the task attempt that loaded it. Thread safe.
+ */
+public final class Depot {
+  /** The round that drops a data set for good. */
+  public static final int LAST_ROUND = Integer.MAX_VALUE;
+
+  /** Names one attempt's copy of a partition. The driver numbers its rounds of loading. */
+  public record Ticket(long data, int round, long attempt) implements Serializable {}
+
+  private final Slots slots;
+  private final AtomicLong spilledBytes = new AtomicLong();
+  private final Map<Ticket, Parcel> parcels = new HashMap<>();
+
+  /** By data set, the round up to which the driver has decided. */
+  private final Map<Long, Integer> swept = new HashMap<>();
+
+  Depot(Slots slots) {
+    this.slots = slots;
+  }
+
+  /** Starts to take a partition. The caller must close what it returns. */
+  public Intake intake(
+      Ticket ticket, int partition, Backend backend, DeviceRequest device, Watch watch) {
+    return new Intake(
+        parcel -> store(ticket, parcel),
+        slots.forResidentData(backend, device),
+        backend.usesGpus(),
+        spilledBytes,
+        partition,
+        device.options(),
+        watch);
+  }
+
+  /** Frees a data set's copies up to a round, also those that end later, but for the named ones. */
+  public void sweep(long data, int round, Set<Long> attempts) {
+    List<Runnable> steps = new ArrayList<>();
+    synchronized (this) {
+      swept.merge(data, round, Math::max);
+      for (Ticket ticket : List.copyOf(parcels.keySet())) {
+        if (ticket.data == data && ticket.round <= round && !attempts.contains(ticket.attempt)) {
+          steps.add(requireNonNull(parcels.remove(ticket))::release);
+        }
+      }
+    }
+    Cleanup.all(steps);
+  }
+
+  /** Shows copies to a rank, in this order. The caller must close what it returns. */
+  public synchronized TaskShard open(Communicator comm, List<Ticket> tickets) {
+    if (!parcels.keySet().containsAll(tickets)) {
+      throw new IllegalStateException(
+          "The resident data was closed while this run was starting. Close it after its last run.");
+    }
+    return new TaskShard(
+        (TaskDevice) comm.device(),
+        tickets.stream().map(ticket -> requireNonNull(parcels.get(ticket)).share()).toList());
+  }
+
+  /** Returns the size of all that it holds, on devices and on the host. */
+  public synchronized long bytes() {
+    return parcels.values().stream().mapToLong(Parcel::bytes).sum();
+  }
+
+  void close() {
+    List<Long> all;
+    synchronized (this) {
+      all = parcels.keySet().stream().map(Ticket::data).distinct().toList();
+    }
+    all.forEach(data -> sweep(data, LAST_ROUND, Set.of()));
+  }
+
+  private synchronized void store(Ticket ticket, Parcel parcel) {
+    if (ticket.round > swept.getOrDefault(ticket.data, -1)) {
+      parcels.put(ticket, parcel.share());
+    }
+  }
+}

@@ -1,0 +1,203 @@
+package dev.lockstep.internal.rank;
+
+import dev.lockstep.BlockSink;
+import dev.lockstep.ElementType;
+import dev.lockstep.OutOfDeviceMemoryException;
+import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.OffHeap;
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Units;
+import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.Watch;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** One loading task's way onto a device. It needs no lease. Not thread safe. */
+public final class Intake implements BlockSink, AutoCloseable {
+  /** The most that resident data leaves free for the buffers of the runs over it. */
+  private static final long MAX_HEADROOM = 4L << 30;
+
+  private final Consumer<Parcel> shelf;
+  private final Slot slot;
+  private final DeviceMemory memory;
+  private final AtomicLong spilledBytes;
+  private final int partition;
+  private final Watch watch;
+  private final Parcel parcel;
+  private final long cap;
+  private final long deviceLimit;
+  private final long spillLimit;
+  private final OffHeap.Window window = new OffHeap.Window();
+
+  /** Null where the device's memory is the host's. */
+  private final @Nullable Conveyor conveyor;
+
+  private boolean closed;
+
+  Intake(
+      Consumer<Parcel> shelf,
+      Slot slot,
+      boolean remote,
+      AtomicLong spilledBytes,
+      int partition,
+      Options options,
+      Watch watch) {
+    this.shelf = shelf;
+    this.slot = slot;
+    this.memory = slot.memory();
+    this.spilledBytes = spilledBytes;
+    this.partition = partition;
+    this.watch = watch;
+    this.parcel = new Parcel(memory, spilledBytes);
+    this.cap = options.get(Setting.MAX_DEVICE_MEMORY).orElse(memory.info().defaultCap());
+    MemoryUse use = memory.use();
+    // The host counts its file cache as taken, so only a GPU's figure is a limit.
+    long room = remote ? Math.min(cap, use.reserved() + use.free()) : cap;
+    this.deviceLimit = room - Math.min(room / 4, MAX_HEADROOM);
+    this.spillLimit = options.get(Setting.MAX_SPILL_MEMORY).orElse(OffHeap.hostBytes() / 4);
+    this.conveyor = remote ? new Conveyor(memory, watch) : null;
+    memory.idleAfter(options.get(Setting.IDLE_TIMEOUT));
+  }
+
+  @Override
+  public void add(Buffer... buffers) {
+    if (closed) {
+      throw new IllegalStateException("The loader has returned. Add blocks only before that.");
+    }
+    watch.check().run();
+    List<Block> layout = new ArrayList<>();
+    long bytes = 0;
+    for (Buffer buffer : buffers) {
+      Block next = new Block(bytes, typeOf(buffer), buffer.remaining());
+      layout.add(next);
+      bytes = StoredBlock.align(bytes + next.bytes());
+    }
+    StoredBlock block = place(bytes, layout);
+    parcel.blocks().add(block);
+    Conveyor via = block.spilled() ? null : conveyor;
+    for (long from = 0; from < bytes; from += Conveyor.PIECE_BYTES) {
+      long start = from;
+      long end = Math.min(bytes, from + Conveyor.PIECE_BYTES);
+      LongConsumer fill =
+          address -> {
+            for (int i = 0; i < buffers.length; i++) {
+              write(buffers[i], layout.get(i), start, end, address);
+            }
+          };
+      if (via == null) {
+        fill.accept(block.address() + start);
+      } else {
+        via.send(block.address() + start, end - start, fill);
+      }
+    }
+  }
+
+  /** Puts what was added in the depot, and returns its size. */
+  public long commit() {
+    if (conveyor != null) {
+      conveyor.drain();
+    }
+    shelf.accept(parcel);
+    return parcel.bytes();
+  }
+
+  /** Frees what was added, unless it was committed. */
+  @Override
+  public void close() {
+    if (!closed) {
+      closed = true;
+      Cleanup.all(conveyor == null ? () -> {} : conveyor::close, parcel::release);
+    }
+  }
+
+  private StoredBlock place(long bytes, List<Block> layout) {
+    long address = bytes == 0 ? 0 : onDevice(bytes);
+    if (address != 0 || bytes == 0) {
+      return new StoredBlock(partition, address, bytes, false, layout);
+    }
+    address = spilledBytes.addAndGet(bytes) > spillLimit ? 0 : OffHeap.allocate(bytes);
+    if (address == 0) {
+      throw tooBig(bytes, spilledBytes.addAndGet(-bytes));
+    }
+    return new StoredBlock(partition, address, bytes, true, layout);
+  }
+
+  private long onDevice(long bytes) {
+    for (Wait wait = watch.start("a failed communicator to let go of the device"); ; wait.pause()) {
+      synchronized (memory) {
+        if (slot.isPoolSafe()) {
+          return memory.allocate(bytes, deviceLimit);
+        }
+      }
+    }
+  }
+
+  private OutOfDeviceMemoryException tooBig(long bytes, long spilled) {
+    return new OutOfDeviceMemoryException(
+        "%s has no room for %s more of resident data. On %s buffers hold %s, and may hold %s of a cap of %s (%s). Host memory holds %s, and may hold %s (%s). Add ranks, close other resident data, or raise a cap."
+            .formatted(
+                watch.who(),
+                Units.size(bytes),
+                memory.info().name(),
+                Units.size(memory.allocatedBytes()),
+                Units.size(deviceLimit),
+                Units.size(cap),
+                Setting.MAX_DEVICE_MEMORY,
+                Units.size(spilled),
+                Units.size(spillLimit),
+                Setting.MAX_SPILL_MEMORY));
+  }
+
+  /** Writes a buffer's share of a block's bytes from {@code start} to {@code end}. */
+  private void write(Buffer source, Block place, long start, long end, long address) {
+    long from = Math.max(start, place.address());
+    long to = Math.min(end, place.address() + place.bytes());
+    if (from >= to) {
+      return;
+    }
+    int size = place.type().bytes();
+    Buffer part =
+        source.slice(
+            source.position() + (int) ((from - place.address()) / size), (int) (to - from) / size);
+    ByteBuffer target = window.over(address + from - start, (int) (to - from));
+    if (part instanceof DoubleBuffer doubles) {
+      target.asDoubleBuffer().put(doubles);
+    } else if (part instanceof FloatBuffer floats) {
+      target.asFloatBuffer().put(floats);
+    } else if (part instanceof LongBuffer longs) {
+      target.asLongBuffer().put(longs);
+    } else if (part instanceof IntBuffer ints) {
+      target.asIntBuffer().put(ints);
+    } else {
+      target.put((ByteBuffer) part);
+    }
+  }
+
+  private static ElementType typeOf(Buffer buffer) {
+    if (buffer instanceof DoubleBuffer) {
+      return ElementType.FLOAT64;
+    } else if (buffer instanceof FloatBuffer) {
+      return ElementType.FLOAT32;
+    } else if (buffer instanceof LongBuffer) {
+      return ElementType.INT64;
+    } else if (buffer instanceof IntBuffer) {
+      return ElementType.INT32;
+    } else if (buffer instanceof ByteBuffer) {
+      return ElementType.INT8;
+    }
+    throw new IllegalArgumentException(
+        "A block cannot hold %s. Pass buffers of bytes, ints, longs, floats or doubles."
+            .formatted(buffer));
+  }
+}

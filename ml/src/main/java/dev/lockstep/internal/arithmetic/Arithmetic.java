@@ -1,0 +1,44 @@
+package dev.lockstep.internal.arithmetic;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sums over one rank's rows, wherever they lie. A row has d features x, a label y and a weight w.
+ * The same rows in the same blocks give the same bits. Not thread safe.
+ */
+public interface Arithmetic extends AutoCloseable {
+  /** How many sums {@link #moments} gives for each column. */
+  int MOMENTS = 4;
+
+  /** Takes the rows in order. */
+  interface RowVisitor {
+    /** {@link Rule} says what {@code value} and {@code detail} are. */
+    void visit(int partition, double value, double detail, double weight);
+  }
+
+  /**
+   * Returns, for one column after another, sums over its stored entries whose weight is positive:
+   * of w(x - shift), of w(x - shift)², of w, and of 1.
+   */
+  double[] moments(double[] shift);
+
+  /**
+   * Returns the sum of w z'z, in the upper triangle of a column-major square. z is the row (1, x,
+   * y) less {@code shift}, and then times the inverse of {@code factor}, if there is one.
+   *
+   * @param factor upper triangular and column-major
+   */
+  double[] gram(double[] shift, double @Nullable [] factor);
+
+  /**
+   * Returns the sums of x'r (by feature, then by output), of r and of the loss, where the rule
+   * turns a row's scores into r and its loss.
+   */
+  double[] accumulate(Scorer scorer);
+
+  /** Shows what the rule makes of each row, also of those with no weight. */
+  void scan(Scorer scorer, RowVisitor visitor);
+
+  @Override
+  void close();
+}

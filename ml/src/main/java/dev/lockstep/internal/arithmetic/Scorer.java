@@ -1,0 +1,69 @@
+package dev.lockstep.internal.arithmetic;
+
+import dev.ludovic.netlib.blas.JavaBLAS;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Gives a row x the scores x times {@code coefficients} plus {@code offsets}.
+ *
+ * @param coefficients by feature, then by output
+ * @param centres for {@link Rule#NEAREST}, one after another and then their squared lengths
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+public record Scorer(Rule rule, double[] coefficients, double[] offsets, double[] centres) {
+  public Scorer(Rule rule, double[] coefficients, double... offsets) {
+    this(rule, coefficients, offsets, new double[0]);
+  }
+
+  /**
+   * Scores by distance. The centres are taken from their own mean, or a large one would cancel the
+   * digits that tell them apart.
+   */
+  public static Scorer nearest(List<double[]> centres) {
+    int k = centres.size();
+    int d = centres.get(0).length;
+    double[] middle = new double[d];
+    for (double[] centre : centres) {
+      Arrays.setAll(middle, j -> middle[j] + centre[j] / k);
+    }
+    double[] coefficients = new double[Math.multiplyExact(d, k)];
+    double[] offsets = new double[k];
+    double[] packed = new double[Math.multiplyExact(d + 1, k)];
+    for (int c = 0; c < k; c++) {
+      double[] centre = centres.get(c);
+      System.arraycopy(centre, 0, packed, c * d, d);
+      for (int j = 0; j < d; j++) {
+        double away = centre[j] - middle[j];
+        coefficients[j * k + c] = -2 * away;
+        offsets[c] += away * (away + 2 * middle[j]);
+        packed[k * d + c] += centre[j] * centre[j];
+      }
+    }
+    return new Scorer(Rule.NEAREST, coefficients, offsets, packed);
+  }
+
+  /** Scores by angle. */
+  public static Scorer nearestByCosine(List<double[]> centres) {
+    int k = centres.size();
+    int d = centres.get(0).length;
+    double[] coefficients = new double[Math.multiplyExact(d, k)];
+    for (int c = 0; c < k; c++) {
+      double[] centre = centres.get(c);
+      double length = JavaBLAS.getInstance().dnrm2(d, centre, 1);
+      for (int j = 0; j < d && length > 0; j++) {
+        coefficients[j * k + c] = -centre[j] / length;
+      }
+    }
+    return new Scorer(Rule.NEAREST_COSINE, coefficients, new double[k]);
+  }
+
+  public int outputs() {
+    return offsets.length;
+  }
+
+  /** Returns the length of what {@link Arithmetic#accumulate} returns. */
+  int totals() {
+    return coefficients.length + offsets.length + 1;
+  }
+}

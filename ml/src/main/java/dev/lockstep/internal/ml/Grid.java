@@ -1,0 +1,177 @@
+package dev.lockstep.internal.ml;
+
+import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.learn.Tally;
+import dev.lockstep.internal.spark.Lineage;
+import dev.lockstep.internal.spark.Residency;
+import dev.lockstep.internal.spark.ScalaBridge;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.spark.SparkContext;
+import org.apache.spark.ml.Estimator;
+import org.apache.spark.ml.Model;
+import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerUnpersistRDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fits that differ only in their parameters, and share what the first of them loads. Thread safe.
+ */
+public final class Grid {
+  /** A validator that fails never lets go of its fold. */
+  private static final Duration ABANDONED = Duration.ofMinutes(10);
+
+  private static final ThreadLocal<@Nullable Grid> EXPLICIT = new ThreadLocal<>();
+
+  /** By the id of the cached RDD that holds the fold. */
+  private static final Map<SparkContext, Map<Integer, Grid>> FOLDS =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  private @Nullable Load last;
+  private long uses;
+
+  /** Resident rows, loaded when first asked for, and freed when their last user lets go. */
+  static final class Load implements AutoCloseable {
+    private final Source source;
+    private final AtomicInteger users = new AtomicInteger(1);
+    private @Nullable Residency<InternalRow, Tally> data;
+
+    private Load(Source source) {
+      this.source = source;
+    }
+
+    synchronized Residency<InternalRow, Tally> data() {
+      if (data == null) {
+        data = source.load();
+      }
+      return data;
+    }
+
+    @Override
+    public void close() {
+      if (users.decrementAndGet() == 0) {
+        synchronized (this) {
+          if (data != null) {
+            data.close();
+          }
+        }
+      }
+    }
+  }
+
+  private Grid() {}
+
+  /**
+   * Fits a model for each map. Scala's Seq is not one class, so this takes and gives what both are.
+   */
+  public static <M extends Model<M>> scala.collection.immutable.List<M> fitAll(
+      Estimator<M> estimator, Dataset<?> dataset, scala.collection.Iterable<ParamMap> maps) {
+    Grid grid = new Grid();
+    EXPLICIT.set(grid);
+    try {
+      List<M> models = new ArrayList<>();
+      ScalaBridge.toJava(maps.iterator())
+          .forEachRemaining(map -> models.add(estimator.fit(dataset, map)));
+      return ScalaBridge.listOf(models);
+    } finally {
+      EXPLICIT.remove();
+      grid.release();
+    }
+  }
+
+  /** The caller must close what it returns. */
+  static Load open(Source source) {
+    Grid explicit = EXPLICIT.get();
+    if (explicit != null) {
+      return explicit.share(source);
+    }
+    OptionalInt fold = isInFold() ? Lineage.nearestCache(source.rows()) : OptionalInt.empty();
+    if (fold.isEmpty()) {
+      return new Load(source);
+    }
+    Map<Integer, Grid> folds = FOLDS.computeIfAbsent(source.rows().context(), Grid::watchFolds);
+    Grid grid = folds.computeIfAbsent(fold.getAsInt(), unused -> new Grid());
+    Load load = grid.share(source);
+    grid.releaseIfAbandoned();
+    return load;
+  }
+
+  /** It holds one load, so that a grid over features needs no more room than one fit. */
+  private synchronized Load share(Source source) {
+    if (last == null || !last.source.loadsSameAs(source)) {
+      release();
+      last = new Load(source);
+    }
+    uses++;
+    last.users.incrementAndGet();
+    return last;
+  }
+
+  private synchronized void release() {
+    Load held = last;
+    last = null;
+    if (held != null) {
+      held.close();
+    }
+  }
+
+  private synchronized void releaseIfAbandoned() {
+    long seen = uses;
+    CompletableFuture.delayedExecutor(ABANDONED.toNanos(), TimeUnit.NANOSECONDS)
+        .execute(() -> releaseUnlessUsed(seen));
+  }
+
+  private synchronized void releaseUnlessUsed(long seen) {
+    if (uses == seen && last != null && last.users.get() > 1) {
+      releaseIfAbandoned();
+    } else if (uses == seen) {
+      release();
+    }
+  }
+
+  /** Spark's validators uncache each fold when its models are done. */
+  private static Map<Integer, Grid> watchFolds(SparkContext context) {
+    Map<Integer, Grid> folds = new ConcurrentHashMap<>();
+    context.addSparkListener(
+        new SparkListener() {
+          @Override
+          public void onUnpersistRDD(SparkListenerUnpersistRDD event) {
+            Grid grid = folds.remove(event.rddId());
+            if (grid != null) {
+              Threads.start("fold", grid::release);
+            }
+          }
+        });
+    return folds;
+  }
+
+  /**
+   * Spark's validators tell an estimator nothing, so only the stack shows one. They fit a fold's
+   * models in futures, and the best model, which has no use for sharing, outside of one.
+   */
+  private static boolean isInFold() {
+    String tuning = "org.apache.spark.ml.tuning.";
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .map(StackWalker.StackFrame::getClassName)
+                    .dropWhile(name -> !name.startsWith(tuning))
+                    .dropWhile(name -> name.startsWith(tuning) || name.startsWith("scala.runtime."))
+                    .findFirst())
+        .filter(name -> name.startsWith("scala.concurrent."))
+        .isPresent();
+  }
+}

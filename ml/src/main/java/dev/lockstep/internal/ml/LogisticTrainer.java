@@ -1,0 +1,161 @@
+package dev.lockstep.internal.ml;
+
+import dev.lockstep.internal.learn.Logistic;
+import dev.lockstep.internal.learn.Settings;
+import dev.lockstep.internal.learn.Tally;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.stream.DoubleStream;
+import org.apache.spark.ml.classification.BinaryLogisticRegressionTrainingSummaryImpl;
+import org.apache.spark.ml.classification.LogisticRegressionModel;
+import org.apache.spark.ml.classification.LogisticRegressionTrainingSummaryImpl;
+import org.apache.spark.ml.linalg.DenseMatrix;
+import org.apache.spark.ml.linalg.Matrix;
+import org.apache.spark.ml.linalg.Vectors;
+import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.util.MetadataUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** From a logistic regression's parameters to its stock model. */
+public final class LogisticTrainer {
+  private static final Logger LOG = LoggerFactory.getLogger(LogisticTrainer.class);
+
+  private final org.apache.spark.ml.classification.LogisticRegression from;
+  private final Dataset<?> dataset;
+  private final Tally tally;
+  private final int classes;
+  private final boolean multinomial;
+  private final int outputs;
+
+  private LogisticTrainer(
+      org.apache.spark.ml.classification.LogisticRegression from, Dataset<?> dataset, Tally tally) {
+    this.from = from;
+    this.dataset = dataset;
+    this.tally = tally;
+    int seen = tally.classWeights().length;
+    scala.Option<Object> declared =
+        MetadataUtils.getNumClasses(dataset.schema().apply(from.getLabelCol()));
+    this.classes = declared.isDefined() ? (Integer) declared.get() : seen;
+    String family = from.getFamily().toLowerCase(Locale.ROOT);
+    this.multinomial = family.equals("multinomial") || (family.equals("auto") && classes > 2);
+    this.outputs = multinomial ? classes : 1;
+    if (seen > classes) {
+      throw new IllegalArgumentException(
+          "Column '%s' has the label %d.0, but its metadata declares %d classes. Index the labels again."
+              .formatted(from.getLabelCol(), seen - 1, classes));
+    }
+    if (!multinomial && classes > 2) {
+      throw new IllegalArgumentException(
+          "Column '%s' has %d classes, up to the label %d.0, but the family 'binomial' takes 0 and 1. Use 'auto' or 'multinomial'."
+              .formatted(from.getLabelCol(), classes, classes - 1));
+    }
+    if (from.isDefined(from.thresholds()) && from.getThresholds().length != classes) {
+      throw new IllegalArgumentException(
+          "There are %d thresholds, but column '%s' has %d classes. Give one for each class."
+              .formatted(from.getThresholds().length, from.getLabelCol(), classes));
+    }
+  }
+
+  public static LogisticRegressionModel train(
+      org.apache.spark.ml.classification.LogisticRegression from,
+      Dataset<?> dataset,
+      @Nullable LogisticRegressionModel initial) {
+    Columns columns =
+        new Columns(from.getFeaturesCol(), from.getLabelCol(), true, Columns.weightOf(from));
+    try (Training training = Training.on(dataset, columns, from, from.getMaxBlockSizeInMB())) {
+      training.checkWeighted(columns);
+      return new LogisticTrainer(from, dataset, training.tally()).fit(training, initial);
+    }
+  }
+
+  private LogisticRegressionModel fit(
+      Training training, @Nullable LogisticRegressionModel initial) {
+    training.checkSize(outputs, "classes");
+    if (from.getFitIntercept()
+        && Arrays.stream(tally.classWeights()).filter(weight -> weight > 0).count() == 1) {
+      return model(certainty());
+    }
+    Settings settings =
+        new Settings(
+            from.getFitIntercept(),
+            from.getStandardization(),
+            from.getRegParam(),
+            from.getElasticNetParam(),
+            from.getMaxIter(),
+            from.getTol());
+    return model(
+        training.run(
+            new Logistic(settings, multinomial, classes, initial == null ? null : start(initial))));
+  }
+
+  /** Returns the fit that always gives the only label. */
+  private Logistic.Fit certainty() {
+    int label = tally.classWeights().length - 1;
+    double[] intercepts = new double[outputs];
+    intercepts[multinomial ? label : 0] =
+        multinomial || label == 1 ? Double.POSITIVE_INFINITY : Double.NEGATIVE_INFINITY;
+    return new Logistic.Fit(new double[outputs * tally.features()], intercepts, new double[] {0});
+  }
+
+  private double @Nullable [] start(LogisticRegressionModel initial) {
+    Matrix given = initial.coefficientMatrix();
+    if (given.numRows() != outputs
+        || given.numCols() != tally.features()
+        || initial.getFitIntercept() != from.getFitIntercept()) {
+      LOG.warn(
+          "The initial model is ignored. It has {} x {} coefficients and fitIntercept={}, but this"
+              + " fit has {} x {} and {}.",
+          given.numRows(),
+          given.numCols(),
+          initial.getFitIntercept(),
+          outputs,
+          tally.features(),
+          from.getFitIntercept());
+      return null;
+    }
+    return DoubleStream.concat(
+            Arrays.stream(given.toArray()), Arrays.stream(initial.interceptVector().toArray()))
+        .toArray();
+  }
+
+  private LogisticRegressionModel model(Logistic.Fit fit) {
+    Matrix coefficients = new DenseMatrix(outputs, tally.features(), fit.coefficients(), true);
+    LogisticRegressionModel model =
+        from.copyValues(
+            new LogisticRegressionModel(
+                from.uid(),
+                multinomial ? coefficients.compressed() : coefficients.compressedRowMajor(),
+                Vectors.dense(fit.intercepts()).compressed(),
+                classes,
+                multinomial),
+            ParamMap.empty());
+    var named = model.findSummaryModel();
+    Dataset<Row> predictions = named._1().transform(dataset);
+    // The name that MLlib gives a weight column that is not there.
+    String weight = from.isDefined(from.weightCol()) ? from.getWeightCol() : "weightCol";
+    model.setSummary(
+        scala.Option.apply(
+            classes <= 2
+                ? new BinaryLogisticRegressionTrainingSummaryImpl(
+                    predictions,
+                    named._2(),
+                    named._3(),
+                    from.getLabelCol(),
+                    from.getFeaturesCol(),
+                    weight,
+                    fit.history())
+                : new LogisticRegressionTrainingSummaryImpl(
+                    predictions,
+                    named._2(),
+                    named._3(),
+                    from.getLabelCol(),
+                    from.getFeaturesCol(),
+                    weight,
+                    fit.history())));
+    return model;
+  }
+}

@@ -1,0 +1,12 @@
+package dev.lockstep.internal.nccl;
+
+import dev.lockstep.internal.backend.DeviceBlas;
+import java.util.function.BiFunction;
+
+/** The libraries that most jobs do without. Each loads when it is first asked for. Thread safe. */
+interface Extras {
+  KernelCompiler compiler();
+
+  /** Returns the step that opens BLAS on a stream. */
+  BiFunction<GpuContext, GpuStream, DeviceBlas> blas();
+}
