@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs each benchmark in turns with its peer, and prints the tables of docs/performance.md.
 
-The peers need nvcc and nccl.h (nccl-1), and PyTorch (nccl-2, cpu-2, cpu-4).
+The peers need nvcc and nccl.h (nccl-1), and PyTorch (nccl-2, cpu-2, cpu-4, fits-scaling).
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
-LIMIT_SECONDS = 180
+LIMIT_SECONDS = 600
 LOOPBACK = {
     "SPARK_LOCAL_IP": "127.0.0.1",
     "GLOO_SOCKET_IFNAME": "lo",
@@ -29,6 +29,9 @@ ONE_GPU = ["8:30000:20000", "4096:5000:20000", "1048576:5000:20000", "67108864:1
 TWO_RANKS = ["8:20:100", "4096:20:100", "1048576:20:100", "67108864:5:40"]
 CPUS = ["8:6000:2000", "4096:2000:2000", "65536:500:500", "1048576:200:300"]
 CPUS += ["4194304:50:100", "16777216:10:40", "67108864:5:20"]
+
+ESTIMATORS = ["logistic", "k-means", "linear", "PCA"]
+ROWS, FEATURES = 1_000_000, 512
 
 Figures = dict[str, float]
 """Microseconds by name."""
@@ -57,6 +60,13 @@ def run(commands: Sequence[tuple[Sequence[str], Mapping[str, str]]]) -> Figures:
 
 
 def lockstep(program: str, backend: str, ranks: int, arguments: Sequence[str]) -> Figures:
+    master = ["--master", f"local-cluster[{ranks},1,1024]"]
+    return submit(program, backend, ranks, master, [str(ranks), *arguments])
+
+
+def submit(
+    program: str, backend: str, ranks: int, master: Sequence[str], arguments: Sequence[str]
+) -> Figures:
     settings = {
         "spark.plugins": "dev.lockstep.plugin.LockstepPlugin",
         "spark.ui.enabled": "false",
@@ -64,11 +74,11 @@ def lockstep(program: str, backend: str, ranks: int, arguments: Sequence[str]) -
         "spark.lockstep.shareGpus": str(shares_gpus(ranks)),
     }
     command = [str(ROOT / "spark/submit"), os.environ.get("SPARK_HOME", "4")]
-    command += ["--master", f"local-cluster[{ranks},1,1024]"]
+    command += master
     command += [word for item in settings.items() for word in ("--conf", "=".join(item))]
     command += ["--jars", str(ROOT / "bundle/target/lockstep.jar")]
     command += ["--class", f"dev.lockstep.benchmarks.{program}"]
-    command += [str(HERE / "target/lockstep-benchmarks.jar"), str(ranks), *arguments]
+    command += [str(HERE / "target/lockstep-benchmarks.jar"), *arguments]
     return run([(command, {})])
 
 
@@ -133,6 +143,60 @@ def times(rounds: int, program: str, backend: str, arguments: Sequence[str] = ()
         print(f"| {name} | {show(results, name)} |")
 
 
+def fits(backend: str, rows: int, features: int, peer: str, cases: Sequence[str]) -> Figures:
+    """Fits on all of this host's cores, with a heap that holds the cached rows and MLlib's copy."""
+    gigabytes = 8 + rows * features * 8 * (5 if peer == "stock" else 2) // 10**9
+    master = ["--master", "local[*]", "--driver-memory", f"{gigabytes}g"]
+    later = "5" if backend == "nccl" or rows < 10_000 else "1"
+    return submit(
+        "EstimatorSpeed", backend, 1, master, [str(rows), str(features), later, peer, *cases]
+    )
+
+
+def estimators(rounds: int, backend: str, rows: int, features: int, cases: Sequence[str]) -> None:
+    results = [fits(backend, rows, features, "stock", cases) for _ in range(rounds)]
+    print("| Estimator | Stock | First fit | Later fit | Faster by |\n|---|---|---|---|---|")
+    for name in cases:
+        cells = [show(results, f"{name}/{kind}") for kind in ("stock", "first", "later")]
+        ratio = median(results, f"{name}/stock") / median(results, f"{name}/later")
+        print(f"| {name} | {' | '.join(cells)} | {ratio:.1f}x |")
+
+
+def with_peak_memory(work: Callable[[], Figures]) -> Figures:
+    """Adds the most that the first GPU had in use, in MiB."""
+    query = ["nvidia-smi", "-i", "0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    with (
+        tempfile.TemporaryFile("a+") as log,
+        subprocess.Popen([*query, "-lms", "50"], stdout=log) as sampler,
+    ):
+        try:
+            figures = work()
+        finally:
+            sampler.terminate()
+        sampler.wait()
+        log.seek(0)
+        return {**figures, "peak": max(map(float, log.read().split()))}
+
+
+def scaling(rounds: int) -> None:
+    """Ten times the rows, and one logistic iteration beside one gemv."""
+    cases = [*ESTIMATORS, "logistic-0"]
+    script = [sys.executable, str(HERE / "peers/torch_gemv.py"), str(ROWS), str(FEATURES)]
+    small, large, gemv = [], [], []
+    for _ in range(rounds):
+        small.append(with_peak_memory(lambda: fits("nccl", ROWS, FEATURES, "alone", cases)))
+        large.append(with_peak_memory(lambda: fits("nccl", 10 * ROWS, FEATURES, "alone", cases)))
+        gemv.append(run([(script, {})]))
+    print(f"| | {ROWS} rows | {10 * ROWS} rows | Ratio |\n|---|---|---|---|")
+    for name in (f"{estimator}/later" for estimator in ESTIMATORS):
+        ratio = median(large, name) / median(small, name)
+        print(f"| {name} | {show(small, name)} | {show(large, name)} | {ratio:.1f} |")
+    print(f"| GPU memory | {median(small, 'peak'):.0f} MiB | {median(large, 'peak'):.0f} MiB | |")
+    step = (median(small, "logistic/later") - median(small, "logistic-0/later")) / 200
+    ratio = step / median(gemv, "gemv")
+    print(f"\nAn iteration: {step:.0f} µs. A gemv: {show(gemv, 'gemv')}. Ratio: {ratio:.2f}.")
+
+
 CASES: dict[str, Callable[[int], None]] = {
     "nccl-1": lambda n: allreduce(n, "nccl", 1, ONE_GPU, from_c),
     "nccl-2": lambda n: allreduce(n, "nccl", 2, TWO_RANKS, lambda s: from_torch("nccl", 2, s)),
@@ -142,6 +206,10 @@ CASES: dict[str, Callable[[int], None]] = {
     "jobs-cpu": lambda n: times(n, "JobOverhead", "cpu", ["100"]),
     "calls-nccl": lambda n: times(n, "FusionAndSetup", "nccl", ["4"]),
     "calls-cpu": lambda n: times(n, "FusionAndSetup", "cpu", ["600"]),
+    "fits-nccl": lambda n: estimators(n, "nccl", ROWS, FEATURES, ESTIMATORS),
+    "fits-scaling": scaling,
+    "fits-cpu": lambda n: estimators(n, "cpu", ROWS // 10, FEATURES, ESTIMATORS),
+    "fits-cpu-small": lambda n: estimators(n, "cpu", 4000, 128, ["logistic"]),
 }
 
 

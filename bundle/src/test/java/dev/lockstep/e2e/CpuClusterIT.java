@@ -34,12 +34,31 @@ class CpuClusterIT {
   }
 
   @Test
+  void estimatorsOnSpark4() throws Exception {
+    onCpus("4", CLUSTER, 2)
+        .withPlugin()
+        .run(
+            ResidentSuite.class,
+            ArithmeticSuite.class,
+            ReferenceSuite.class,
+            StockComparisonSuite.class,
+            AwkwardInputSuite.class,
+            EstimatorApiSuite.class,
+            ResidentFaultSuite.class);
+  }
+
+  @Test
   void spark35WithThePluginAndKryo() throws Exception {
     onCpus("3.5", CLUSTER, 2)
         .withPlugin()
         .withScalaSuite()
         .conf("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
-        .run(JobSuite.class, DatasetSuite.class, SchedulingSuite.class)
+        .run(
+            JobSuite.class,
+            DatasetSuite.class,
+            SchedulingSuite.class,
+            ResidentSuite.class,
+            EstimatorApiSuite.class)
         .assertExecutorsReleased(2);
   }
 

@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.ResidentData;
 import dev.lockstep.testing.Eventually;
+import java.util.List;
 import org.apache.spark.BarrierTaskContext;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.junit.jupiter.api.Test;
 
@@ -29,6 +32,16 @@ class DynamicAllocationSuite {
         .hasSize(4);
     assertThatThrownBy(() -> App.job(5).run(Probes::total))
         .hasMessageContainingAll("5 rank(s)", "4 task slots");
+  }
+
+  @Test
+  void anExecutorStaysWhileItHoldsResidentData() throws InterruptedException {
+    try (ResidentData data = App.job(1).load(Residents::load)) {
+      List<String> executor = data.run((comm, shard) -> SparkEnv.get().executorId());
+      Thread.sleep(5000); // Longer than an executor may idle.
+      assertThat(data.<String>run((comm, shard) -> SparkEnv.get().executorId()))
+          .isEqualTo(executor);
+    }
   }
 
   @Test

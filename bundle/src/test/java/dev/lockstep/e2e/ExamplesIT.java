@@ -36,10 +36,23 @@ class ExamplesIT {
   }
 
   @Test
+  void treeHistograms() throws Exception {
+    assertThat(run("TreeHistograms", "--master", "local[2]", "--conf", "spark.ui.enabled=false"))
+        .containsSubsequence("feature 2 at 0.50", "feature 5 at 0.25", "feature 0 at 0.75");
+  }
+
+  @Test
+  void mlPipeline() throws Exception {
+    assertThat(run("MlPipeline", "--master", "local[2]", "--conf", "spark.ui.enabled=false"))
+        .containsPattern("accuracy 0.9[56]");
+  }
+
+  @Test
   void anUnknownExampleListsTheKnownOnes() {
     assertThatThrownBy(() -> run("Allreduce"))
         .hasMessageContainingAll(
-            "no example 'Allreduce'", "AllReduce CustomKernel GradientDescent");
+            "no example 'Allreduce'",
+            "AllReduce CustomKernel GradientDescent MlPipeline TreeHistograms");
   }
 
   @Test

@@ -39,6 +39,31 @@ class GpuClusterIT {
   }
 
   @Test
+  void estimatorsOnOneRank() throws Exception {
+    cluster("local-cluster[1,4,2048]", 1)
+        .withPlugin()
+        .assignGpus("1", "0")
+        .run(
+            ResidentSuite.class,
+            ArithmeticSuite.class,
+            ReferenceSuite.class,
+            StockComparisonSuite.class,
+            AwkwardInputSuite.class,
+            EstimatorApiSuite.class);
+  }
+
+  @Test
+  void estimatorsOnTwoRanks() throws Exception {
+    sharing()
+        .run(
+            ResidentSuite.class,
+            ReferenceSuite.class,
+            StockComparisonSuite.class,
+            AwkwardInputSuite.class,
+            ResidentFaultSuite.class);
+  }
+
+  @Test
   void faultTable() throws Exception {
     sharing().run(FaultSuite.class);
   }

@@ -6,11 +6,14 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.LockstepException;
+import dev.lockstep.barrier.BlockLoader;
 import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.ResidentData;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.backend.Backends;
 import java.util.Iterator;
 import java.util.List;
+import org.apache.spark.TaskContext;
 import org.junit.jupiter.api.Test;
 
 /** Two executors with the GPUs 17 and 19, and more task slots than that. */
@@ -36,6 +39,28 @@ class GpuPlacementSuite {
     assertThat(
             App.job(4).mapPartitions((comm, rows) -> List.of(gpu(comm, rows)).iterator()).collect())
         .containsExactlyInAnyOrderElementsOf(ALL);
+  }
+
+  @Test
+  void allCoresLoadAndEachRankFindsItsDataOnItsGpu() {
+    BlockLoader<Integer> loader =
+        (rows, sink) -> {
+          assertThat(TaskContext.get().resourcesJMap())
+              .as("what would limit the loading tasks")
+              .isEmpty();
+          Residents.load(rows, sink);
+        };
+    try (ResidentData data = Lockstep.on(App.numbers(16, 16)).load(loader)) {
+      // A rank's own GPU accounts for its shard and no other.
+      assertThat(
+              data.<Boolean>run(
+                  (comm, shard) ->
+                      shard.bytes() == comm.device().allocatedBytes() && shard.bytes() > 0))
+          .hasSize(4)
+          .containsOnly(true);
+      assertThat(data.<String>run((comm, shard) -> comm.device().name())).isEqualTo(ALL);
+      Residents.assertEachOnce(data.run(Residents::rows), 16);
+    }
   }
 
   @Test

@@ -56,6 +56,7 @@ final class Submission {
     conf("spark.locality.wait", "1s");
     conf("spark.sql.warehouse.dir", home.resolve("warehouse").toString());
     conf("spark.lockstep.timeout", "60s");
+    conf(ReferenceSuite.FOLDER, System.getProperty("lockstep.reference", ""));
   }
 
   private static String logging(String file) {

@@ -33,6 +33,24 @@ class ScalaSuite {
     assertEquals(2L, ranks.sum)
   }
 
+  @Test def aGridOfEstimatorParametersLoadsOnce(): Unit = {
+    val logistic: ml.LogisticRegression =
+      new ml.LogisticRegression()
+        .setThresholds(Array(1, 2))
+        .setLabelCol("label")
+        .setRanks(2)
+    val grid = Seq(1, 2).map(n =>
+      org.apache.spark.ml.param.ParamMap(logistic.maxIter -> n)
+    )
+    val data = Frames.of(RandomRows.of(0, 50, 3, 2, RandomRows.Form.DENSE), 2)
+    val before = EstimatorApiSuite.loads()
+    assertEquals(
+      Seq(1, 2),
+      logistic.fit(data, grid).map(_.summary.totalIterations)
+    )
+    assertEquals(before + 1, EstimatorApiSuite.loads())
+  }
+
   @Test def theJavaBuilderTakesAScalaLambda(): Unit =
     assertEquals(
       "[0, 1]",

@@ -30,6 +30,10 @@ final class DepotDesk extends Desk {
     super(env);
   }
 
+  static long opened() {
+    return IDS.get();
+  }
+
   synchronized long open() {
     long data = IDS.incrementAndGet();
     holders.put(data, new HashMap<>());

@@ -100,6 +100,11 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     }
   }
 
+  /** Counts the data sets of this process. */
+  public static long loadsStarted() {
+    return DepotDesk.opened();
+  }
+
   public int ranks() {
     return seats.size();
   }

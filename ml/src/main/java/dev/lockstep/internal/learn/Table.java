@@ -42,7 +42,7 @@ public final class Table {
     return comm;
   }
 
-  Arithmetic local() {
+  public Arithmetic local() {
     return local;
   }
 

@@ -17,10 +17,10 @@ import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whether two queries are sure to give the same rows. */
-final class Plans {
+public final class Plans {
   private Plans() {}
 
-  static boolean giveSameRows(Dataset<Row> one, Dataset<Row> other) {
+  public static boolean giveSameRows(Dataset<Row> one, Dataset<Row> other) {
     LogicalPlan first = one.queryExecution().optimizedPlan();
     LogicalPlan second = other.queryExecution().optimizedPlan();
     return first.deterministic() && same(first.canonicalized(), second.canonicalized());

@@ -1,0 +1,95 @@
+package dev.lockstep.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.internal.arithmetic.Arithmetic;
+import dev.lockstep.internal.arithmetic.Rule;
+import dev.lockstep.internal.arithmetic.Scorer;
+import dev.lockstep.internal.learn.Algorithm;
+import dev.lockstep.internal.learn.Table;
+import dev.lockstep.internal.ml.Columns;
+import dev.lockstep.internal.ml.Training;
+import dev.lockstep.ml.PCA;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Each backend's sums against plain loops, at the widths where its code takes another path. */
+class ArithmeticSuite {
+  private static final int ROWS = 700;
+  private static final int CLASSES = 3;
+
+  @ParameterizedTest
+  @CsvSource({
+    "1,DENSE,2,",
+    "7,MIXED,40,256k",
+    "33,SPARSE,9,",
+    "100,DENSE,3,512k",
+    "513,MIXED,5,",
+    "1100,DENSE,3,",
+    "4200,DENSE,3,",
+    "8200,MIXED,3,"
+  })
+  void sumsAreThoseOfPlainLoops(int features, RandomRows.Form form, int centres, String cap) {
+    int count = features > 1000 ? 70 : ROWS;
+    List<Row> rows = RandomRows.of(features, count, features, CLASSES, form);
+    PCA settings = new PCA().setRanks(1).setOption("maxDeviceMemory", cap == null ? "auto" : cap);
+    try (Training training =
+        Training.on(
+            Frames.of(rows, 3), new Columns("features", "label", true, "weight"), settings, 0.05)) {
+      assertThat(
+              training.<Boolean>run(new Check(features, form, count, Math.max(CLASSES, centres))))
+          .isTrue();
+    }
+  }
+
+  /** It runs on the rank, where it makes the rows again. */
+  private record Check(int d, RandomRows.Form form, int count, int outputs)
+      implements Algorithm<Boolean> {
+    @Override
+    public Boolean fit(Table table) {
+      PlainSums plain = new PlainSums(RandomRows.of(d, count, d, CLASSES, form));
+      Arithmetic local = table.local();
+      Random random = new Random(d);
+      double[] shift = random.doubles(d + 2).map(value -> value < 0.5 ? 0 : value).toArray();
+      double[] moments = local.moments(Arrays.copyOf(shift, d));
+      plain.assertMoments(moments, shift);
+      if (d <= 513) {
+        double[] factor = new double[shift.length * shift.length];
+        Arrays.setAll(
+            factor,
+            i ->
+                i % shift.length == i / shift.length
+                    ? 2
+                    : i % shift.length < i / shift.length ? random.nextDouble() / d : 0);
+        plain.assertGram(local.gram(shift, null), shift, null);
+        plain.assertGram(local.gram(shift, factor), shift, factor);
+      }
+      List<double[]> centres =
+          Stream.generate(() -> random.doubles(d, -2, 3).toArray()).limit(outputs).toList();
+      for (Rule rule : Rule.values()) {
+        int k = rule == Rule.SOFTMAX ? outputs : 1;
+        Scorer scorer =
+            switch (rule) {
+              case NEAREST -> Scorer.nearest(centres);
+              case NEAREST_COSINE -> Scorer.nearestByCosine(centres);
+              default ->
+                  new Scorer(
+                      rule,
+                      random.doubles(d * k, -0.1, 0.1).toArray(),
+                      random.doubles(k).toArray());
+            };
+        if (rule != Rule.NEAREST_COSINE || (form == RandomRows.Form.DENSE && d > 1) || d > 100) {
+          double[] totals = local.accumulate(scorer);
+          plain.assertSums(local, scorer, centres, totals);
+          assertThat(local.accumulate(scorer)).as("the bits of a second pass").isEqualTo(totals);
+        }
+      }
+      return true;
+    }
+  }
+}

@@ -1,0 +1,182 @@
+package dev.lockstep.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.barrier.BlockLoader;
+import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.ResidentData;
+import dev.lockstep.testing.Eventually;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.util.LongAccumulator;
+import org.apache.spark.util.TaskCompletionListener;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Resident data through its public API. */
+@SuppressWarnings("serial") // Its lambdas use its own members.
+class ResidentSuite {
+  @AfterEach
+  void closingFreedEverything() {
+    Residents.assertNone();
+  }
+
+  @Test
+  void manyRunsSeeEachRowOnceThoughItWasReadOnce() {
+    LongAccumulator reads = App.SPARK.sc().longAccumulator();
+    JavaRDD<Integer> counted =
+        App.numbers(100, 7)
+            .map(
+                row -> {
+                  reads.add(1);
+                  return row;
+                });
+    ResidentData data = Lockstep.on(counted).load(Residents::load);
+    try (data) {
+      assertThat(data.ranks()).isEqualTo(App.defaultRanks());
+      assertThat(Residents.bytes()).isEqualTo(data.bytes()).isPositive();
+      List<List<Integer>> first = data.run(Residents::rows);
+      Residents.assertEachOnce(first, 100);
+      assertThat(first).allSatisfy(rows -> assertThat(rows).isNotEmpty().isSorted());
+      assertThat(data.run(Residents::rows)).isEqualTo(first);
+      assertThat(reads.value()).isEqualTo(100);
+    }
+    assertThatThrownBy(() -> data.run(Residents::rows)).hasMessageContaining("is closed");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"auto", "8m"})
+  void blocksOfEveryTypeAndSizeArriveWholeAlsoThroughTheHost(String cap) {
+    int count = 300_001;
+    BlockLoader<Integer> loader =
+        (rows, sink) -> {
+          for (int block = 0; block < 3; block++) {
+            sink.add(
+                ByteBuffer.wrap(new byte[] {9, 1, 2, 3}).position(1),
+                DoubleBuffer.wrap(
+                    new Random(block).doubles(block == 0 ? count : 5 * count / 6).toArray()),
+                IntBuffer.allocate(0),
+                LongBuffer.wrap(new long[] {block}),
+                FloatBuffer.wrap(new float[] {0.5f}));
+          }
+          sink.add();
+        };
+    try (ResidentData data = App.job(1).option("maxDeviceMemory", cap).load(loader)) {
+      List<Boolean> streamed =
+          data.run(
+              (comm, shard) -> {
+                List<Integer> sizes = new ArrayList<>();
+                shard.forEachBlock(
+                    block -> {
+                      if (block.size() > 0) {
+                        assertThat(block.buffer(0).toByteArray()).containsExactly(1, 2, 3);
+                        double[] values = block.buffer(1).toDoubleArray();
+                        assertThat(
+                                Arrays.equals(
+                                    values,
+                                    new Random(sizes.size()).doubles(values.length).toArray()))
+                            .isTrue();
+                        assertThat(block.buffer(2).count()).isZero();
+                        assertThat(block.buffer(3).toLongArray()).containsExactly(sizes.size());
+                        assertThat(block.buffer(4).toFloatArray()).containsExactly(0.5f);
+                      }
+                      sizes.add(block.size());
+                    });
+                assertThat(sizes).containsExactly(5, 5, 5, 0);
+                return shard.isStreamed();
+              });
+      assertThat(streamed).containsExactly(!cap.equals("auto"));
+    }
+  }
+
+  @Test
+  void equalKeysOfTwoInputsMeetOnOneRank() {
+    try (ResidentData few = Lockstep.on(App.numbers(20, 1)).loadByKey(row -> row, Residents::load);
+        ResidentData many =
+            Lockstep.on(App.numbers(200, 5)).loadByKey(row -> row % 20, Residents::load)) {
+      List<List<Integer>> joined =
+          few.runWith(
+              List.of(many),
+              (comm, shards) -> {
+                List<Integer> keys = Residents.rows(comm, shards.get(0));
+                return Residents.rows(comm, shards.get(1)).stream()
+                    .filter(row -> keys.contains(row % 20))
+                    .toList();
+              });
+      Residents.assertEachOnce(joined, 200);
+      assertThat(joined).noneMatch(List::isEmpty);
+    }
+  }
+
+  @Test
+  void anInputThatIsCachedOnOneExecutorIsSpread() {
+    JavaRDD<Integer> one = App.numbers(80, 1).cache();
+    assertThat(one.count()).isEqualTo(80);
+    // Each partition of the product prefers the executor that has the cached one.
+    JavaRDD<Integer> input =
+        one.cartesian(App.numbers(8, 8)).filter(pair -> pair._1() % 8 == pair._2()).keys();
+    try (ResidentData data = Lockstep.on(input).load(Residents::load)) {
+      List<List<Integer>> byRank = data.run(Residents::rows);
+      Residents.assertEachOnce(byRank, 80);
+      assertThat(byRank)
+          .allSatisfy(rows -> assertThat(rows).hasSizeLessThanOrEqualTo(100 / data.ranks()));
+    } finally {
+      one.unpersist();
+    }
+  }
+
+  @Test
+  void aRetriedTaskCountsOnceAndLeavesNothing() {
+    BlockLoader<Integer> flaky =
+        (rows, sink) -> {
+          Residents.load(rows, sink);
+          if (TaskContext.get().attemptNumber() == 0 && TaskContext.getPartitionId() == 0) {
+            throw new IOException("before the copy is stored");
+          } else if (TaskContext.get().attemptNumber() == 0) {
+            TaskContext.get()
+                .addTaskCompletionListener(
+                    (TaskCompletionListener)
+                        task -> {
+                          throw new IllegalStateException("after the copy is stored");
+                        });
+          }
+        };
+    try (ResidentData data = Lockstep.on(App.numbers(30, 3)).load(flaky)) {
+      Residents.assertEachOnce(data.run(Residents::rows), 30);
+      Eventually.holds(() -> assertThat(Residents.bytes()).isEqualTo(data.bytes()));
+    }
+  }
+
+  @Test
+  void mistakesAreNamed() {
+    assertThatThrownBy(
+            () -> App.job(1).load((rows, sink) -> sink.add(java.nio.CharBuffer.wrap("text"))))
+        .isInstanceOf(LockstepException.class)
+        .hasMessageContainingAll("loader of partition 0", "Pass buffers of bytes");
+    try (ResidentData data = App.job(1).load(Residents::load)) {
+      assertThatThrownBy(
+              () ->
+                  data.run(
+                      (comm, shard) -> {
+                        shard.forEachBlock(block -> block.buffer(1));
+                        return 0;
+                      }))
+          .hasMessageContaining("no buffer 1: its loader added 1");
+      assertThat(data.run(Residents::rows)).as("after a failed run").containsExactly(List.of(0));
+    }
+  }
+}

@@ -1,0 +1,156 @@
+package dev.lockstep.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.lockstep.OutOfDeviceMemoryException;
+import dev.lockstep.ml.KMeans;
+import dev.lockstep.ml.LinearRegression;
+import dev.lockstep.ml.LogisticRegression;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.spark.ml.feature.PCAModel;
+import org.apache.spark.ml.linalg.SparseVector;
+import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.ml.linalg.Vectors;
+import org.apache.spark.ml.param.Params;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Seeded data and parameters. A few iterations must take stock MLlib's very steps. */
+class StockComparisonSuite {
+  private static final int STEPS = 4;
+
+  static IntStream seeds() {
+    return IntStream.range(0, 6);
+  }
+
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void linear(int seed) {
+    LinearRegression ours =
+        new LinearRegression().setSolver(seed < 4 ? "normal" : "l-bfgs").setMaxIter(STEPS);
+    Stock.assertSame(vary(ours, seed), data(seed, 0), 1e-8);
+  }
+
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void logistic(int seed) {
+    LogisticRegression ours =
+        new LogisticRegression().setMaxIter(STEPS).setFamily(seed == 1 ? "multinomial" : "auto");
+    Stock.assertSame(vary(ours, seed), data(seed, seed % 2 == 0 ? 3 : 2), 1e-8);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "0,random,euclidean",
+    "1,k-means||,euclidean",
+    "2,k-means||,euclidean",
+    "3,k-means||,cosine",
+    "6,random,cosine"
+  })
+  void kmeans(int seed, String start, String distance) {
+    KMeans ours =
+        new KMeans().setK(3 + seed).setSeed(seed).setInitMode(start).setDistanceMeasure(distance);
+    Stock.assertSame(
+        ours.setMaxIter(STEPS).setWeightCol(seed % 2 == 0 ? "" : "weight"), data(seed, 0));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"12,DENSE", "12,SPARSE", "260,MIXED"})
+  void pca(int features, RandomRows.Form form) {
+    Stock.assertSame(Stock.pca(3), Frames.of(RandomRows.of(1, 300, features, 0, form), 3));
+  }
+
+  @Test
+  void aLargeMeanCostsKMeansNoDigits() {
+    List<Row> rows =
+        IntStream.range(0, 40).mapToObj(i -> Frames.row(0, 1, 1e9 + i % 2 + i / 1e3, 1e9)).toList();
+    assertThat(new KMeans().setK(2).fit(Frames.of(rows, 2)).summary().trainingCost())
+        .isCloseTo(0.00532, within(1e-5));
+  }
+
+  @Test
+  void aMillionSparseColumns() {
+    int d = 1_000_000;
+    Random random = new Random(0);
+    List<Row> rows = new ArrayList<>();
+    for (int i = 0; i < 200; i++) {
+      double strong = 10 * random.nextGaussian();
+      int[] indices = {0, 1 + random.nextInt(d - 2), d - 1};
+      rows.add(
+          RowFactory.create(
+              strong > 0 ? 1.0 : 0.0,
+              1.0,
+              Vectors.sparse(d, indices, new double[] {strong, 0.1, -strong})));
+    }
+    Dataset<Row> data = Frames.of(rows, 2);
+    Vector coefficients = new LogisticRegression().setMaxIter(3).fit(data).coefficients();
+    assertThat(coefficients.apply(0)).isPositive().isEqualTo(-coefficients.apply(d - 1));
+    assertThat(new LinearRegression().setMaxIter(3).fit(data).summary().r2()).isGreaterThan(0.5);
+    Vector[] centres =
+        new KMeans().setK(2).setInitMode("random").setMaxIter(3).fit(data).clusterCenters();
+    assertThat(centres[0].apply(0) * centres[1].apply(0)).isNegative();
+  }
+
+  /** Stock MLlib has no answer for such rows, but most of their columns are empty. */
+  @Test
+  void pcaOfRowsTooWideForACovariance() {
+    List<Row> narrow = RandomRows.of(2, 100, 12, 0, RandomRows.Form.SPARSE);
+    List<Row> wide = new ArrayList<>();
+    for (Row row : narrow) {
+      SparseVector x = row.getAs(2);
+      wide.add(RowFactory.create(0.0, 1.0, Vectors.sparse(70_000, x.indices(), x.values())));
+    }
+    PCAModel expected = Stock.pca(1).fit(Frames.of(narrow, 3));
+    PCAModel actual = Stock.pca(1).fit(Frames.of(wide, 3));
+    Stock.assertClose(
+        actual.explainedVariance().toArray(), expected.explainedVariance().toArray(), 1e-9);
+    Stock.assertClose(
+        Stock.withPositiveSums(actual.pc()),
+        Arrays.copyOf(Stock.withPositiveSums(expected.pc()), 70_000),
+        1e-8);
+  }
+
+  @Test
+  void rowsThatStreamFromTheHostGiveTheSameModelAndTheBitsRepeat() {
+    Dataset<Row> data = Frames.of(RandomRows.of(3, 3000, 20, 2, RandomRows.Form.MIXED), 5);
+    LogisticRegression ours = new LogisticRegression().setMaxIter(STEPS);
+    double[] resident = ours.fit(data).coefficients().toArray();
+    assertThat(ours.fit(data).coefficients().toArray()).isEqualTo(resident);
+
+    double[] streamed =
+        ours.setOption("maxDeviceMemory", "128k").fit(data).coefficients().toArray();
+    Stock.assertClose(streamed, resident, 1e-12);
+    assertThat(ours.fit(data).coefficients().toArray()).isEqualTo(streamed);
+
+    assertThatThrownBy(() -> ours.setOption("maxSpillMemory", "16k").fit(data))
+        .isInstanceOf(OutOfDeviceMemoryException.class)
+        .hasMessageContainingAll("128.0 KiB", "16.0 KiB", "maxSpillMemory");
+    Residents.assertNone();
+  }
+
+  private static Dataset<Row> data(int seed, int classes) {
+    return Frames.of(RandomRows.of(seed, 200, 9, classes, RandomRows.Form.values()[seed % 3]), 3);
+  }
+
+  private static <T extends Params> T vary(T estimator, int seed) {
+    estimator.set("regParam", seed % 3 == 0 ? 0 : 0.05);
+    estimator.set("elasticNetParam", new double[] {0, 0, 1, 0.5, 0.3, 0}[seed]);
+    estimator.set("fitIntercept", seed != 3 && seed != 5);
+    estimator.set("standardization", seed != 1 && seed != 4);
+    if (seed > 0) {
+      estimator.set("weightCol", "weight");
+    }
+    return estimator;
+  }
+}
