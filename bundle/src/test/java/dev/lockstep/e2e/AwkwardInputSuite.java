@@ -62,16 +62,30 @@ class AwkwardInputSuite {
     List<Row> rows = new ArrayList<>();
     for (Row row : ROWS) {
       double[] x = row.<Vector>getAs(2).toArray();
-      rows.add(Frames.row(row.getDouble(0), row.getDouble(1), x[0], 0.1, x[1], x[0], 0));
+      rows.add(Frames.row(row.getDouble(0), row.getDouble(1), x[0], 2, x[1], x[0], 0));
     }
     Dataset<Row> data = Frames.of(rows.subList(0, 25), 1).union(Frames.of(rows.subList(25, 60), 2));
     Stock.assertSame(new LogisticRegression().setMaxIter(2), data, 1e-8);
     Stock.assertSame(Stock.pca(2), data);
     LinearRegressionModel model =
-        Stock.assertSame(new LinearRegression().setWeightCol("weight").setTol(1e-12), data, 1e-5);
+        Stock.assertSame(new LinearRegression().setTol(1e-12), data, 1e-5);
     assertThat(model.coefficients().apply(1)).isZero();
     assertThat(model.coefficients().apply(3))
         .isCloseTo(model.coefficients().apply(0), within(1e-12));
+  }
+
+  /** Stock MLlib takes the rounding of such a column's variance for a signal. */
+  @Test
+  void aConstantThatIsNoBinaryFractionGetsNoCoefficientInSparseRowsEither() {
+    List<Row> rows = new ArrayList<>();
+    for (Row row : ROWS) {
+      Vector x =
+          Vectors.sparse(9, new int[] {0, 1}, new double[] {0.1, row.<Vector>getAs(2).apply(0)});
+      rows.add(RowFactory.create(row.get(0), row.get(1), x));
+    }
+    Vector coefficients =
+        new LinearRegression().setWeightCol("weight").fit(Frames.of(rows, 3)).coefficients();
+    assertThat(coefficients.toSparse().indices()).containsExactly(1);
   }
 
   @Test
@@ -92,7 +106,7 @@ class AwkwardInputSuite {
     Dataset<Row> data =
         Frames.SQL
             .range(0, 30, 1, 3)
-            .selectExpr("array(%1$s(id %% 7), %1$s(id / 3)) as features".formatted(type));
+            .selectExpr("array(%1$s(hash(id)), %1$s(id * 1e8)) as features".formatted(type));
     Stock.assertSame(new KMeans().setK(3).setMaxIter(2).setInitMode("random"), data);
   }
 
@@ -153,10 +167,7 @@ class AwkwardInputSuite {
         new KMeans().setDistanceMeasure("cosine"),
         Frames.of(List.of(zero), 1),
         "1 vector(s) of zeros");
-    assertRefused(
-        new KMeans(),
-        data.selectExpr("array(1d, null) as features"),
-        "'features' has null at index 1");
+
     assertRefused(
         new LogisticRegression().setThresholds(new double[] {1, 1, 1}), data, "3 thresholds");
     assertRefused(

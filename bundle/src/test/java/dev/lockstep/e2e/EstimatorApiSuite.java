@@ -147,7 +147,10 @@ class EstimatorApiSuite {
             .setParallelism(4);
 
     long before = loads();
-    double[] errors = validator.fit(DATA).avgMetrics();
+    double[] errors =
+        validator
+            .fit(Frames.of(RandomRows.of(1, 120, 4, 0, RandomRows.Form.DENSE), 2))
+            .avgMetrics();
 
     assertThat(loads() - before).as("two folds, and the best model").isEqualTo(3);
     assertThat(errors).doesNotHaveDuplicates();
@@ -167,13 +170,12 @@ class EstimatorApiSuite {
               .transform(DATA)
               .select("bits"));
     }
-    assertThat(Plans.giveSameRows(queries.get(0), queries.get(1))).isTrue();
-    assertThat(Plans.giveSameRows(queries.get(0), queries.get(2))).isFalse();
-    assertThat(Plans.giveSameRows(DATA.select("label"), DATA.select("weight"))).isFalse();
-    assertThat(Plans.giveSameRows(DATA.where("weight > 1"), DATA.where("weight > 2"))).isFalse();
+    assertThat(Plans.areSame(queries.get(0), queries.get(1))).isTrue();
+    assertThat(Plans.areSame(queries.get(0), queries.get(2))).isFalse();
+    assertThat(Plans.areSame(DATA.select("label"), DATA.select("weight"))).isFalse();
+    assertThat(Plans.areSame(DATA.where("weight > 1"), DATA.where("weight > 2"))).isFalse();
     assertThat(
-            Plans.giveSameRows(
-                DATA, Frames.of(RandomRows.of(2, 120, 4, 2, RandomRows.Form.DENSE), 2)))
+            Plans.areSame(DATA, Frames.of(RandomRows.of(2, 120, 4, 2, RandomRows.Form.DENSE), 2)))
         .isFalse();
   }
 

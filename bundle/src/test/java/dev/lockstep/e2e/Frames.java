@@ -37,6 +37,6 @@ final class Frames {
   /** Puts each list in a partition of its own. */
   static Dataset<Row> ofPartitions(List<List<Row>> partitions) {
     return SQL.createDataFrame(
-        App.SPARK.parallelize(partitions, partitions.size()).flatMap(List::iterator), SCHEMA);
+        App.SPARK.parallelize(partitions, partitions.size()).flatMap(RandomRows.FLATTEN), SCHEMA);
   }
 }

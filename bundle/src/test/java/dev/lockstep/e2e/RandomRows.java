@@ -3,6 +3,7 @@ package dev.lockstep.e2e;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.sql.Row;
@@ -15,6 +16,8 @@ final class RandomRows {
     SPARSE,
     MIXED
   }
+
+  static final FlatMapFunction<List<Row>, Row> FLATTEN = List::iterator;
 
   private RandomRows() {}
 

@@ -81,6 +81,6 @@ record Descent(double[] solution, double[] history) {
   }
 
   private static double[] array(DenseVector<Object> vector) {
-    return (double[]) vector.toArray(scala.reflect.ClassTag$.MODULE$.Double());
+    return (double[]) vector.toArray(scala.reflect.ClassTag$.MODULE$.apply(double.class));
   }
 }

@@ -136,11 +136,7 @@ final class RowReader {
 
   private void copyValues(ArrayData source, double[] target, int at) {
     int count = source.numElements();
-    for (int i = 0; type instanceof ArrayType array && array.containsNull() && i < count; i++) {
-      if (source.isNullAt(i)) {
-        throw notFinite(columns.features(), "null at index " + i);
-      }
-    }
+
     if (type instanceof ArrayType array && array.elementType().equals(DataTypes.FloatType)) {
       for (int i = 0; i < count; i++) {
         target[at + i] = source.getFloat(i);

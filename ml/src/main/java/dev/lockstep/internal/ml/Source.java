@@ -67,6 +67,6 @@ final class Source {
         && ranks.equals(other.ranks)
         && options.equals(other.options)
         && tileBytes == other.tileBytes
-        && Plans.giveSameRows(selected, other.selected);
+        && Plans.areSame(selected, other.selected);
   }
 }
