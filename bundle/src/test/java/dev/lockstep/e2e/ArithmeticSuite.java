@@ -28,9 +28,10 @@ class ArithmeticSuite {
     "1,DENSE,2,",
     "7,MIXED,40,256k",
     "33,SPARSE,9,",
-    "100,DENSE,3,512k",
+    "40,DENSE,3,256k",
     "513,MIXED,5,",
     "1100,DENSE,3,",
+    "1500,SPARSE,9,1m",
     "4200,DENSE,3,",
     "8200,MIXED,3,"
   })

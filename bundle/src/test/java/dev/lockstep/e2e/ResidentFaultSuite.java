@@ -1,7 +1,9 @@
 package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.RankLostException;
 import dev.lockstep.barrier.BlockLoader;
 import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.ResidentData;
@@ -45,6 +47,22 @@ class ResidentFaultSuite {
       assertThat(loads.value()).isEqualTo(6 + 3);
     }
     Residents.assertNone();
+  }
+
+  @Test
+  void aLoaderThatKillsItsExecutorIsNotTriedForEver() {
+    assertThatThrownBy(
+            () ->
+                App.job(1)
+                    .option("maxAttempts", "1")
+                    .load(
+                        (rows, sink) -> {
+                          if (TaskContext.get().attemptNumber() == 0) {
+                            Sabotage.signalSelf("KILL");
+                          }
+                        }))
+        .isInstanceOf(RankLostException.class)
+        .hasMessageContainingAll("while data was loading", "attempt 1 of 1");
   }
 
   @Test

@@ -10,6 +10,7 @@ import dev.lockstep.ml.LinearRegression;
 import dev.lockstep.ml.LogisticRegression;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -119,6 +120,27 @@ class StockComparisonSuite {
         Stock.withPositiveSums(actual.pc()),
         Arrays.copyOf(Stock.withPositiveSums(expected.pc()), 70_000),
         1e-8);
+  }
+
+  @Test
+  void widePcaFindsEveryVectorOfARepeatedEigenvalue() {
+    List<Row> rows = new ArrayList<>();
+    for (int category = 0; category < 12; category++) {
+      Vector hot = Vectors.sparse(5000, new int[] {category}, new double[] {1});
+      rows.addAll(
+          Collections.nCopies(category < 5 ? 20 : 24 - category, RowFactory.create(0.0, 1.0, hot)));
+    }
+    double[] shares = Stock.pca(4).fit(Frames.of(rows, 2)).explainedVariance().toArray();
+    assertThat(shares[3]).isCloseTo(shares[0], within(1e-9));
+  }
+
+  @Test
+  void aModelThatNoExecutorCanHoldIsRefusedWithTheSizes() {
+    Vector wide = Vectors.sparse(1_000_000, new int[] {0}, new double[] {1});
+    Dataset<Row> data =
+        Frames.of(List.of(RowFactory.create(0.0, 1.0, wide), RowFactory.create(9.0, 1.0, wide)), 1);
+    assertThatThrownBy(() -> new LogisticRegression().fit(data))
+        .hasMessageContainingAll("2.7 GiB of heap", "spark.executor.memory");
   }
 
   @Test

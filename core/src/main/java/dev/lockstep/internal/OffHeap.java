@@ -2,10 +2,8 @@ package dev.lockstep.internal;
 
 import static java.lang.invoke.MethodType.methodType;
 
-import com.sun.management.OperatingSystemMXBean;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import java.lang.management.ManagementFactory;
 import java.lang.reflect.Field;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -37,12 +35,6 @@ public final class OffHeap {
   private static final long BULK_BYTES = 1 << 20;
 
   private OffHeap() {}
-
-  /** Returns the size of the host's memory, or of the container's. */
-  public static long hostBytes() {
-    return ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean())
-        .getTotalMemorySize();
-  }
 
   /** Returns 0 if the system refuses. */
   public static long allocate(long bytes) {

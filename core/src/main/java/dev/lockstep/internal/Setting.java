@@ -112,7 +112,7 @@ public record Setting<T>(
           AUTO,
           Setting::sizeOrAuto,
           "The cap on an executor's resident data that its devices cannot hold. It lies off the"
-              + " heap. `auto` is a quarter of the host's memory.");
+              + " heap. `auto` is a quarter of the host's memory less the heap.");
   public static final Setting<Long> MAX_OBJECT_SIZE =
       new Setting<>(
           "maxObjectSize",

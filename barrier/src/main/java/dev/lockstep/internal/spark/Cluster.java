@@ -2,6 +2,7 @@ package dev.lockstep.internal.spark;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.RankLostException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Units;
@@ -109,6 +110,30 @@ final class Cluster {
     return seating(executors()).seats().containsAll(seats);
   }
 
+  /** Throws the loss of a seat's executor. */
+  void checkStillHas(List<Seat> seats) {
+    List<Seat> offered = seating(executors()).seats();
+    for (Seat seat : seats) {
+      if (!offered.contains(seat)) {
+        throw new RankLostException(
+            "An executor of the job was lost: executor %s (host %s), while data was loading."
+                .formatted(seat.executor(), seat.host()));
+      }
+    }
+  }
+
+  /** Returns how many ranks a job that had these seats should have now. */
+  int ranksFor(List<Seat> earlier) {
+    OptionalInt fewest = options.get(Setting.MIN_RANKS);
+    if (fewest.isEmpty()) {
+      return earlier.size();
+    }
+    Seating seating = seating(executors());
+    int left = (int) earlier.stream().filter(seating.seats()::contains).count();
+    return Math.min(
+        earlier.size(), Math.max(fewest.getAsInt(), Math.max(left, seating.defaultRanks())));
+  }
+
   /** Gives up on an executor. Killing a frozen one takes a while, but it is inactive from now. */
   void replace(String executor) {
     if (!settings.isOneProcess()) {
@@ -211,6 +236,8 @@ final class Cluster {
     // Under dynamic allocation, another profile would mean other executors.
     if (settings.taskGpus() > 0 && !isDynamic() && !Lineage.hasProfile(stage)) {
       try {
+        // First, since a refusal inside withResources() would leave the stage with the profile.
+        context.resourceProfileManager().addResourceProfile(profile(false));
         stage.withResources(profile(false));
       } catch (Exception unsupported) {
         Warnings.once(

@@ -5,4 +5,8 @@ import java.io.Serializable;
 /** One task attempt's copy of a partition, as the driver knows it. */
 record Copy<S extends Serializable>(
     int partition, Seat seat, int round, long attempt, long bytes, S summary)
-    implements Serializable {}
+    implements Serializable {
+  Copy<S> at(Seat other) {
+    return new Copy<>(partition, other, round, attempt, bytes, summary);
+  }
+}

@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -40,20 +39,23 @@ final class DepotDesk extends Desk {
     return data;
   }
 
-  /** Has the executors free the copies of a round or before that do not count. */
-  synchronized void keepOnly(long data, int round, LongStream attempts) {
-    var unused = ask(holders.getOrDefault(data, Map.of()), DepotLine.sweep(data, round, attempts));
-  }
-
-  /** Waits for the executors, so that the next load finds the room. */
-  void close(long data) {
-    Map<Object, RpcEndpointRef> lines;
+  /**
+   * Has the executors free the copies of a round or before that do not count. It can wait for that,
+   * so that the next load finds the room.
+   */
+  void keepOnly(long data, int round, LongStream attempts, boolean wait) {
+    List<RpcEndpointRef> lines;
     synchronized (this) {
-      lines = Objects.requireNonNullElse(holders.remove(data), Map.of());
+      lines = List.copyOf(holders.getOrDefault(data, Map.of()).values());
+      if (round == Depot.LAST_ROUND) {
+        holders.remove(data);
+      }
     }
-    var answers = ask(lines, DepotLine.sweep(data, Depot.LAST_ROUND, LongStream.empty()));
+    long[] message = DepotLine.sweep(data, round, attempts);
+    var answers = lines.stream().map(line -> line.ask(message, ScalaBridge.anyTag())).toList();
     long deadline = System.nanoTime() + CLOSE_LIMIT.toNanos();
-    while (answers.stream().anyMatch(answer -> !answer.isCompleted())
+    while (wait
+        && answers.stream().anyMatch(answer -> !answer.isCompleted())
         && System.nanoTime() - deadline < 0) {
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
     }
@@ -67,10 +69,5 @@ final class DepotDesk extends Desk {
       lines.put(holder._2(), (RpcEndpointRef) holder._3());
     }
     return lines != null;
-  }
-
-  private static List<scala.concurrent.Future<Object>> ask(
-      Map<Object, RpcEndpointRef> lines, long[] message) {
-    return lines.values().stream().map(line -> line.ask(message, ScalaBridge.anyTag())).toList();
   }
 }

@@ -11,6 +11,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.apache.spark.FutureAction;
 import org.apache.spark.rdd.RDD;
 import scala.runtime.AbstractFunction0;
@@ -26,25 +27,29 @@ final class LoadJob<S extends Serializable> extends AbstractFunction2<Object, by
 
   private LoadJob() {}
 
-  /** Returns the copies of the attempts that Spark accepted, but for those that it misplaced. */
-  static <T, S extends Serializable> List<Copy<S>> run(
+  /**
+   * Gives {@code accepted} the copies of the attempts that Spark accepted, also if the job fails.
+   */
+  static <T, S extends Serializable> void run(
       Cluster cluster,
       RDD<T> rows,
       List<Integer> partitions,
       LoadTask.Round round,
-      PartitionLoader<T, S> loader) {
+      PartitionLoader<T, S> loader,
+      Consumer<Copy<S>> accepted) {
     RDD<T> pinned = new PinnedRdd<>(rows, round.byPartition());
     cluster.freeOfGpus(pinned);
     LoadJob<S> job = new LoadJob<>();
     FutureAction<?> action = job.submit(pinned, new LoadTask<>(round, loader), partitions);
     try {
-      job.await(action, cluster.queueWatch());
+      List<Seat> seats = round.byPartition().stream().distinct().toList();
+      job.await(action, cluster.queueWatch().and(() -> cluster.checkStillHas(seats)));
     } finally {
+      job.copies.forEach(accepted);
       if (!action.isCompleted() && !rows.context().isStopped()) {
         action.cancel();
       }
     }
-    return job.copies;
   }
 
   /** Spark's scheduler calls this with each task's result. */
@@ -91,6 +96,7 @@ final class LoadJob<S extends Serializable> extends AbstractFunction2<Object, by
     }
     scala.util.Try<?> outcome = action.value().get();
     if (outcome.isFailure()) {
+      watch.check().run();
       Throwable sparks = outcome.failed().get();
       throw new LockstepException(
           "Loading failed: " + sparks.getMessage(),

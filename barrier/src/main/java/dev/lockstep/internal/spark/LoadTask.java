@@ -12,11 +12,14 @@ import dev.lockstep.internal.backend.DeviceRequest;
 import dev.lockstep.internal.rank.Depot;
 import dev.lockstep.internal.rank.Intake;
 import java.io.Serializable;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
+import org.apache.spark.TaskKilledException;
 import org.apache.spark.storage.RDDBlockId;
 import org.apache.spark.storage.StorageLevel;
 import scala.runtime.AbstractFunction1;
@@ -37,6 +40,8 @@ final class LoadTask<T, S extends Serializable>
       int hold)
       implements Serializable {}
 
+  private static final Duration MISPLACED_PAUSE = Duration.ofMillis(500);
+
   private final Round round;
   private final PartitionLoader<T, S> loader;
 
@@ -51,7 +56,11 @@ final class LoadTask<T, S extends Serializable>
     TaskContext task = TaskContext.get();
     SparkEnv env = SparkEnv.get();
     Optional<Seat> seat = seatOn(env.executorId(), task);
-    if (seat.isEmpty()) {
+    if (seat.isEmpty() && task.attemptNumber() > 0) {
+      // It may be a speculative copy, whose success would kill the attempt that does the work.
+      LockSupport.parkNanos(MISPLACED_PAUSE.toNanos());
+      throw new TaskKilledException("this executor is not to hold the partition");
+    } else if (seat.isEmpty()) {
       return new byte[0];
     }
     String who =
@@ -63,6 +72,9 @@ final class LoadTask<T, S extends Serializable>
       return Bytes.of(Failure.of(e).encode());
     } catch (IllegalArgumentException | BackendException e) {
       LockstepException named = new LockstepException(who + " failed: " + e.getMessage(), e);
+      if (e instanceof BackendException below && below.isLoss()) {
+        throw named;
+      }
       return Bytes.of(Failure.of(named).encode());
     } catch (RuntimeException e) {
       throw e;
@@ -73,7 +85,7 @@ final class LoadTask<T, S extends Serializable>
 
   /**
    * A first attempt loads only where it was sent, so that the layout, and with it the bits of a
-   * result, repeat. A speculative one that left at once would win its race with nothing done.
+   * result, repeat. A later one has a reason to be elsewhere.
    */
   private Optional<Seat> seatOn(String executor, TaskContext task) {
     Stream<Seat> own = Stream.of(round.byPartition.get(task.partitionId()));

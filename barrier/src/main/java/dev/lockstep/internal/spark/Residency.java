@@ -6,18 +6,22 @@ import dev.lockstep.barrier.ShardFunction;
 import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Threads;
 import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.rank.Depot;
 import java.io.Serializable;
 import java.lang.ref.Cleaner;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.DeterministicLevel;
 import org.apache.spark.rdd.RDD;
@@ -44,11 +48,15 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
   private final TreeMap<Integer, Copy<S>> copies = new TreeMap<>();
   private @Nullable RDD<T> rows;
   private int round;
+  private long shuffleEpoch;
 
   /** By rank. */
   private volatile List<Seat> seats = List.of();
 
   private volatile long bytes;
+
+  /** A loss may since have left it with fewer. */
+  private volatile int firstRanks;
 
   /** It must not refer to the residency, or a forgotten one would never be collected. */
   private record Release(
@@ -62,7 +70,7 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
       if (!closed.get()) {
         LOG.warn("Resident data was never closed, and is now freed. Use try-with-resources.");
       }
-      desk.close(data);
+      desk.keepOnly(data, Depot.LAST_ROUND, LongStream.empty(), true);
       if (hold >= 0) {
         context.unpersistRDD(hold, false);
       }
@@ -91,8 +99,13 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     Residency<T, S> data = new Residency<>(job, key, loader);
     try {
       new Run<Boolean>(
-              data.cluster, (seats, stage) -> data.settle(seats) ? List.of(true) : List.of())
+              data.cluster,
+              (seats, stage) -> {
+                data.settle(seats);
+                return List.of(true);
+              })
           .toEnd(job.ranks());
+      data.firstRanks = data.ranks();
       return data;
     } catch (RuntimeException | Error e) {
       Cleanup.after(e, data::close);
@@ -135,9 +148,7 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
             List<Manifest> manifests = new ArrayList<>();
             for (Residency<?, ?> data : all) {
               synchronized (data) {
-                if (!data.settle(booked)) {
-                  return List.of();
-                }
+                data.settle(booked);
                 manifests.add(Manifest.of(data.release.data, booked, data.copies.values()));
               }
             }
@@ -145,7 +156,7 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
                 new ShardTask<>(booked, manifests, function.apply(summaries())));
           }
         };
-    return new Run<>(cluster, script).toEnd(OptionalInt.of(ranks()));
+    return new Run<>(cluster, script).toEnd(OptionalInt.of(cluster.ranksFor(seats)));
   }
 
   @Override
@@ -158,34 +169,31 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     if (other.release.closed.get()) {
       throw new IllegalStateException("The resident data is closed. Close it after its last run.");
     }
-    if (other.ranks() != ranks()) {
+    if (other.firstRanks != firstRanks) {
       throw new IllegalArgumentException(
           "Resident data on %d rank(s) cannot run with data on %d. Load both with the same ranks()."
-              .formatted(ranks(), other.ranks()));
+              .formatted(firstRanks, other.firstRanks));
     }
   }
 
-  /** Loads what these seats lack. Returns false if one of them is gone. */
-  private synchronized boolean settle(List<Seat> wanted) {
+  /** Loads what these seats lack. */
+  private synchronized void settle(List<Seat> wanted) {
     RDD<T> source = reseat(wanted);
     if (copies.size() == source.getNumPartitions()) {
-      return true;
+      return;
     }
     List<Seat> byPartition = plan(source);
     Wait stalled = null;
     while (copies.size() < byPartition.size()) {
       int before = copies.size();
       loadRound(source, byPartition);
-      if (!cluster.stillHas(wanted)) {
-        return false;
-      }
+      cluster.checkStillHas(wanted);
       if (copies.size() > before || stalled == null) {
         stalled = cluster.queueWatch().start("the ranks' executors to have a free task slot");
       } else {
         stalled.sleep(RETRY_PAUSE);
       }
     }
-    return true;
   }
 
   /** Returns a seat for each partition. */
@@ -203,6 +211,7 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
 
   /** Forgets the copies that are of no use on these seats. */
   private RDD<T> reseat(List<Seat> wanted) {
+    int before = copies.size();
     if (rows == null || (key != null && wanted.size() != seats.size())) {
       copies.clear();
       rows =
@@ -210,19 +219,33 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
               () -> key == null ? input.whole() : KeyedRows.of(input.whole(), key, wanted.size()));
     }
     seats = wanted;
-    boolean lost =
-        copies
-            .values()
-            .removeIf(
-                copy ->
-                    key == null
-                        ? !wanted.contains(copy.seat())
-                        : !wanted.get(copy.partition() % wanted.size()).equals(copy.seat()));
-    // Computed again, such partitions may trade rows with those that were kept.
-    if (lost && rows.outputDeterministicLevel().equals(DeterministicLevel.INDETERMINATE())) {
+    copies.replaceAll((partition, copy) -> homeOf(copy).map(copy::at).orElse(copy));
+    if (copies.values().removeIf(copy -> homeOf(copy).isEmpty()) && isIndeterminate(rows)) {
       copies.clear();
     }
+    if (copies.size() < before) {
+      sweep(true);
+    }
     return rows;
+  }
+
+  /** Returns the seat that can use a copy where it is. */
+  private Optional<Seat> homeOf(Copy<S> copy) {
+    List<Seat> allowed = key == null ? seats : List.of(seats.get(copy.partition() % ranks()));
+    return allowed.contains(copy.seat())
+        ? Optional.of(copy.seat())
+        : allowed.stream().filter(copy.seat()::sharesMemoryWith).findFirst();
+  }
+
+  /** Computed again, such partitions may trade rows with those that were kept. */
+  private static boolean isIndeterminate(RDD<?> source) {
+    return source.outputDeterministicLevel().equals(DeterministicLevel.INDETERMINATE());
+  }
+
+  private void sweep(boolean wait) {
+    bytes = copies.values().stream().mapToLong(Copy::bytes).sum();
+    release.desk.keepOnly(
+        release.data, round - 1, copies.values().stream().mapToLong(Copy::attempt), wait);
   }
 
   private void loadRound(RDD<T> source, List<Seat> byPartition) {
@@ -237,13 +260,18 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
             cluster.options(),
             cluster.backend(),
             release.hold);
+    boolean adds = !copies.isEmpty();
     try {
-      LoadJob.run(cluster, source, missing, next, loader)
-          .forEach(copy -> copies.put(copy.partition(), copy));
+      LoadJob.run(
+          cluster, source, missing, next, loader, copy -> copies.put(copy.partition(), copy));
     } finally {
-      bytes = copies.values().stream().mapToLong(Copy::bytes).sum();
-      release.desk.keepOnly(
-          release.data, next.number(), copies.values().stream().mapToLong(Copy::attempt));
+      // The epoch moves when shuffle output is lost, and when a shuffle ends.
+      long now = ((MapOutputTrackerMaster) source.context().env().mapOutputTracker()).getEpoch();
+      if (adds && now != shuffleEpoch && isIndeterminate(source)) {
+        copies.clear();
+      }
+      shuffleEpoch = now;
+      sweep(false);
     }
   }
 }

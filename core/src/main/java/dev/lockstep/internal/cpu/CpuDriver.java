@@ -1,6 +1,7 @@
 package dev.lockstep.internal.cpu;
 
 import com.sun.management.OperatingSystemMXBean;
+import dev.lockstep.internal.HostMemory;
 import dev.lockstep.internal.OffHeap;
 import dev.lockstep.internal.Units;
 import dev.lockstep.internal.backend.BackendException;
@@ -34,8 +35,8 @@ final class CpuDriver implements DeviceDriver {
           "",
           "cpu",
           Set.of(),
-          OffHeap.hostBytes(),
-          OffHeap.hostBytes() / 2,
+          HostMemory.totalBytes(),
+          HostMemory.totalBytes() / 2,
           "The JVM's heap and the host's other processes hold the rest.");
 
   @Override

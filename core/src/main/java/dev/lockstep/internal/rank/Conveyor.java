@@ -37,6 +37,7 @@ final class Conveyor {
     long staged = base + half * PIECE_BYTES;
     fill.accept(staged);
     synchronized (memory) {
+      memory.checkOpen();
       DeviceQueue queue = memory.driver().queue();
       queue.copy(target, staged, bytes);
       busyUntil[half] = queue.lastTicket();
@@ -58,6 +59,7 @@ final class Conveyor {
     for (Wait wait = watch.start("a copy to the device"); ; wait.pause()) {
       DeviceQueue queue;
       synchronized (memory) {
+        memory.checkOpen();
         queue = memory.driver().queue();
         if (queue.isComplete(ticket)) {
           return;

@@ -6,6 +6,7 @@ import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.DeviceBlas;
 import dev.lockstep.internal.backend.DeviceDriver;
 import dev.lockstep.internal.backend.DeviceFunction;
@@ -68,6 +69,13 @@ final class DeviceMemory {
     return driver.info();
   }
 
+  /** A loader has no lease, so the device can close under it. */
+  synchronized void checkOpen() {
+    if (closed) {
+      throw new BackendException("its executor is shutting down.").asLoss();
+    }
+  }
+
   /** The caller holds this object's monitor, where {@link DeviceDriver} asks for it. */
   DeviceDriver driver() {
     return driver;
@@ -94,6 +102,7 @@ final class DeviceMemory {
   long takeConveyor(Wait wait) {
     for (; ; wait.pause()) {
       synchronized (this) {
+        checkOpen();
         if (!spareConveyors.isEmpty()) {
           return spareConveyors.pop();
         }

@@ -4,6 +4,7 @@ import dev.lockstep.BlockSink;
 import dev.lockstep.ElementType;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.HostMemory;
 import dev.lockstep.internal.OffHeap;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
@@ -28,6 +29,8 @@ public final class Intake implements BlockSink, AutoCloseable {
   /** The most that resident data leaves free for the buffers of the runs over it. */
   private static final long MAX_HEADROOM = 4L << 30;
 
+  private static final long HOST_CHECK_BYTES = 8 << 20;
+
   private final Consumer<Parcel> shelf;
   private final Slot slot;
   private final DeviceMemory memory;
@@ -43,6 +46,7 @@ public final class Intake implements BlockSink, AutoCloseable {
   /** Null where the device's memory is the host's. */
   private final @Nullable Conveyor conveyor;
 
+  private long uncheckedBytes;
   private boolean closed;
 
   Intake(
@@ -65,7 +69,10 @@ public final class Intake implements BlockSink, AutoCloseable {
     // The host counts its file cache as taken, so only a GPU's figure is a limit.
     long room = remote ? Math.min(cap, use.reserved() + use.free()) : cap;
     this.deviceLimit = room - Math.min(room / 4, MAX_HEADROOM);
-    this.spillLimit = options.get(Setting.MAX_SPILL_MEMORY).orElse(OffHeap.hostBytes() / 4);
+    this.spillLimit =
+        options
+            .get(Setting.MAX_SPILL_MEMORY)
+            .orElse(Math.max(0, HostMemory.totalBytes() - Runtime.getRuntime().maxMemory()) / 4);
     this.conveyor = remote ? new Conveyor(memory, watch) : null;
     memory.idleAfter(options.get(Setting.IDLE_TIMEOUT));
   }
@@ -122,10 +129,14 @@ public final class Intake implements BlockSink, AutoCloseable {
   }
 
   private StoredBlock place(long bytes, List<Block> layout) {
+    if (conveyor == null) {
+      checkHostHas(bytes);
+    }
     long address = bytes == 0 ? 0 : onDevice(bytes);
     if (address != 0 || bytes == 0) {
       return new StoredBlock(partition, address, bytes, false, layout);
     }
+    checkHostHas(bytes);
     address = spilledBytes.addAndGet(bytes) > spillLimit ? 0 : OffHeap.allocate(bytes);
     if (address == 0) {
       throw tooBig(bytes, spilledBytes.addAndGet(-bytes));
@@ -133,9 +144,28 @@ public final class Intake implements BlockSink, AutoCloseable {
     return new StoredBlock(partition, address, bytes, true, layout);
   }
 
+  /** The caps are each executor's own, and the system promises more memory than it has. */
+  private void checkHostHas(long bytes) {
+    uncheckedBytes += bytes;
+    if (uncheckedBytes >= HOST_CHECK_BYTES) {
+      uncheckedBytes = 0;
+      long available = HostMemory.availableBytes().orElse(Long.MAX_VALUE);
+      if (available - bytes < HostMemory.totalBytes() / 20) {
+        throw new OutOfDeviceMemoryException(
+            "%s has no room for %s more of resident data: its host has only %s left of %s. Add hosts, or free memory on this one."
+                .formatted(
+                    watch.who(),
+                    Units.size(bytes),
+                    Units.size(available),
+                    Units.size(HostMemory.totalBytes())));
+      }
+    }
+  }
+
   private long onDevice(long bytes) {
     for (Wait wait = watch.start("a failed communicator to let go of the device"); ; wait.pause()) {
       synchronized (memory) {
+        memory.checkOpen();
         if (slot.isPoolSafe()) {
           return memory.allocate(bytes, deviceLimit);
         }

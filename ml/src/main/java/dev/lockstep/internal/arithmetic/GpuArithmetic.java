@@ -221,11 +221,17 @@ public final class GpuArithmetic implements Arithmetic {
    */
   private void scatter(
       String moments, Span.Window window, int outputs, DeviceView given, DeviceView totals) {
-    DeviceView bins = bench.scratch("bins", 3 * totals.count());
-    launch("scatter<" + moments + ">", window, outputs, given, false, bins);
-    launch("scatter<" + moments + ">", window, outputs, given, true, bins);
-    Work unused =
-        bench.kernel("emptyBins<0>").threads(totals.count()).launch(bins, totals.count(), totals);
+    // A wide model is taken in bands of columns, so that the bins stay within the workspace.
+    int band = (int) Math.min(features, Math.max(1, workspace / outputs));
+    for (int first = 0; first < features; first += band) {
+      int width = Math.min(band, features - first);
+      DeviceView part = totals.view((long) first * outputs, (long) width * outputs);
+      DeviceView bins = bench.scratch("bins", 3 * part.count());
+      launch("scatter<" + moments + ">", window, outputs, given, first, width, false, bins);
+      launch("scatter<" + moments + ">", window, outputs, given, first, width, true, bins);
+      Work unused =
+          bench.kernel("emptyBins<0>").threads(part.count()).launch(bins, part.count(), part);
+    }
   }
 
   private void launch(String kernel, Span.Window window, Object... arguments) {

@@ -4,6 +4,8 @@ import dev.lockstep.LockstepException;
 import dev.ludovic.netlib.lapack.LAPACK;
 import java.io.Serializable;
 import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.netlib.util.intW;
 
@@ -25,23 +27,28 @@ public record Components(double[] vectors, double[] shares) implements Serializa
         : byBisection(covariance, d, k, trace);
   }
 
-  /** Takes the last k of ascending eigenpairs, and makes each vector's largest entry positive. */
-  static Components descending(
-      double[] values, double[] vectors, int found, int d, int k, double trace) {
-    Components components = new Components(new double[d * k], new double[k]);
-    for (int c = 0; c < k; c++) {
-      int from = (found - 1 - c) * d;
-      int largest = from;
-      for (int i = from; i < from + d; i++) {
-        largest = Math.abs(vectors[i]) > Math.abs(vectors[largest]) ? i : largest;
-      }
-      for (int j = 0; j < d; j++) {
-        components.vectors[c * d + j] =
-            vectors[largest] < 0 ? -vectors[from + j] : vectors[from + j];
-      }
-      components.shares[c] = Math.max(0, values[found - 1 - c]) / trace;
-    }
-    return components;
+  /** An eigenvalue and its vector. */
+  record Pair(double value, double[] vector) {}
+
+  /** Turns around the first {@code count} eigenpairs, as LAPACK and ARPACK give them. */
+  static List<Pair> descending(double[] values, double[] vectors, int d, int count) {
+    return IntStream.iterate(count - 1, c -> c >= 0, c -> c - 1)
+        .mapToObj(c -> new Pair(values[c], Arrays.copyOfRange(vectors, c * d, (c + 1) * d)))
+        .toList();
+  }
+
+  /** Makes each vector's largest entry positive. */
+  static Components of(List<Pair> pairs, double trace) {
+    return new Components(
+        pairs.stream()
+            .flatMapToDouble(
+                pair -> {
+                  DoubleSummaryStatistics range = Arrays.stream(pair.vector).summaryStatistics();
+                  return Arrays.stream(pair.vector)
+                      .map(x -> range.getMax() < -range.getMin() ? -x : x);
+                })
+            .toArray(),
+        pairs.stream().mapToDouble(pair -> Math.max(0, pair.value) / trace).toArray());
   }
 
   private static Components bySvd(double[] covariance, int d, int k, double trace) {
@@ -107,7 +114,7 @@ public record Components(double[] vectors, double[] shares) implements Serializa
             new int[d],
             info);
     check("dsyevx", info);
-    return descending(values, vectors, k, d, k, trace);
+    return of(descending(values, vectors, d, k), trace);
   }
 
   static void check(String routine, intW info) {

@@ -32,6 +32,9 @@ record Descent(double[] solution, double[] history) {
    */
   static Descent minimise(
       Objective objective, double[] start, double[] deviations, int outputs, Settings settings) {
+    Heap.require(
+        (2L * Math.min(CORRECTIONS, settings.maxIter()) + 16) * start.length,
+        "L-BFGS over %d coefficients".formatted(start.length));
     double[] l1 = new double[start.length];
     double[] l2 = new double[start.length];
     for (int i = 0; i < deviations.length * outputs; i++) {

@@ -14,6 +14,9 @@ public record Lloyd(Seeding seeding, int maxIter, double tol) implements Algorit
 
   @Override
   public Fit fit(Table table) {
+    Heap.require(
+        5 * Math.min(seeding.k(), table.tally().rows()) * table.features(),
+        "K-means with k = " + seeding.k());
     ArrayList<double[]> centres = new ArrayList<>(seeding.centres(table));
     if (seeding.cosine()) {
       centres.forEach(Lloyd::normalise);

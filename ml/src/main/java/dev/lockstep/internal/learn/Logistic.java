@@ -24,6 +24,11 @@ public record Logistic(
   public Fit fit(Table table) {
     int d = table.features();
     int outputs = multinomial ? classes : 1;
+    if (table.tally().classWeights().length > classes) {
+      throw new IllegalArgumentException(
+          "The rows have more classes since they were loaded again. Checkpoint an input that is"
+              + " random.");
+    }
     Moments moments = Moments.of(table);
     double[] deviations = moments.deviations(table.tally());
     double[] mean = settings.fitIntercept() ? moments.mean() : new double[d];
@@ -53,9 +58,9 @@ public record Logistic(
 
   /** Returns the intercepts that fit the classes' shares. */
   private double[] priors(Tally tally) {
-    double[] weights = Arrays.copyOf(tally.classWeights(), classes);
+    double[] weights = tally.classWeights();
     return multinomial
-        ? centred(Arrays.stream(weights).map(Math::log1p).toArray())
+        ? Arrays.copyOf(centred(Arrays.stream(weights).map(Math::log1p).toArray()), classes)
         : new double[] {Math.log(weights[1] / weights[0])};
   }
 

@@ -22,7 +22,7 @@ final class Source {
   private static final long MAX_TILE_BYTES = 256 << 20;
 
   private final Dataset<Row> selected;
-  private final RDD<InternalRow> rows;
+
   private final Columns columns;
   private final OptionalInt ranks;
   private final Options options;
@@ -39,14 +39,15 @@ final class Source {
     // A tile that is streamed must fit beside those that stay.
     long cap = options.get(Setting.MAX_DEVICE_MEMORY).orElse(Long.MAX_VALUE);
     this.tileBytes = Math.min(wanted, Math.min(MAX_TILE_BYTES, cap / 32));
-    this.rows = Job.prepare(() -> selected.queryExecution().toRdd());
   }
 
+  /** Under adaptive execution, the first call runs the query's shuffles. */
   RDD<InternalRow> rows() {
-    return rows;
+    return Job.prepare(() -> selected.queryExecution().toRdd());
   }
 
   Residency<InternalRow, Tally> load() {
+    RDD<InternalRow> rows = rows();
     // Spark reuses the object of a row, so a shuffle needs copies.
     JavaRDD<InternalRow> input =
         rows.isBarrier() ? rows.toJavaRDD().map(InternalRow::copy) : rows.toJavaRDD();

@@ -20,7 +20,7 @@ struct Tile {
 // The rows [from, from + rows) of a span, with d features.
 #define WINDOW const Tile *__restrict__ tiles, int count, long long from, int rows, int d
 
-// A dense row has no columns. Nor has a sparse one whose tile has no entries at all.
+// Only a sparse row has columns.
 struct Row {
   const double *values;
   const int *columns;
@@ -367,16 +367,16 @@ __device__ double roundTo(double term, int exponent) {
 // each sum's largest term. A second cuts the terms into two pieces, each on so coarse a grid that
 // all rows' pieces add up without rounding. A sum has three bins: that bound and the two pieces.
 template <bool OF_MOMENTS>
-__global__ void scatter(WINDOW, int k, const double *__restrict__ given, bool bounded,
-                        double *bins) {
+__global__ void scatter(WINDOW, int k, const double *__restrict__ given, int firstColumn,
+                        int columns, bool bounded, double *bins) {
   WARP_PER_ROW;
   const int headroom = 32 - __clz(rows);
   for (long long n = lane; row.weight > 0 && n < (long long)row.entries * k; n += WARP) {
     const int entry = (int)(n / k), c = (int)(n % k), column = row.columns[entry];
     const double term = OF_MOMENTS ? moment(c, row.values[entry] - given[column], row.weight)
                                    : __dmul_rn(row.values[entry], given[i * k + c]);
-    double *bin = bins + 3 * ((long long)column * k + c);
-    if (term == 0) {
+    double *bin = bins + 3 * ((long long)(column - firstColumn) * k + c);
+    if (term == 0 || column < firstColumn || column - firstColumn >= columns) {
       continue;
     }
     if (bounded) {
