@@ -147,7 +147,7 @@ def fits(backend: str, rows: int, features: int, peer: str, cases: Sequence[str]
     """Fits on all of this host's cores, with a heap that holds the cached rows and MLlib's copy."""
     gigabytes = 8 + rows * features * 8 * (5 if peer == "stock" else 2) // 10**9
     master = ["--master", "local[*]", "--driver-memory", f"{gigabytes}g"]
-    later = "5" if backend == "nccl" or rows < 10_000 else "1"
+    later = "3" if rows > ROWS else "5"
     return submit(
         "EstimatorSpeed", backend, 1, master, [str(rows), str(features), later, peer, *cases]
     )
@@ -155,9 +155,10 @@ def fits(backend: str, rows: int, features: int, peer: str, cases: Sequence[str]
 
 def estimators(rounds: int, backend: str, rows: int, features: int, cases: Sequence[str]) -> None:
     results = [fits(backend, rows, features, "stock", cases) for _ in range(rounds)]
-    print("| Estimator | Stock | First fit | Later fit | Faster by |\n|---|---|---|---|---|")
+    print("| Estimator | Stock | First fit | Later fit | Its last stage | Faster by |")
+    print("|---|---|---|---|---|---|")
     for name in cases:
-        cells = [show(results, f"{name}/{kind}") for kind in ("stock", "first", "later")]
+        cells = [show(results, f"{name}/{kind}") for kind in ("stock", "first", "later", "stage")]
         ratio = median(results, f"{name}/stock") / median(results, f"{name}/later")
         print(f"| {name} | {' | '.join(cells)} | {ratio:.1f}x |")
 
@@ -192,7 +193,7 @@ def scaling(rounds: int) -> None:
         ratio = median(large, name) / median(small, name)
         print(f"| {name} | {show(small, name)} | {show(large, name)} | {ratio:.1f} |")
     print(f"| GPU memory | {median(small, 'peak'):.0f} MiB | {median(large, 'peak'):.0f} MiB | |")
-    step = (median(small, "logistic/later") - median(small, "logistic-0/later")) / 200
+    step = (median(small, "logistic/stage") - median(small, "logistic-0/stage")) / 200
     ratio = step / median(gemv, "gemv")
     print(f"\nAn iteration: {step:.0f} µs. A gemv: {show(gemv, 'gemv')}. Ratio: {ratio:.2f}.")
 

@@ -7,6 +7,7 @@ import dev.lockstep.ml.PCA;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.TimeoutException;
 import org.apache.spark.ml.Estimator;
 import org.apache.spark.ml.Model;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
@@ -15,6 +16,9 @@ import org.apache.spark.ml.feature.PCAModel;
 import org.apache.spark.ml.linalg.SQLDataTypes;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.ml.regression.LinearRegressionModel;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerStageCompleted;
+import org.apache.spark.scheduler.StageInfo;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -33,16 +37,24 @@ public final class EstimatorSpeed {
 
   private EstimatorSpeed() {}
 
-  public static void main(String[] args) {
+  public static void main(String[] args) throws TimeoutException {
     try (SparkSession spark =
         SparkSession.builder().appName("Lockstep EstimatorSpeed").getOrCreate()) {
       Dataset<Row> data = rows(spark, Long.parseLong(args[0]), Integer.parseInt(args[1])).cache();
       System.out.println("cached " + data.count() + " rows");
+      LastStage lastStage = new LastStage();
+      spark.sparkContext().addSparkListener(lastStage);
       for (String name : List.of(args).subList(4, args.length)) {
         Estimator<?> ours = configure(name, true);
         long[] later = new long[Integer.parseInt(args[2])];
         Timed first = fit(ours, data);
-        Arrays.setAll(later, unused -> fit(ours, data).nanos);
+        long[] stages = new long[later.length];
+        for (int i = 0; i < later.length; i++) {
+          later[i] = fit(ours, data).nanos;
+          spark.sparkContext().listenerBus().waitUntilEmpty();
+          stages[i] = lastStage.nanos;
+        }
+        Report.print(name + "/stage", Report.medianMicros(stages));
         Report.print(name + "/first", first.nanos / 1e3);
         Report.print(name + "/later", Report.medianMicros(later));
         System.out.println(
@@ -60,6 +72,18 @@ public final class EstimatorSpeed {
           }
         }
       }
+    }
+  }
+
+  /** A fit's last stage does its arithmetic. Its time is far steadier than that of the loading. */
+  private static final class LastStage extends SparkListener {
+    private volatile long nanos;
+
+    @Override
+    public void onStageCompleted(SparkListenerStageCompleted event) {
+      StageInfo stage = event.stageInfo();
+      nanos =
+          ((Long) stage.completionTime().get() - (Long) stage.submissionTime().get()) * 1_000_000;
     }
   }
 

@@ -6,7 +6,9 @@ import breeze.optimize.CachedDiffFunction;
 import breeze.optimize.DiffFunction;
 import breeze.optimize.LBFGS;
 import breeze.optimize.OWLQN;
+import breeze.util.LazyLogger;
 import java.util.stream.DoubleStream;
+import org.slf4j.helpers.NOPLogger;
 import scala.Tuple2;
 
 /**
@@ -18,6 +20,9 @@ import scala.Tuple2;
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record Descent(double[] solution, double[] history) {
   private static final int CORRECTIONS = 10;
+
+  /** Breeze's lines for each step would be the same on every rank, and cost a tenth of the step. */
+  private static final LazyLogger QUIET = new LazyLogger(NOPLogger.NOP_LOGGER);
 
   /** A smooth function of standardised coefficients. */
   interface Objective {
@@ -45,8 +50,19 @@ record Descent(double[] solution, double[] history) {
     LBFGS<DenseVector<Object>> optimiser =
         settings.hasL1()
             ? new OWLQN<Object, DenseVector<Object>>(
-                settings.maxIter(), CORRECTIONS, i -> l1[(Integer) i], settings.tol(), space)
-            : new LBFGS<>(settings.maxIter(), CORRECTIONS, settings.tol(), space);
+                settings.maxIter(), CORRECTIONS, i -> l1[(Integer) i], settings.tol(), space) {
+              @Override
+              public LazyLogger logger() {
+                return QUIET;
+              }
+            }
+            : new LBFGS<DenseVector<Object>>(
+                settings.maxIter(), CORRECTIONS, settings.tol(), space) {
+              @Override
+              public LazyLogger logger() {
+                return QUIET;
+              }
+            };
     DiffFunction<DenseVector<Object>> function =
         new CachedDiffFunction<>(
             new BreezeFunction<DenseVector<Object>>(at -> penalised(objective, l2, array(at))),
