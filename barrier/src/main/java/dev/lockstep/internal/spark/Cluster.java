@@ -44,8 +44,7 @@ final class Cluster {
       ExecutorCensus census,
       StartedStages started,
       RunDesk desk,
-      DepotDesk depots,
-      Map<Boolean, ResourceProfile> profiles) {}
+      DepotDesk depots, Map<String, Integer> places, Map<Boolean, ResourceProfile> profiles) {}
 
   private final SparkContext context;
   private final SparkSettings settings;
@@ -74,8 +73,7 @@ final class Cluster {
         new ExecutorCensus(System::currentTimeMillis),
         started,
         desk,
-        depots,
-        new ConcurrentHashMap<>());
+        depots, new HashMap<>(), new ConcurrentHashMap<>());
   }
 
   Options options() {
@@ -290,10 +288,13 @@ final class Cluster {
     }
     // With none in sight, one rank still runs, and says what its host lacks.
     int local = settings.isLocal() ? Math.max(1, backend.localGpus(options)) : Integer.MAX_VALUE;
-    return settings.isOneProcess()
-        ? Seating.onUnassignedGpus(executors, local, local)
-        : Seating.onUnassignedGpus(
-            executors, 1, options.get(Setting.SHARE_GPUS) ? Integer.MAX_VALUE : local);
+    if (settings.isOneProcess()) {
+      return Seating.onUnassignedGpus(executors, local, local, new HashMap<>());
+    }
+    synchronized (shared.places()) {
+      return Seating.onUnassignedGpus(
+          executors, 1, options.get(Setting.SHARE_GPUS) ? Integer.MAX_VALUE : local, shared.places());
+    }
   }
 
   private Watch watch(Setting<Duration> limit) {

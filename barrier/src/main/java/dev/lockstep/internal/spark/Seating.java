@@ -2,6 +2,7 @@ package dev.lockstep.internal.spark;
 
 import dev.lockstep.internal.Setting;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -11,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The seats that the executors offer to one backend, at one moment.
@@ -47,13 +49,28 @@ record Seating(List<Seat> seats, int defaultRanks, String unit, String advice) {
         "add executors, with a core for each GPU");
   }
 
-  /** Numbers each host's GPUs itself, since Spark assigned none. */
-  static Seating onUnassignedGpus(List<LiveExecutor> executors, int perExecutor, int perHost) {
+  /**
+   * Numbers each host's GPUs itself, since Spark assigned none.
+   *
+   * @param places by executor, its place on its host. This keeps it up to date, so that an executor
+   *     stays on the GPU that has its data when another is lost.
+   */
+  static Seating onUnassignedGpus(
+      List<LiveExecutor> executors, int perExecutor, int perHost, Map<String, Integer> places) {
+    places.keySet().retainAll(executors.stream().map(LiveExecutor::id).toList());
+    places.values().removeIf(place -> place >= perHost);
     List<Seat> seats = new ArrayList<>();
-    Map<String, Integer> taken = new HashMap<>();
     for (LiveExecutor executor : executors) {
+      if (!places.containsKey(executor.id())) {
+        BitSet taken = new BitSet();
+        executors.stream()
+            .filter(other -> other.host().equals(executor.host()))
+            .flatMap(other -> Stream.ofNullable(places.get(other.id())))
+            .forEach(taken::set);
+        places.put(executor.id(), taken.nextClearBit(0));
+      }
       for (int i = 0; i < Math.min(perExecutor, executor.slots()); i++) {
-        int gpu = taken.merge(executor.host(), 1, Integer::sum) - 1;
+        int gpu = places.get(executor.id()) * perExecutor + i;
         if (gpu < perHost) {
           seats.add(new Seat(executor.id(), executor.host(), Integer.toString(gpu), true));
         }

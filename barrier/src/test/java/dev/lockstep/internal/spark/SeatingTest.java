@@ -2,7 +2,9 @@ package dev.lockstep.internal.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
@@ -36,8 +38,29 @@ class SeatingTest {
             executor("1", "a", 2),
             executor("2", "a", 2),
             executor("3", "b", 2));
-    assertThat(names(Seating.onUnassignedGpus(executors, 1, 2).seats()))
+    assertThat(names(Seating.onUnassignedGpus(executors, 1, 2, new HashMap<>()).seats()))
         .containsExactly("0:0", "1:1", "3:0");
+  }
+
+  @Test
+  void anExecutorKeepsItsUnassignedGpuWhenAnotherIsReplaced() {
+    Map<String, Integer> places = new HashMap<>();
+    Seating.onUnassignedGpus(List.of(executor("0", "a", 1), executor("1", "a", 1)), 1, 2, places);
+
+    List<LiveExecutor> later = List.of(executor("1", "a", 1), executor("2", "a", 1));
+
+    assertThat(names(Seating.onUnassignedGpus(later, 1, 2, places).seats()))
+        .containsExactly("1:1", "2:0");
+  }
+
+  @Test
+  void anExecutorWithoutAGpuTakesOneThatFallsFree() {
+    Map<String, Integer> places = new HashMap<>();
+    Seating.onUnassignedGpus(List.of(executor("0", "a", 1), executor("1", "a", 1)), 1, 1, places);
+
+    assertThat(
+            names(Seating.onUnassignedGpus(List.of(executor("1", "a", 1)), 1, 1, places).seats()))
+        .containsExactly("1:0");
   }
 
   @Test
