@@ -22,10 +22,12 @@
     <module>barrier</module>
     <module>plugin</module>
     <module>ml</module>
+    <module>connect</module>
     <module>examples</module>
     <module>benchmarks</module>
     <module>spark</module>
     <module>bundle</module>
+    <module>cuda12</module>
   </modules>
 
   <properties>
@@ -112,6 +114,67 @@
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.0</version>
+          <configuration>
+            <createDependencyReducedPom>false</createDependencyReducedPom>
+            <filters>
+              <filter>
+                <artifact>*:*</artifact>
+                <excludes>
+                  <exclude>META-INF/MANIFEST.MF</exclude>
+                  <exclude>META-INF/native-image/**</exclude>
+                  <exclude>META-INF/versions/**</exclude>
+                </excludes>
+              </filter>
+              <filter>
+                <!-- Only the glue for the libraries that we call. -->
+                <artifact>org.bytedeco:cuda:jar:linux-x86_64</artifact>
+                <includes>
+                  <include>**/libjnicudart.so</include>
+                  <include>**/libjninccl.so</include>
+                  <include>**/libjninvrtc.so</include>
+                  <include>**/libjnicublas.so</include>
+                </includes>
+              </filter>
+              <filter>
+                <artifact>org.bytedeco:javacpp:jar:linux-x86_64</artifact>
+                <includes>
+                  <include>**/libjnijavacpp.so</include>
+                </includes>
+              </filter>
+            </filters>
+            <transformers>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                <mainClass>dev.lockstep.internal.cli.Main</mainClass>
+              </transformer>
+            </transformers>
+          </configuration>
+        </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>build-helper-maven-plugin</artifactId>
+          <version>3.6.0</version>
+        </plugin>
+        <plugin>
+          <!-- A shipped jar holds all that it needs, so its POM has no parent and no dependencies. -->
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>flatten-maven-plugin</artifactId>
+          <version>1.7.3</version>
+          <configuration>
+            <outputDirectory>${project.build.directory}</outputDirectory>
+            <pomElements>
+              <dependencies>remove</dependencies>
+              <description>resolve</description>
+            </pomElements>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>flatten</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>

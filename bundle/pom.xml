@@ -24,7 +24,7 @@
     </dependency>
     <dependency>
       <groupId>dev.lockstep</groupId>
-      <artifactId>lockstep-ml</artifactId>
+      <artifactId>lockstep-connect</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -89,41 +89,13 @@
                   <shadedPattern>dev.lockstep.internal.picocli</shadedPattern>
                 </relocation>
               </relocations>
-              <filters>
-                <filter>
-                  <artifact>*:*</artifact>
-                  <excludes>
-                    <exclude>META-INF/MANIFEST.MF</exclude>
-                    <exclude>META-INF/native-image/**</exclude>
-                    <exclude>META-INF/versions/**</exclude>
-                  </excludes>
-                </filter>
-                <filter>
-                  <!-- Only the glue for the libraries that we call. -->
-                  <artifact>org.bytedeco:cuda:jar:linux-x86_64</artifact>
-                  <includes>
-                    <include>**/libjnicudart.so</include>
-                    <include>**/libjninccl.so</include>
-                    <include>**/libjninvrtc.so</include>
-                    <include>**/libjnicublas.so</include>
-                  </includes>
-                </filter>
-                <filter>
-                  <artifact>org.bytedeco:javacpp:jar:linux-x86_64</artifact>
-                  <includes>
-                    <include>**/libjnijavacpp.so</include>
-                  </includes>
-                </filter>
-              </filters>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>dev.lockstep.internal.cli.Main</mainClass>
-                </transformer>
-              </transformers>
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>flatten-maven-plugin</artifactId>
       </plugin>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>

@@ -27,5 +27,16 @@
 
   <build>
     <finalName>lockstep-examples</finalName>
+    <plugins>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <configuration>
+          <scala>
+            <scalafmt/>
+          </scala>
+        </configuration>
+      </plugin>
+    </plugins>
   </build>
 </project>

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>lockstep-plugin</artifactId>
-  <description>The Spark plugin: a fast rendezvous, and release at shutdown</description>
+  <description>The Spark plugin: a fast rendezvous, the UI tab, metrics and traces</description>
 
   <dependencies>
     <dependency>
@@ -20,6 +20,19 @@
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_${scala.binary.version}</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <!-- The tab takes the requests of Spark 3.5 and of Spark 4. -->
+    <dependency>
+      <groupId>javax.servlet</groupId>
+      <artifactId>javax.servlet-api</artifactId>
+      <version>4.0.1</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.servlet</groupId>
+      <artifactId>jakarta.servlet-api</artifactId>
+      <version>6.0.0</version>
       <scope>provided</scope>
     </dependency>
   </dependencies>

@@ -22,8 +22,10 @@ class CpuClusterIT {
         onCpus("4", CLUSTER, 2)
             .withPlugin()
             .withScalaSuite()
+            .withUi()
             .run(
                 ContractSuite.class,
+                MonitoringSuite.class,
                 JobSuite.class,
                 DatasetSuite.class,
                 SchedulingSuite.class,
@@ -53,7 +55,9 @@ class CpuClusterIT {
         .withPlugin()
         .withScalaSuite()
         .conf("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
+        .withUi()
         .run(
+            MonitoringSuite.class,
             JobSuite.class,
             DatasetSuite.class,
             SchedulingSuite.class,

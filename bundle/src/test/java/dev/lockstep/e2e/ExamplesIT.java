@@ -48,11 +48,17 @@ class ExamplesIT {
   }
 
   @Test
+  void medianInScala() throws Exception {
+    assertThat(run("Median", "--master", "local[2]", "--conf", "spark.ui.enabled=false"))
+        .contains("the median is 2500000000");
+  }
+
+  @Test
   void anUnknownExampleListsTheKnownOnes() {
     assertThatThrownBy(() -> run("Allreduce"))
         .hasMessageContainingAll(
             "no example 'Allreduce'",
-            "AllReduce CustomKernel GradientDescent MlPipeline TreeHistograms");
+            "AllReduce CustomKernel GradientDescent MlPipeline TreeHistograms Median");
   }
 
   @Test

@@ -19,14 +19,26 @@ class GpuClusterIT {
     cluster("local-cluster[1,2,2048]", 1)
         .withPlugin()
         .assignGpus("0.5", "0")
-        .run(ContractSuite.class, NcclSuite.class, CudaSuite.class, EnduranceSuite.class)
+        .withUi()
+        .run(
+            MonitoringSuite.class,
+            ContractSuite.class,
+            NcclSuite.class,
+            CudaSuite.class,
+            EnduranceSuite.class)
         .assertExecutorsReleased(1);
   }
 
   @Test
   void twoExecutors() throws Exception {
     sharing()
-        .run(ContractSuite.class, NcclSuite.class, CudaSuite.class, EnduranceSuite.class)
+        .withUi()
+        .run(
+            MonitoringSuite.class,
+            ContractSuite.class,
+            NcclSuite.class,
+            CudaSuite.class,
+            EnduranceSuite.class)
         .assertExecutorsReleased(2);
   }
 

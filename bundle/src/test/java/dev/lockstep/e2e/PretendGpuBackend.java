@@ -2,15 +2,19 @@ package dev.lockstep.e2e;
 
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.backend.Backend;
+import dev.lockstep.internal.backend.Collectives;
 import dev.lockstep.internal.backend.DeviceDriver;
 import dev.lockstep.internal.backend.DeviceInfo;
 import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.backend.Fabric;
 import dev.lockstep.internal.cpu.CpuBackend;
 import java.lang.reflect.Proxy;
 import java.util.Set;
 import org.apache.spark.SparkEnv;
 
-/** A backend that takes GPUs from Spark and only reports which it got. It has no collectives. */
+/**
+ * A backend that takes GPUs from Spark and only reports which it got. Its collectives do nothing.
+ */
 public final class PretendGpuBackend implements Backend {
   /** After "nccl" in the alphabet, so that {@code auto} never takes it. */
   static final String NAME = "pretend";
@@ -47,6 +51,19 @@ public final class PretendGpuBackend implements Backend {
             DeviceDriver.class.getClassLoader(),
             new Class<?>[] {DeviceDriver.class},
             (proxy, method, arguments) ->
-                method.getName().equals("info") ? info : method.invoke(memory, arguments));
+                switch (method.getName()) {
+                  case "info" -> info;
+                  case "fabric" -> idle(Fabric.class);
+                  default -> method.invoke(memory, arguments);
+                });
+  }
+
+  private static <T> T idle(Class<T> type) {
+    return type.cast(
+        Proxy.newProxyInstance(
+            type.getClassLoader(),
+            new Class<?>[] {type},
+            (proxy, method, arguments) ->
+                method.getName().equals("connect") ? idle(Collectives.class) : null));
   }
 }

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.util.LongAccumulator;
@@ -115,7 +116,7 @@ class ResidentSuite {
                 List<Integer> keys = Residents.rows(comm, shards.get(0));
                 return Residents.rows(comm, shards.get(1)).stream()
                     .filter(row -> keys.contains(row % 20))
-                    .toList();
+                    .collect(Collectors.toList());
               });
       Residents.assertEachOnce(joined, 200);
       assertThat(joined).noneMatch(List::isEmpty);

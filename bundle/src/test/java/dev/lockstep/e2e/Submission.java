@@ -32,7 +32,7 @@ final class Submission {
   private final List<Path> jars =
       new ArrayList<>(
           List.of(
-              TARGET.resolve("lockstep.jar"),
+              Path.of(System.getProperty("lockstep.jar", TARGET + "/lockstep.jar")),
               TARGET.resolve("lockstep-tests.jar"),
               TARGET.resolve("test-lib/lockstep-core-tests.jar"),
               TARGET.resolve("test-lib/assertj-core.jar")));
@@ -75,6 +75,10 @@ final class Submission {
 
   Submission withPlugin() {
     return conf("spark.plugins", "dev.lockstep.plugin.LockstepPlugin");
+  }
+
+  Submission withUi() {
+    return conf("spark.ui.enabled", "true").conf("spark.ui.port", "0");
   }
 
   /** Tells the suites what the first job, with no options, must find. */

@@ -90,6 +90,13 @@ public final class Options implements Serializable {
     return texts.hashCode();
   }
 
+  /** Lists the settings that do not have their default value, for people. */
+  public String describe() {
+    return changed().stream()
+        .map(setting -> setting.key() + "=" + text(setting))
+        .collect(Collectors.joining(", "));
+  }
+
   /** Returns text that is equal for options that make the same communicator. */
   public String communicatorKey() {
     return changed().stream()

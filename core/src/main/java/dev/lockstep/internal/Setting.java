@@ -134,6 +134,14 @@ public record Setting<T>(
               + " `false`, a new communicator exercises every kind of operation first, so that no"
               + " later call pays for that.");
 
+  public static final Setting<String> TRACE =
+      new Setting<>(
+          "trace",
+          "",
+          text -> text,
+          "A file on the driver for a [trace](monitoring.md#tracing). It also turns on NVTX"
+              + " ranges.");
+
   /** Those that belong to no one backend. */
   public static final List<Setting<?>> COMMON =
       List.of(
@@ -152,7 +160,8 @@ public record Setting<T>(
           MAX_SPILL_MEMORY,
           MAX_OBJECT_SIZE,
           IDLE_TIMEOUT,
-          LAZY_SETUP_CHANNELS);
+          LAZY_SETUP_CHANNELS,
+          TRACE);
 
   public static List<Setting<?>> all() {
     return Stream.concat(COMMON.stream(), Backends.settings().stream()).toList();

@@ -6,6 +6,8 @@ import dev.lockstep.internal.Options;
 import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.DeviceRequest;
 import dev.lockstep.internal.cpu.CpuBackend;
+import dev.lockstep.internal.observe.Meter;
+import dev.lockstep.internal.observe.Observer;
 import dev.lockstep.internal.rank.Bootstrap;
 import dev.lockstep.internal.rank.Membership;
 import dev.lockstep.internal.rank.Overseer;
@@ -19,6 +21,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -42,6 +45,14 @@ public final class LocalRanks implements Ranks, AutoCloseable {
 
   private final Backend backend;
   private final List<Slots> executors = new ArrayList<>();
+  private final List<Meter> meters = new CopyOnWriteArrayList<>();
+  private final Observer observer =
+      new Observer() {
+        @Override
+        public void ended(Meter meter) {
+          meters.add(meter);
+        }
+      };
   private final AtomicInteger stages = new AtomicInteger();
   private IntFunction<String> addressOf = Integer::toString;
   private Map<String, String> conf = Map.of();
@@ -150,6 +161,7 @@ public final class LocalRanks implements Ranks, AutoCloseable {
               device,
               new JavaCodec(),
               new Overseer.None(0),
+              observer,
               () -> killed.get() || stageFailed.getAsBoolean());
       CompletableFuture<R> task = new CompletableFuture<>();
       new Thread(() -> runTask(spec, rendezvous(board, spec.rank()), body, task), "rank-" + rank)
@@ -186,5 +198,10 @@ public final class LocalRanks implements Ranks, AutoCloseable {
       }
       return List.copyOf(new TreeMap<>(posted).values());
     };
+  }
+
+  /** Returns the meters of the tasks that have ended. */
+  public List<Meter> meters() {
+    return List.copyOf(meters);
   }
 }

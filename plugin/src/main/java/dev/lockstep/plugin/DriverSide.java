@@ -1,25 +1,45 @@
 package dev.lockstep.plugin;
 
-import dev.lockstep.internal.Options;
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.internal.monitor.Monitor;
+import dev.lockstep.internal.spark.Bytes;
 import dev.lockstep.internal.spark.SparkSettings;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.PluginContext;
+import org.jspecify.annotations.Nullable;
 
 /** The plugin on the driver. It loads no native library. */
 final class DriverSide implements DriverPlugin {
   private final Noticeboard board = new Noticeboard();
+  private volatile @Nullable Monitor monitor;
 
   @Override
   public Map<String, String> init(SparkContext context, PluginContext plugin) {
-    Options unused = new SparkSettings(plugin.conf()).options();
+    SparkSettings settings = new SparkSettings(plugin.conf());
+    settings.checkTrace(settings.options());
+    monitor = new Monitor(context, plugin.metricRegistry());
     return Map.of();
   }
 
-  /** Both ways it is text: a reply whose class came through {@code --jars} kills the executor. */
+  /**
+   * Only text and bytes cross: an object whose class came through {@code --jars} kills the
+   * executor.
+   */
   @Override
   public Object receive(Object message) {
+    if (message instanceof byte[] bulletin) {
+      requireNonNull(monitor).read(Bytes.read(bulletin));
+      return "";
+    }
     return board.post(Notice.decode((String) message));
+  }
+
+  @Override
+  public void shutdown() {
+    Optional.ofNullable(monitor).ifPresent(Monitor::close);
   }
 }

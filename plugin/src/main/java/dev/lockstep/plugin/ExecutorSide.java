@@ -1,19 +1,27 @@
 package dev.lockstep.plugin;
 
+import dev.lockstep.internal.monitor.Reporter;
 import dev.lockstep.internal.spark.ExecutorState;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
+import org.jspecify.annotations.Nullable;
 
 /** The plugin on an executor. */
 final class ExecutorSide implements ExecutorPlugin {
+  private volatile @Nullable Reporter reporter;
+
   @Override
   public void init(PluginContext plugin, Map<String, String> extraConf) {
-    ExecutorState.installPluginRendezvous(spec -> new PluginRendezvous(plugin, spec));
+    Reporter started = new Reporter(plugin);
+    reporter = started;
+    ExecutorState.installPlugin(spec -> new PluginRendezvous(plugin, spec), started);
   }
 
   @Override
   public void shutdown() {
+    Optional.ofNullable(reporter).ifPresent(Reporter::close);
     ExecutorState.shutdown();
   }
 }

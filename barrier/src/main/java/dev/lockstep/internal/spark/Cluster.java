@@ -12,6 +12,7 @@ import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.backend.Backend;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -44,7 +45,9 @@ final class Cluster {
       ExecutorCensus census,
       StartedStages started,
       RunDesk desk,
-      DepotDesk depots, Map<String, Integer> places, Map<Boolean, ResourceProfile> profiles) {}
+      DepotDesk depots,
+      Map<String, Integer> places,
+      Map<Boolean, ResourceProfile> profiles) {}
 
   private final SparkContext context;
   private final SparkSettings settings;
@@ -57,6 +60,7 @@ final class Cluster {
     this.settings = new SparkSettings(context.conf());
     this.options = options;
     settings.checkTasksGetGpus();
+    settings.checkTrace(options);
     this.backend = settings.backend(options);
     this.shared = SHARED.computeIfAbsent(context, unused -> share(context));
   }
@@ -73,7 +77,9 @@ final class Cluster {
         new ExecutorCensus(System::currentTimeMillis),
         started,
         desk,
-        depots, new HashMap<>(), new ConcurrentHashMap<>());
+        depots,
+        new HashMap<>(),
+        new ConcurrentHashMap<>());
   }
 
   Options options() {
@@ -293,7 +299,10 @@ final class Cluster {
     }
     synchronized (shared.places()) {
       return Seating.onUnassignedGpus(
-          executors, 1, options.get(Setting.SHARE_GPUS) ? Integer.MAX_VALUE : local, shared.places());
+          executors,
+          1,
+          options.get(Setting.SHARE_GPUS) ? Integer.MAX_VALUE : local,
+          shared.places());
     }
   }
 

@@ -2,9 +2,12 @@ package dev.lockstep.internal.spark;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.observe.DeviceUse;
+import dev.lockstep.internal.observe.Observer;
 import dev.lockstep.internal.rank.RankSpec;
 import dev.lockstep.internal.rank.Rendezvous;
 import dev.lockstep.internal.rank.Slots;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
@@ -19,7 +22,8 @@ public final class ExecutorState {
   private static final Logger LOG = LoggerFactory.getLogger(ExecutorState.class);
   private static final long TIDY_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
-  private static @Nullable ExecutorState current;
+  private static volatile @Nullable ExecutorState current;
+  private static volatile Observer observer = Observer.NONE;
   private static volatile @Nullable Function<RankSpec, Rendezvous> pluginRoute;
 
   /** In local mode one JVM may see several applications, each with an environment of its own. */
@@ -50,8 +54,19 @@ public final class ExecutorState {
     }
   }
 
-  public static void installPluginRendezvous(Function<RankSpec, Rendezvous> route) {
+  public static void installPlugin(Function<RankSpec, Rendezvous> route, Observer reporter) {
     pluginRoute = route;
+    observer = reporter;
+  }
+
+  static Observer observer() {
+    return observer;
+  }
+
+  /** Opens nothing, and waits for nothing. */
+  public static List<DeviceUse> devices() {
+    ExecutorState state = current;
+    return state == null ? List.of() : state.slots.glance();
   }
 
   static Rendezvous pluginRendezvous(RankSpec spec) {

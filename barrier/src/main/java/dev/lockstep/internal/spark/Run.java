@@ -65,6 +65,19 @@ final class Run<R> {
   }
 
   List<R> toEnd(OptionalInt ranks) {
+    try {
+      return attempts(ranks);
+    } catch (LockstepException e) {
+      announce(e);
+      throw e;
+    }
+  }
+
+  private void announce(LockstepException failure) {
+    RunFailures.announce(cluster.context(), String.valueOf(failure.getMessage()));
+  }
+
+  private List<R> attempts(OptionalInt ranks) {
     Seating seating = cluster.awaitSeating(ranks);
     int count = ranks.orElse(seating.defaultRanks());
     int attempts = options.get(Setting.MAX_ATTEMPTS);
@@ -83,6 +96,7 @@ final class Run<R> {
             attempt + 1,
             attempts,
             loss.getMessage());
+        announce(loss);
         forgetLostShuffleOutput(loss);
         boolean wasSpread = count <= seating.defaultRanks();
         int fewest = Math.min(count, options.get(Setting.MIN_RANKS).orElse(count));

@@ -1,10 +1,14 @@
 package dev.lockstep.internal.spark;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.Backends;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -55,6 +59,25 @@ public record SparkSettings(SparkConf conf) {
   }
 
   /** Returns whether the executors run on the driver's host. */
+  /** On the driver, refuses a trace that could not be written. */
+  public void checkTrace(Options options) {
+    String file = options.get(Setting.TRACE);
+    if (file.isEmpty()) {
+      return;
+    }
+    if (!hasPlugin()) {
+      throw new IllegalArgumentException(
+          "%s needs the plugin. Add %s to spark.plugins.".formatted(Setting.TRACE, PLUGIN));
+    }
+    Path path = Path.of(file).toAbsolutePath();
+    if (Files.isDirectory(path)
+        || !Files.isWritable(Files.exists(path) ? path : requireNonNull(path.getParent()))) {
+      throw new IllegalArgumentException(
+          "%s is '%s', which the driver cannot write. Name a file in one of its folders."
+              .formatted(Setting.TRACE, file));
+    }
+  }
+
   boolean isLocal() {
     return master().startsWith("local");
   }

@@ -8,6 +8,8 @@ import dev.lockstep.internal.Options;
 import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.Backends;
 import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.observe.FitProgress;
+import dev.lockstep.internal.observe.Observer;
 import dev.lockstep.internal.rank.Bootstrap;
 import dev.lockstep.internal.rank.Membership;
 import dev.lockstep.internal.rank.Overseer;
@@ -87,6 +89,11 @@ public final class TaskRank {
             / Collections.frequency(addresses, addresses.get(placement.rank())));
   }
 
+  /** Shows a fit's progress on the driver. */
+  public void progressed(FitProgress progress) {
+    requireNonNull(membership).meter().progressed(progress);
+  }
+
   Placement placement() {
     return placement;
   }
@@ -108,6 +115,7 @@ public final class TaskRank {
               plan.overseer() != null
                   ? plan.overseer()
                   : new Overseer.None(context.stageAttemptNumber()),
+              observer(plan),
               context::isInterrupted);
       membership = Bootstrap.join(spec, ExecutorState.slots(), rendezvous(spec));
     }
@@ -144,6 +152,14 @@ public final class TaskRank {
     if (ending != null) {
       ending.finish();
     }
+  }
+
+  private Observer observer(Plan plan) {
+    if (settings.hasPlugin()) {
+      return ExecutorState.observer();
+    }
+    settings.checkTrace(plan.options());
+    return Observer.NONE;
   }
 
   /** The conf picks the route, so that no two ranks can pick different ones. */

@@ -64,6 +64,20 @@ public record Call(
         : new Call(party, kind, peer, format, values, sent, received, calls);
   }
 
+  /** Returns text that starts with the operation's name, and costs nothing to make. */
+  public String label() {
+    return switch (kind) {
+      case COLLECTIVE -> format;
+      case SEND -> "send";
+      case RECEIVE -> "receive";
+    };
+  }
+
+  /** Returns the name in a label. */
+  public static String operation(String label) {
+    return label.split("\\W", 2)[0];
+  }
+
   Entry entry() {
     String terms =
         format.formatted(values.toArray()) + (grouped > 1 ? " in a group of " + grouped : "");

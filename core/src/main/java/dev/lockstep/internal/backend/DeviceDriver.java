@@ -56,6 +56,9 @@ public interface DeviceDriver {
   /** Loads BLAS, and returns the step that opens it, for which the stream must be idle. */
   Supplier<DeviceBlas> blas();
 
+  /** The stream must be idle. */
+  DeviceTimer timer();
+
   /** Returns communicators on the stream, not yet connected. They own the peers' sockets. */
   Fabric fabric(Peers peers);
 

@@ -1,5 +1,7 @@
 package dev.lockstep.internal.cpu;
 
+import static java.util.Objects.requireNonNull;
+
 import com.sun.management.OperatingSystemMXBean;
 import dev.lockstep.internal.HostMemory;
 import dev.lockstep.internal.OffHeap;
@@ -10,13 +12,16 @@ import dev.lockstep.internal.backend.DeviceDriver;
 import dev.lockstep.internal.backend.DeviceFunction;
 import dev.lockstep.internal.backend.DeviceInfo;
 import dev.lockstep.internal.backend.DeviceQueue;
+import dev.lockstep.internal.backend.DeviceTimer;
 import dev.lockstep.internal.backend.Fabric;
 import dev.lockstep.internal.backend.KernelSource;
 import dev.lockstep.internal.backend.Peers;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 
 /** Off-heap memory and a thread, in the shape of a GPU and its stream. */
@@ -57,6 +62,15 @@ final class CpuDriver implements DeviceDriver {
   @Override
   public long reservedBytes() {
     return pool.reservedBytes();
+  }
+
+  @Override
+  public DeviceTimer timer() {
+    return queue -> {
+      AtomicReference<OptionalLong> time = new AtomicReference<>(OptionalLong.empty());
+      ((CpuStream) queue).submit(() -> time.set(OptionalLong.of(System.nanoTime())));
+      return () -> requireNonNull(time.get());
+    };
   }
 
   @Override

@@ -14,6 +14,7 @@ import dev.lockstep.internal.backend.DeviceInfo;
 import dev.lockstep.internal.backend.Fabric;
 import dev.lockstep.internal.backend.KernelSource;
 import dev.lockstep.internal.backend.Peers;
+import dev.lockstep.internal.observe.DeviceUse;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -52,7 +53,8 @@ final class DeviceMemory {
   private @Nullable DeviceBlas blas;
   private long cap;
   private long idleNanos;
-  private long allocatedBytes;
+  private volatile long allocatedBytes;
+  private volatile long peakBytes;
   private long stagingAddress;
   private long stagingBytes;
   private long lastUse;
@@ -176,7 +178,7 @@ final class DeviceMemory {
   synchronized long allocate(long bytes, long limit) {
     long address = bytes > limit - allocatedBytes ? 0 : driver.allocate(bytes);
     if (address != 0) {
-      allocatedBytes += bytes;
+      account(bytes);
     }
     touch();
     return address;
@@ -186,7 +188,7 @@ final class DeviceMemory {
   synchronized long allocateWindow(long bytes) {
     long address = bytes > cap - allocatedBytes ? 0 : driver.allocateSymmetric(bytes);
     if (address != 0) {
-      allocatedBytes += bytes;
+      account(bytes);
       windows.put(address, () -> {});
     }
     return address;
@@ -200,7 +202,7 @@ final class DeviceMemory {
     if (released) {
       return; // A killed loader outlived the device, and the pool went with that.
     }
-    allocatedBytes -= block.bytes();
+    account(-block.bytes());
     touch();
     if (windows.containsKey(block.address())) {
       closedWindows.add(block);
@@ -218,6 +220,17 @@ final class DeviceMemory {
       steps.add(() -> driver.freeSymmetric(address));
     }
     Cleanup.all(steps);
+  }
+
+  /** Needs no lock, whose holder may be stuck inside the backend. */
+  DeviceUse glance() {
+    return new DeviceUse(info().name(), allocatedBytes, peakBytes, info().totalBytes());
+  }
+
+  private void account(long change) {
+    long now = allocatedBytes + change;
+    allocatedBytes = now;
+    peakBytes = Math.max(peakBytes, now);
   }
 
   synchronized MemoryUse use() {

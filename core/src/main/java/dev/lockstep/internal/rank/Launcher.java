@@ -185,12 +185,15 @@ final class Launcher {
               view.checkClaimable(true);
             }
             Numbered<Call> call = session.journal().record(List.of(request.call()));
+            long since = session.meter().now();
             Lane.Point point =
                 session.queue(
                     session.main(),
                     request.views(),
+                    call,
                     queue ->
                         request.team().collectives().launch(request.body(), session.watch(), call));
+            session.count(request, point, since);
             return new Pending(device).launched(point, call);
           });
     }
@@ -247,13 +250,23 @@ final class Launcher {
     for (int i = 0; checksNan && i < calls.size(); i++) {
       Queued queued = calls.get(i);
       session.run(
-          () -> session.queue(session.main(), views, queue -> session.main().follow(queued.ready)));
+          () ->
+              session.queue(
+                  session.main(), views, null, queue -> session.main().follow(queued.ready)));
       NanCheck.before(
           device, queued.request, new Numbered<>(first.number() + i, queued.request.call()));
     }
     Lane.Point point =
         session.get(
-            () -> session.queue(session.main(), views, queue -> start(team, calls, queue, first)));
+            () -> {
+              calls.forEach(queued -> session.main().follow(queued.ready));
+              long since = session.meter().now();
+              Lane.Point at =
+                  session.queue(
+                      session.main(), views, first, queue -> start(team, calls, queue, first));
+              calls.forEach(queued -> session.count(queued.request, at, since));
+              return at;
+            });
     for (int i = 0; i < calls.size(); i++) {
       Object call = new Numbered<>(first.number() + i, calls.get(i).request.call());
       calls.get(i).work.launched(point, call);
@@ -293,7 +306,6 @@ final class Launcher {
     List<DeviceQueue.Copy> in = new ArrayList<>();
     List<DeviceQueue.Copy> out = new ArrayList<>();
     for (Queued queued : calls) {
-      session.main().follow(queued.ready);
       Request.Detour detour = queued.request.detour();
       if (detour != null) {
         in.addAll(detour.in());

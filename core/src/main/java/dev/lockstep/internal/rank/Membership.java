@@ -5,6 +5,7 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.RankLostException;
 import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.observe.Meter;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A task's place in a communicator, from joining until one of the two ways to end. Thread safe. */
@@ -28,10 +29,18 @@ public final class Membership {
     return communicator;
   }
 
+  public Meter meter() {
+    return session.meter();
+  }
+
   /** If this throws, the membership has ended. */
   void start() {
     watchdog.start();
-    orEnd(() -> WarmUp.ifWanted(device, session.group().team()));
+    orEnd(
+        () -> {
+          session.begin();
+          WarmUp.ifWanted(device, session.group().team());
+        });
   }
 
   /**

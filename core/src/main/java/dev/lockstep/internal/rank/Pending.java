@@ -59,7 +59,7 @@ final class Pending implements Work {
   public void orderBefore(DeviceStream stream) {
     Lane lane = device.streams().laneOf(stream);
     Lane.Point at = point();
-    device.session().submit(lane, List.of(), queue -> lane.follow(at));
+    device.session().submit(lane, List.of(), null, queue -> lane.follow(at));
   }
 
   private Lane.Point point() {

@@ -9,7 +9,10 @@ import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.backend.DeviceInfo;
 import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.observe.Observer;
+import dev.lockstep.internal.observe.RankFacts;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -30,6 +33,7 @@ public record RankSpec(
     DeviceRequest device,
     ObjectCodec codec,
     Overseer overseer,
+    Observer observer,
     BooleanSupplier killed) {
 
   Options options() {
@@ -53,6 +57,20 @@ public record RankSpec(
   /** A cached communicator serves only a rank with the same key. */
   String groupKey() {
     return seatKey() + " with " + options().communicatorKey();
+  }
+
+  RankFacts facts(String communicator, DeviceInfo info) {
+    return new RankFacts(
+        communicator,
+        stage,
+        rank,
+        size,
+        executor,
+        device.host(),
+        (info.name() + " " + info.uuid()).strip(),
+        info.library(),
+        options().describe(),
+        options().get(Setting.TRACE));
   }
 
   Watch watch() {
@@ -86,6 +104,9 @@ public record RankSpec(
   void report(Failure failure) {
     if (failure.kind() != Failure.Kind.KILLED && !killed.getAsBoolean()) {
       overseer.report(failure);
+      if (overseer instanceof Overseer.None) {
+        observer.failed(failure.message());
+      }
     }
   }
 }

@@ -41,6 +41,11 @@ record Request(
     return call.kind() != Call.Kind.COLLECTIVE;
   }
 
+  /** Returns the size of its input or its output, whichever is larger, as nccl-tests counts. */
+  long bytes() {
+    return Math.max(bytesOf(reads), bytesOf(writes));
+  }
+
   List<View> views() {
     if (reads.isEmpty()) {
       return writes;
@@ -48,5 +53,13 @@ record Request(
     List<View> all = new ArrayList<>(reads);
     all.addAll(writes);
     return all;
+  }
+
+  private static long bytesOf(List<View> views) {
+    long bytes = 0;
+    for (View view : views) {
+      bytes += view.bytes();
+    }
+    return bytes;
   }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.internal.rank;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Failure;
 import dev.lockstep.internal.KilledException;
 import dev.lockstep.internal.Wait;
@@ -9,8 +10,11 @@ import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.audit.Journal;
 import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.DeviceQueue;
+import dev.lockstep.internal.observe.Meter;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +37,9 @@ final class Session {
   private final Journal journal;
   private final Lane main;
   private final Watch watch;
+  private final Meter meter;
+  private final Set<Team> teams = new HashSet<>();
+  private @Nullable Tracer tracer;
   private final Object earlierCalls = withLastCall("its work up to ");
   private final Object peersCalls = withLastCall("its peers to reach ");
   private final Object reporting = new Object();
@@ -44,6 +51,7 @@ final class Session {
     this.slot = slot;
     this.memory = slot.memory();
     this.group = group;
+    this.meter = new Meter(spec.facts(group.id(), memory.info()), System::nanoTime);
     this.journal = group.audit().open(spec.stage());
     this.watch = spec.watch().and(journal::checkAudited).and(group::check);
     synchronized (memory) {
@@ -68,6 +76,30 @@ final class Session {
     return journal;
   }
 
+  Meter meter() {
+    return meter;
+  }
+
+  /** Shows the task to its observer. The stream must be idle. */
+  void begin() {
+    spec.observer().began(meter);
+    if (!meter.facts().traceFile().isEmpty()) {
+      run(() -> tracer = new Tracer(memory.driver().timer(), meter, main));
+    }
+  }
+
+  /** Counts a call that was launched from {@code since} on. It needs the lock. */
+  void count(Request request, Lane.Point point, long since) {
+    meter.launched(point.ticket(), request.call(), request.bytes(), since);
+    Team team = request.team();
+    if (!team.party().id().isEmpty() && teams.add(team)) {
+      meter.usesSplit(
+          "ranks %s %s"
+              .formatted(team.party().members(), team.options().communicatorKey().replace("{}", ""))
+              .strip());
+    }
+  }
+
   Watch watch() {
     return watch;
   }
@@ -77,22 +109,31 @@ final class Session {
     return main;
   }
 
-  /** Queues a step that uses these views, after their earlier uses on any stream. */
-  Lane.Point submit(Lane lane, List<View> views, Consumer<DeviceQueue> step) {
+  /**
+   * Queues a step that uses these views, after their earlier uses on any stream.
+   *
+   * @param what names it in a trace; null if it only orders others
+   */
+  Lane.Point submit(
+      Lane lane, List<View> views, @Nullable Object what, Consumer<DeviceQueue> step) {
     makeRoom(lane);
     return get(
         () -> {
           views.forEach(View::checkFree);
-          return queue(lane, views, step);
+          return queue(lane, views, what, step);
         });
   }
 
   /** The same, for a caller that holds the lock and has checked the views. */
-  Lane.Point queue(Lane lane, List<View> views, Consumer<DeviceQueue> step) {
+  Lane.Point queue(Lane lane, List<View> views, @Nullable Object what, Consumer<DeviceQueue> step) {
     for (View view : views) {
       lane.follow(view.allocation().lastUse());
     }
-    step.accept(lane.queue());
+    if (tracer == null || what == null) {
+      step.accept(lane.queue());
+    } else {
+      tracer.trace(lane, what, () -> step.accept(lane.queue()));
+    }
     Lane.Point point = lane.queued();
     for (View view : views) {
       view.allocation().usedUntil(point);
@@ -166,6 +207,7 @@ final class Session {
     }
     checkUsable();
     Wait wait = watch.start(what);
+    boolean onCalls = meter.hasPending();
     boolean slow = false;
     try {
       point.lane().advance(point.ticket());
@@ -175,19 +217,25 @@ final class Session {
       }
     } catch (BackendException | LockstepException e) {
       throw fail(e);
+    } finally {
+      if (onCalls) {
+        meter.waited(wait.elapsedNanos());
+      }
     }
   }
 
   /** Never lends its thread to an operation, which could keep it past the limit. */
   boolean await(Lane.Point point, Object what, long limitNanos) {
     Wait wait = watch.start(what);
-    while (!isDone(point)) {
-      if (wait.elapsedNanos() >= limitNanos) {
-        return false;
-      }
+    boolean onCalls = meter.hasPending();
+    boolean done = isDone(point);
+    for (; !done && wait.elapsedNanos() < limitNanos; done = isDone(point)) {
       guard(wait::pause);
     }
-    return true;
+    if (onCalls) {
+      meter.waited(wait.elapsedNanos());
+    }
+    return done;
   }
 
   boolean isDone(Lane.Point point) {
@@ -265,12 +313,17 @@ final class Session {
 
   /** Waits until the peers have matched this rank's calls. */
   void confirm() {
-    guard(() -> journal.confirm(watch.start(peersCalls)));
+    Wait wait = watch.start(peersCalls);
+    guard(() -> journal.confirm(wait));
+    meter.waited(wait.elapsedNanos());
   }
 
   /** Waits for this rank's work, and throws unless all went well and the ranks agree. */
   void verify() {
-    guard(() -> journal.close(watch.start(peersCalls)));
+    Wait wait = watch.start(peersCalls);
+    boolean onCalls = meter.hasPending();
+    guard(() -> journal.close(wait));
+    meter.waited(onCalls ? wait.elapsedNanos() : 0);
     drain();
     group.check();
   }
@@ -293,10 +346,19 @@ final class Session {
     ended = true;
     try {
       synchronized (memory) {
-        lastStep.run();
+        Cleanup.all(this::endTrace, lastStep);
       }
     } finally {
+      meter.end(group.firstFailure() == null);
       slot.release();
+      spec.observer().ended(meter);
+    }
+  }
+
+  private void endTrace() {
+    Tracer ending = tracer;
+    if (ending != null) {
+      guard(() -> ending.close(group.firstFailure() == null));
     }
   }
 
@@ -339,6 +401,12 @@ final class Session {
       }
       if (complete) {
         point.lane().verify(point.ticket());
+        if (point.lane() == main) {
+          meter.reached(point.ticket());
+        }
+        if (tracer != null) {
+          tracer.collect();
+        }
       }
       return complete;
     }

@@ -7,6 +7,7 @@ import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.BackendException;
 import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.observe.DeviceUse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -93,6 +94,11 @@ public final class Slots implements AutoCloseable {
   /** Returns each open device's memory figures. */
   public List<MemoryUse> memoryUse() {
     return slots.stream().map(slot -> slot.memory().use()).toList();
+  }
+
+  /** The same in short, and without waiting for any device. */
+  public List<DeviceUse> glance() {
+    return slots.stream().map(slot -> slot.memory().glance()).toList();
   }
 
   /** Releases every communicator and device, within a bounded time. */

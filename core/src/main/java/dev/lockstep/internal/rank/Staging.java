@@ -59,6 +59,7 @@ final class Staging {
           session.submit(
               session.main(),
               List.of(target),
+              "upload",
               queue -> {
                 source.read(staged, offset, bytes);
                 queue.copy(target.start() + offset, staged, bytes);
@@ -76,6 +77,7 @@ final class Staging {
           session.submit(
               session.main(),
               List.of(source),
+              "download",
               queue -> queue.copy(staged, source.start() + offset, bytes));
       busyUntil[segment] = copied;
       collectPrevious.run();

@@ -79,7 +79,7 @@ final class Streams {
 
     @Override
     public Work mark() {
-      Lane.Point point = session.submit(lane, List.of(), DeviceQueue::mark);
+      Lane.Point point = session.submit(lane, List.of(), null, DeviceQueue::mark);
       return new Pending(device).launched(point, "the work on a stream");
     }
 

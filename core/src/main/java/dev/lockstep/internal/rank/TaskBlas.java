@@ -55,6 +55,6 @@ public final class TaskBlas {
 
   private void submit(List<View> views, Runnable call) {
     Session session = device.session();
-    Lane.Point unused = session.submit(session.main(), views, queue -> call.run());
+    Lane.Point unused = session.submit(session.main(), views, "BLAS", queue -> call.run());
   }
 }

@@ -143,7 +143,10 @@ final class TaskDevice implements Device {
   OwnedView zeroed(OwnedView buffer) {
     if (buffer.count() > 0) {
       session.submit(
-          session.main(), List.of(buffer), queue -> queue.zero(buffer.start(), buffer.bytes()));
+          session.main(),
+          List.of(buffer),
+          "zero",
+          queue -> queue.zero(buffer.start(), buffer.bytes()));
     }
     return buffer;
   }
@@ -172,6 +175,7 @@ final class TaskDevice implements Device {
     return session.submit(
         lane,
         List.of(source, target),
+        "copy",
         queue -> {
           if (target.count() > 0) {
             queue.copy(target.start(), source.start(), target.bytes());

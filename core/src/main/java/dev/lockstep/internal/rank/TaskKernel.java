@@ -101,6 +101,7 @@ record TaskKernel(
             .submit(
                 lane,
                 views,
+                this,
                 queue -> {
                   if (threads != 0) {
                     function.launch(queue, actual, words);

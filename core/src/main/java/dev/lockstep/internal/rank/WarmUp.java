@@ -79,6 +79,7 @@ final class WarmUp {
     session.submit(
         session.main(),
         List.of(used),
+        "connect",
         queue -> team.collectives().launch(step, session.watch(), what));
   }
 }

@@ -36,7 +36,12 @@ record Descent(double[] solution, double[] history) {
    * @param start {@code outputs} coefficients for each feature, and then any that go unpenalised
    */
   static Descent minimise(
-      Objective objective, double[] start, double[] deviations, int outputs, Settings settings) {
+      Objective objective,
+      double[] start,
+      double[] deviations,
+      int outputs,
+      Settings settings,
+      Progress progress) {
     Heap.require(
         (2L * Math.min(CORRECTIONS, settings.maxIter()) + 16) * start.length,
         "L-BFGS over %d coefficients".formatted(start.length));
@@ -73,6 +78,7 @@ record Descent(double[] solution, double[] history) {
     while (states.hasNext()) {
       var state = states.next();
       history.add(state.adjustedValue());
+      progress.reached(state.iter(), settings.maxIter(), state.adjustedValue());
       solution = array(state.x());
     }
     return new Descent(solution, history.build().toArray());

@@ -66,7 +66,8 @@ public record LeastSquares(Settings settings, boolean normal)
             centred ? table.tally().labelMean() : 0,
             scale);
     Descent descent =
-        Descent.minimise(loss, new double[d], deviations, 1, settings.forLabelScale(scale));
+        Descent.minimise(
+            loss, new double[d], deviations, 1, settings.forLabelScale(scale), table.progress());
     Scorer model = loss.scorer(descent.solution());
     return Line.withoutVariances(model.coefficients(), model.offsets()[0], descent.history());
   }

@@ -28,6 +28,7 @@ public record Lloyd(Seeding seeding, int maxIter, double tol) implements Algorit
     for (boolean moved = true; moved && iteration < maxIter; iteration++) {
       double[] totals = table.accumulate(seeding.scorer(centres));
       cost = totals[d * k + k];
+      table.progress().reached(iteration + 1, maxIter, cost);
       moved = false;
       for (int c = 0; c < k; c++) {
         double weight = totals[d * k + c];

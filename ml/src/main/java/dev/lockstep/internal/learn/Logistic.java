@@ -41,7 +41,8 @@ public record Logistic(
     } else if (settings.fitIntercept()) {
       System.arraycopy(priors(table.tally()), 0, point, d * outputs, outputs);
     }
-    Descent descent = Descent.minimise(loss, point, deviations, outputs, settings);
+    Descent descent =
+        Descent.minimise(loss, point, deviations, outputs, settings, table.progress());
     Scorer model = loss.scorer(descent.solution());
     double[] coefficients = new double[d * outputs];
     for (int j = 0; j < d; j++) {

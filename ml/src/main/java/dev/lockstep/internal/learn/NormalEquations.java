@@ -102,7 +102,8 @@ final class NormalEquations {
             new double[features],
             deviations,
             1,
-            settings);
+            settings,
+            table.progress());
     double[] coefficients = new double[features];
     double intercept = settings.fitIntercept() ? table.tally().labelMean() : 0;
     for (int j = 0; j < features; j++) {

@@ -23,11 +23,14 @@ public final class Table {
   private final Tiles tiles;
   private final Arithmetic local;
   private final Tally tally;
+  private final Progress progress;
 
   /** By partition, the number of its first row; and then the number of rows. */
   private final long[] firstRows;
 
-  public Table(Communicator comm, Tiles tiles, Arithmetic local, List<Tally> partitions) {
+  public Table(
+      Communicator comm, Tiles tiles, Arithmetic local, List<Tally> partitions, Progress progress) {
+    this.progress = progress;
     this.comm = comm;
     this.tiles = tiles;
     this.local = local;
@@ -44,6 +47,10 @@ public final class Table {
 
   public Arithmetic local() {
     return local;
+  }
+
+  Progress progress() {
+    return progress;
   }
 
   Tally tally() {

@@ -16,6 +16,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.spark.SparkContext;
 import org.apache.spark.ml.Estimator;
 import org.apache.spark.ml.Model;
@@ -33,7 +35,7 @@ public final class Grid {
   /** A validator that fails never lets go of its fold. */
   private static final Duration ABANDONED = Duration.ofMinutes(10);
 
-  private static final ThreadLocal<@Nullable Grid> EXPLICIT = new ThreadLocal<>();
+  private static final ThreadLocal<@Nullable Function<Source, Load>> EXPLICIT = new ThreadLocal<>();
 
   /** By the id of the cached RDD that holds the fold. */
   private static final Map<SparkContext, Map<Integer, Grid>> FOLDS =
@@ -71,7 +73,27 @@ public final class Grid {
     }
   }
 
-  private Grid() {}
+  /** Python's fits of a grid come one call at a time, so it makes and releases the grid itself. */
+  public Grid() {}
+
+  /** Fits one model of this grid. */
+  public <M extends Model<M>> M fit(Estimator<M> estimator, Dataset<?> dataset) {
+    return with(this::share, () -> estimator.fit(dataset));
+  }
+
+  /** Fits one model for a validator that is not on the JVM's stack. */
+  public static <M extends Model<M>> M fitInFold(Estimator<M> estimator, Dataset<?> dataset) {
+    return with(Grid::shareInFold, () -> estimator.fit(dataset));
+  }
+
+  private static <M> M with(Function<Source, Load> opener, Supplier<M> fit) {
+    EXPLICIT.set(opener);
+    try {
+      return fit.get();
+    } finally {
+      EXPLICIT.remove();
+    }
+  }
 
   /**
    * Fits a model for each map. Scala's Seq is not one class, so this takes and gives what both are.
@@ -79,25 +101,28 @@ public final class Grid {
   public static <M extends Model<M>> scala.collection.immutable.List<M> fitAll(
       Estimator<M> estimator, Dataset<?> dataset, scala.collection.Iterable<ParamMap> maps) {
     Grid grid = new Grid();
-    EXPLICIT.set(grid);
     try {
       List<M> models = new ArrayList<>();
       ScalaBridge.toJava(maps.iterator())
-          .forEachRemaining(map -> models.add(estimator.fit(dataset, map)));
+          .forEachRemaining(
+              map -> models.add(with(grid::share, () -> estimator.fit(dataset, map))));
       return ScalaBridge.listOf(models);
     } finally {
-      EXPLICIT.remove();
       grid.release();
     }
   }
 
   /** The caller must close what it returns. */
   static Load open(Source source) {
-    Grid explicit = EXPLICIT.get();
+    Function<Source, Load> explicit = EXPLICIT.get();
     if (explicit != null) {
-      return explicit.share(source);
+      return explicit.apply(source);
     }
-    OptionalInt fold = isInFold() ? Lineage.nearestCache(source.rows()) : OptionalInt.empty();
+    return isInFold() ? shareInFold(source) : new Load(source);
+  }
+
+  private static Load shareInFold(Source source) {
+    OptionalInt fold = Lineage.nearestCache(source.rows());
     if (fold.isEmpty()) {
       return new Load(source);
     }
@@ -119,7 +144,8 @@ public final class Grid {
     return last;
   }
 
-  private synchronized void release() {
+  /** Frees its load, once the fits that use it have ended. */
+  public synchronized void release() {
     Load held = last;
     last = null;
     if (held != null) {

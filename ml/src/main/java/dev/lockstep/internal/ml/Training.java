@@ -9,8 +9,10 @@ import dev.lockstep.internal.arithmetic.CpuArithmetic;
 import dev.lockstep.internal.arithmetic.GpuArithmetic;
 import dev.lockstep.internal.arithmetic.Tiles;
 import dev.lockstep.internal.learn.Algorithm;
+import dev.lockstep.internal.learn.Progress;
 import dev.lockstep.internal.learn.Table;
 import dev.lockstep.internal.learn.Tally;
+import dev.lockstep.internal.observe.FitProgress;
 import dev.lockstep.internal.rank.TaskShard;
 import dev.lockstep.internal.spark.Bytes;
 import dev.lockstep.internal.spark.TaskRank;
@@ -24,9 +26,11 @@ import org.apache.spark.sql.Dataset;
 public final class Training implements AutoCloseable {
   private final Grid.Load load;
   private final Tally tally;
+  private final String estimator;
 
   /** A rank's body. Only rank 0's result travels. */
-  private record Ranks<R extends Serializable>(Algorithm<R> algorithm, List<Tally> partitions)
+  private record Ranks<R extends Serializable>(
+      Algorithm<R> algorithm, List<Tally> partitions, String estimator)
       implements ShardFunction<List<Shard>, byte[]> {
     @Override
     public byte[] call(Communicator comm, List<Shard> shards) {
@@ -38,13 +42,21 @@ public final class Training implements AutoCloseable {
               ? new CpuArithmetic(
                   tiles, TaskRank.current().cores(), TaskContext.get()::killTaskIfInterrupted)
               : new GpuArithmetic(tiles, comm.device(), shard.workspaceBytes())) {
-        R result = algorithm.fit(new Table(comm, tiles, local, partitions));
+        TaskRank rank = TaskRank.current();
+        Progress progress =
+            (iteration, maxIter, loss) -> {
+              if (comm.rank() == 0) {
+                rank.progressed(new FitProgress(estimator, iteration, maxIter, loss));
+              }
+            };
+        R result = algorithm.fit(new Table(comm, tiles, local, partitions, progress));
         return comm.rank() == 0 ? Bytes.of(result) : new byte[0];
       }
     }
   }
 
-  private Training(Grid.Load load, Columns columns) {
+  private Training(Grid.Load load, Columns columns, String estimator) {
+    this.estimator = estimator;
     this.load = load;
     List<Tally> partitions = load.data().summaries();
     this.tally = Tally.of(partitions);
@@ -67,7 +79,7 @@ public final class Training implements AutoCloseable {
       Dataset<?> dataset, Columns columns, Params estimator, double tileMegabytes) {
     Grid.Load load = Grid.open(new Source(dataset, columns, estimator, tileMegabytes));
     try {
-      return new Training(load, columns);
+      return new Training(load, columns, estimator.uid());
     } catch (RuntimeException | Error e) {
       Cleanup.after(e, load::close);
       throw e;
@@ -98,7 +110,7 @@ public final class Training implements AutoCloseable {
 
   public <R extends Serializable> R run(Algorithm<R> algorithm) {
     List<byte[]> results =
-        load.data().run(List.of(), partitions -> new Ranks<>(algorithm, partitions));
+        load.data().run(List.of(), partitions -> new Ranks<>(algorithm, partitions, estimator));
     return Bytes.read(results.get(0));
   }
 

@@ -28,6 +28,8 @@ interface CudaApi {
   /** Returns the code's name and description. */
   String describe(int result);
 
+  int cuDriverGetVersion(long[] out);
+
   int cuInit();
 
   int cuDeviceGetCount(long[] out);
@@ -86,6 +88,12 @@ interface CudaApi {
 
   /** Makes an event without timing. */
   int cuEventCreate(long[] out);
+
+  /** Calls {@code cuEventCreate} for an event with timing. */
+  int cuTimingEventCreate(long[] out);
+
+  /** Writes nanoseconds, or returns {@link #NOT_READY}. */
+  int cuEventElapsedTime(long[] out, long start, long end);
 
   int cuEventRecord(long event, long stream);
 

@@ -9,4 +9,7 @@ interface Extras {
 
   /** Returns the step that opens BLAS on a stream. */
   BiFunction<GpuContext, GpuStream, DeviceBlas> blas();
+
+  /** Returns NVTX, or ranges that do nothing if the host lacks it. */
+  Ranges ranges();
 }

@@ -12,6 +12,7 @@ import dev.lockstep.internal.backend.DeviceDriver;
 import dev.lockstep.internal.backend.DeviceFunction;
 import dev.lockstep.internal.backend.DeviceInfo;
 import dev.lockstep.internal.backend.DeviceQueue;
+import dev.lockstep.internal.backend.DeviceTimer;
 import dev.lockstep.internal.backend.Fabric;
 import dev.lockstep.internal.backend.KernelSource;
 import dev.lockstep.internal.backend.Peers;
@@ -200,6 +201,11 @@ final class GpuDriver implements DeviceDriver {
     long[] out = new long[1];
     libraries.checkCuda(cuda.cuMemPoolGetAttribute(out, pool), "cuMemPoolGetAttribute");
     return out[0];
+  }
+
+  @Override
+  public DeviceTimer timer() {
+    return new GpuTimer(context, stream);
   }
 
   @Override

@@ -60,6 +60,10 @@ final class GpuStream implements DeviceQueue {
     return lastTicket;
   }
 
+  boolean isBorrowed() {
+    return use == Use.BORROWED;
+  }
+
   /** Runs a step that queues one operation, in the stream's context. */
   void submit(Runnable launch) {
     context.run(

@@ -11,7 +11,6 @@ import org.bytedeco.cuda.cudart.CUkern_st;
 import org.bytedeco.cuda.cudart.CUlib_st;
 import org.bytedeco.cuda.cudart.CUmemPoolHandle_st;
 import org.bytedeco.cuda.cudart.CUmemPoolProps_v1;
-import org.bytedeco.cuda.cudart.CUmemcpyAttributes_v1;
 import org.bytedeco.cuda.cudart.CUstream_st;
 import org.bytedeco.cuda.cudart.CUuuid;
 import org.bytedeco.cuda.global.cudart;
@@ -33,6 +32,11 @@ final class JavaCppCuda implements CudaApi {
       return "unknown CUDA error";
     }
     return name.getString() + ", " + text.getString();
+  }
+
+  @Override
+  public int cuDriverGetVersion(long[] out) {
+    return widen(out, version -> cudart.cuDriverGetVersion(version));
   }
 
   @Override
@@ -197,6 +201,20 @@ final class JavaCppCuda implements CudaApi {
   }
 
   @Override
+  public int cuTimingEventCreate(long[] out) {
+    CUevent_st event = new CUevent_st();
+    return handle(cudart.cuEventCreate(event, cudart.CU_EVENT_DEFAULT), event, out);
+  }
+
+  @Override
+  public int cuEventElapsedTime(long[] out, long start, long end) {
+    float[] millis = new float[1];
+    int result = cudart.cuEventElapsedTime(millis, event(start), event(end));
+    out[0] = Math.round(millis[0] * 1e6);
+    return result;
+  }
+
+  @Override
   public int cuEventRecord(long event, long stream) {
     return cudart.cuEventRecord(event(event), stream(stream));
   }
@@ -255,14 +273,7 @@ final class JavaCppCuda implements CudaApi {
 
   @Override
   public int cuMemcpyBatchAsync(long[] to, long[] from, long[] bytes, long stream) {
-    try (SizeTPointer sizes = new SizeTPointer(bytes.length).put(bytes);
-        SizeTPointer firstCopy = new SizeTPointer(1L).put(0);
-        CUmemcpyAttributes_v1 attributes = new CUmemcpyAttributes_v1()) {
-      Pointer.memset(attributes, 0, attributes.sizeof());
-      attributes.srcAccessOrder(cudart.CU_MEMCPY_SRC_ACCESS_ORDER_STREAM);
-      return cudart.cuMemcpyBatchAsync(
-          to, from, sizes, to.length, attributes, firstCopy, 1, stream(stream));
-    }
+    return Presets.copyBatch(to, from, bytes, stream(stream));
   }
 
   @Override

@@ -8,7 +8,6 @@ import org.bytedeco.cuda.global.nccl;
 import org.bytedeco.cuda.nccl.ncclComm;
 import org.bytedeco.cuda.nccl.ncclConfig_t;
 import org.bytedeco.cuda.nccl.ncclUniqueId;
-import org.bytedeco.cuda.nccl.ncclWindow_vidmem;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
@@ -183,17 +182,17 @@ final class JavaCppNccl implements NcclApi {
 
   @Override
   public int ncclCommWindowDeregister(long comm, long window) {
-    return nccl.ncclCommWindowDeregister(comm(comm), new ncclWindow_vidmem(new Address(window)));
+    return Presets.deregisterWindow(comm(comm), new Address(window));
   }
 
   /** Starts as the macro {@code NCCL_CONFIG_INITIALIZER} does, which the presets lack. */
   private ncclConfig_t config(NcclConfig settings) {
     ncclConfig_t config = new ncclConfig_t();
     Pointer.memset(config, 0, config.sizeof());
-    return config
+    return Presets.withNewerFields(config, settings)
         .size(config.sizeof())
         .magic(CONFIG_MAGIC)
-        .version(Math.min(settings.version(), nccl.NCCL_VERSION_CODE))
+        .version(Math.min(settings.version(), Presets.NEWEST_NCCL))
         .blocking(0)
         .cgaClusterSize(settings.number(ConfigField.CGA_CLUSTER_SIZE))
         .minCTAs(settings.number(ConfigField.MIN_CTAS))
@@ -205,13 +204,7 @@ final class JavaCppNccl implements NcclApi {
         .collnetEnable(settings.number(ConfigField.COLLNET_ENABLE))
         .CTAPolicy(settings.number(ConfigField.CTA_POLICY))
         .shrinkShare(settings.number(ConfigField.SHRINK_SHARE))
-        .nvlsCTAs(settings.number(ConfigField.NVLS_CTAS))
-        .nChannelsPerNetPeer(settings.number(ConfigField.CHANNELS_PER_NET_PEER))
-        .nvlinkCentricSched(settings.number(ConfigField.NVLINK_CENTRIC_SCHED))
-        .graphUsageMode(settings.number(ConfigField.GRAPH_USAGE_MODE))
-        .numRmaCtx(settings.number(ConfigField.NUM_RMA_CTX))
-        .maxP2pPeers(settings.number(ConfigField.MAX_P2P_PEERS))
-        .graphStreamOrdering(settings.number(ConfigField.GRAPH_STREAM_ORDERING));
+        .nvlsCTAs(settings.number(ConfigField.NVLS_CTAS));
   }
 
   private @Nullable BytePointer string(@Nullable String text) {

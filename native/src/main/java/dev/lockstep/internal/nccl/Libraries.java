@@ -51,8 +51,10 @@ final class Libraries {
       throw new BackendException(
           "NCCL_COMM_ID is set, under which NCCL can make only one communicator. Unset it.");
     }
-    checkCuda(cuda.cuInit(), "cuInit");
     long[] version = new long[1];
+    checkCuda(cuda.cuDriverGetVersion(version), "cuDriverGetVersion");
+    Build.checkDriver((int) version[0]);
+    checkCuda(cuda.cuInit(), "cuInit");
     checkNccl(nccl.ncclGetVersion(version), "ncclGetVersion");
     this.ncclVersion = (int) version[0];
     if (ncclVersion < OLDEST_NCCL) {

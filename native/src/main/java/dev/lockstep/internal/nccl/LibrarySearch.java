@@ -21,12 +21,15 @@ import java.util.stream.Stream;
 /** Finds NVIDIA's shared libraries on this host. It looks at files, and loads nothing. */
 final class LibrarySearch {
   static final String DRIVER = "libcuda.so.1";
-  static final String RUNTIME = "libcudart.so.13";
+  static final String RUNTIME = "libcudart.so." + Presets.CUDA;
   static final String NCCL = "libnccl.so.2";
 
-  static final String NVRTC = "libnvrtc.so.13";
-  static final String CUBLAS = "libcublas.so.13";
-  static final String CUBLAS_LT = "libcublasLt.so.13";
+  static final String NVRTC = "libnvrtc.so." + Presets.CUDA;
+  static final String CUBLAS = "libcublas.so." + Presets.CUDA;
+  static final String CUBLAS_LT = "libcublasLt.so." + Presets.CUDA;
+
+  /** The second took over from the first in CUDA 12.9. */
+  static final List<String> NVTX = List.of("libnvToolsExt.so.1", "libnvtx3interop.so.1");
 
   /** In the order of loading. */
   private static final List<String> NEEDED = List.of(DRIVER, RUNTIME, NCCL);
@@ -73,12 +76,20 @@ final class LibrarySearch {
     if (missing.isEmpty()) {
       return NEEDED.stream().map(name -> find(name).orElseThrow()).toList();
     }
+    Optional<Found> other = find("libcudart.so." + Build.OTHER_CUDA);
+    if (missing.contains(RUNTIME) && other.isPresent()) {
+      throw new BackendException(
+          "this host has CUDA %d (%s), but this jar is built for CUDA %d. %s"
+              .formatted(Build.OTHER_CUDA, other.get().file(), Presets.CUDA, Build.useTheOther()));
+    }
     throw new BackendException(
-        ("this host lacks %s. Install %sCUDA 13 and NCCL (pip install nvidia-nccl-cu13"
-                + " nvidia-cuda-runtime), name their folders in %s, or set %s=cpu. Searched: %s.")
+        ("this host lacks %s. Install %sCUDA %d and NCCL (pip install nvidia-nccl-cu%<d"
+                + " nvidia-cuda-runtime%s), name their folders in %s, or set %s=cpu. Searched: %s.")
             .formatted(
                 String.join(" and ", missing),
                 missing.contains(DRIVER) ? "the NVIDIA driver, " : "",
+                Presets.CUDA,
+                Presets.WHEEL_SUFFIX,
                 Setting.LIBRARY_PATH,
                 Setting.BACKEND,
                 searched()));
@@ -92,13 +103,23 @@ final class LibrarySearch {
     return findExtra(CUBLAS, "the estimators need", "nvidia-cublas");
   }
 
+  Found findNvtx() {
+    return find(NVTX.get(0))
+        .orElseGet(() -> findExtra(NVTX.get(1), "NVTX ranges need", "nvidia-nvtx"));
+  }
+
   private Found findExtra(String name, String purpose, String wheel) {
     return find(name)
         .orElseThrow(
             () ->
                 new BackendException(
                     "this host lacks %s, which %s. Install it (pip install %s), or name its folder in %s. Searched: %s."
-                        .formatted(name, purpose, wheel, Setting.LIBRARY_PATH, searched())));
+                        .formatted(
+                            name,
+                            purpose,
+                            wheel + Presets.WHEEL_SUFFIX,
+                            Setting.LIBRARY_PATH,
+                            searched())));
   }
 
   /** Returns the folder beside the libraries that has CUDA's headers, if there is one. */

@@ -32,10 +32,12 @@ final class NativeLoader {
   private static @Nullable KernelCompiler compiler;
 
   private static boolean hasBlas;
+  private static @Nullable Ranges ranges;
 
   private NativeLoader() {}
 
   static Libraries load(DeviceRequest request) {
+    Build.checkJavaCpp(NativeLoader.class.getClassLoader());
     List<LibrarySearch.Found> libraries = search(request.options()).findAll();
     try {
       String hostId = hostId(request.options().get(Setting.SHARE_GPUS));
@@ -59,15 +61,21 @@ final class NativeLoader {
               loadBlas(request.options());
               return JavaCppCublas::new;
             }
+
+            @Override
+            public Ranges ranges() {
+              return loadRanges(request.options());
+            }
           },
           hostId,
           System.getenv());
     } catch (LinkageError | MalformedURLException e) {
       throw new BackendException(
-          "cannot load %s: %s. Lockstep needs x86-64 Linux with glibc 2.34 and CUDA 13; other libraries can be named in %s."
+          "cannot load %s: %s. Lockstep needs x86-64 Linux with glibc 2.34 and CUDA %d; other libraries can be named in %s."
               .formatted(
                   libraries.stream().map(LibrarySearch.Found::file).toList(),
                   e,
+                  Presets.CUDA,
                   Setting.LIBRARY_PATH),
           e);
     }
@@ -81,7 +89,8 @@ final class NativeLoader {
         // NVRTC opens this one by name, and would not look in its own folder.
         for (Path builtins :
             LibrarySearch.children(
-                nvrtc.file().resolveSibling(""), "libnvrtc-builtins.so.13.[0-9]")) {
+                nvrtc.file().resolveSibling(""),
+                "libnvrtc-builtins.so." + Presets.CUDA + ".[0-9]")) {
           load(builtins);
         }
         load(nvrtc.file());
@@ -110,8 +119,21 @@ final class NativeLoader {
     }
   }
 
+  private static synchronized Ranges loadRanges(Options options) {
+    if (ranges == null) {
+      try {
+        ranges = new Nvtx(search(options).findNvtx().file());
+      } catch (BackendException | LinkageError e) {
+        LOG.warn("The trace goes on without NVTX ranges: {}", e.getMessage());
+        ranges = Ranges.NONE;
+      }
+    }
+    return ranges;
+  }
+
   /** The real name of the driver's file has its version. */
   static List<String> describe(Options options) {
+    Build.checkJavaCpp(NativeLoader.class.getClassLoader());
     List<String> facts = new ArrayList<>();
     for (LibrarySearch.Found library : search(options).findAll()) {
       try {

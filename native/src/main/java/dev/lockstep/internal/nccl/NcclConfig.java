@@ -46,9 +46,18 @@ record NcclConfig(Options options, int version) {
     for (ConfigField field : ConfigField.values()) {
       Object value = config.value(field).orElse(null);
       if (value != null) {
-        libraries.requireNccl(
-            value == CtaPolicy.ZERO ? ZERO_POLICY_SINCE : field.since(),
-            field.setting() + "=" + value);
+        int since = value == CtaPolicy.ZERO ? ZERO_POLICY_SINCE : field.since();
+        libraries.requireNccl(since, field.setting() + "=" + value);
+        if (since > Presets.NEWEST_NCCL) {
+          throw new IllegalArgumentException(
+              "%s=%s is from %s, but this jar can pass only the options of %s. Do without it. Or: %s"
+                  .formatted(
+                      field.setting(),
+                      value,
+                      Libraries.ncclName(since),
+                      Libraries.ncclName(Presets.NEWEST_NCCL),
+                      Build.useTheOther()));
+        }
       }
       String override = libraries.environment().get(field.variable());
       if (override != null && field == ConfigField.BLOCKING && override.strip().equals("1")) {

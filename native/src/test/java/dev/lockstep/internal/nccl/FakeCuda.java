@@ -32,6 +32,8 @@ final class FakeCuda implements CudaApi {
   static final int OWN_CONTEXT = 10;
 
   volatile int capability = 9;
+  volatile int driverVersion = 13_000;
+  private final Map<Long, Long> eventTimes = new ConcurrentHashMap<>();
 
   private record FakeStream(long context, ExecutorService thread) {}
 
@@ -258,6 +260,26 @@ final class FakeCuda implements CudaApi {
   }
 
   @Override
+  public int cuDriverGetVersion(long[] out) {
+    out[0] = driverVersion;
+    return SUCCESS;
+  }
+
+  @Override
+  public int cuTimingEventCreate(long[] out) {
+    int result = cuEventCreate(out);
+    eventTimes.put(out[0], 0L);
+    return result;
+  }
+
+  @Override
+  public int cuEventElapsedTime(long[] out, long start, long end) {
+    int result = Math.max(cuEventQuery(start), cuEventQuery(end));
+    out[0] = eventTimes.get(end) - eventTimes.get(start);
+    return result;
+  }
+
+  @Override
   public int cuEventRecord(long event, long stream) {
     host.use("event", event);
     if (stream == 0) {
@@ -267,7 +289,7 @@ final class FakeCuda implements CudaApi {
     host.use("stream", stream);
     host.require(
         eventContexts.get(event) == streams.get(stream).context(), "an event from another context");
-    order(stream, () -> {});
+    order(stream, () -> eventTimes.replace(event, System.nanoTime()));
     tails.put(event, tails.get(stream));
     return SUCCESS;
   }

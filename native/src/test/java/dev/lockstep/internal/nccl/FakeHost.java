@@ -32,6 +32,8 @@ final class FakeHost {
   private volatile String failingCall = "";
   private volatile int failingTurn;
 
+  final List<String> ranges = new CopyOnWriteArrayList<>();
+
   /** The executors' variables. */
   final Map<String, String> environment = new HashMap<>();
 
@@ -47,6 +49,14 @@ final class FakeHost {
           @Override
           public BiFunction<GpuContext, GpuStream, DeviceBlas> blas() {
             throw new BackendException("this host lacks cuBLAS.");
+          }
+
+          @Override
+          public Ranges ranges() {
+            return (name, step) -> {
+              ranges.add(name);
+              step.run();
+            };
           }
         };
     return new Libraries(

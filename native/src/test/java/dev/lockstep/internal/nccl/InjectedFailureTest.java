@@ -50,7 +50,7 @@ class InjectedFailureTest {
                 callsOfACleanRun(size).entrySet().stream()
                     .map(
                         call -> {
-                          boolean poll = call.getKey().matches(".*(Query|AsyncError)");
+                          boolean poll = call.getKey().matches(".*(Query|AsyncError|ElapsedTime)");
                           return Arguments.of(
                               size,
                               call.getKey(),
@@ -84,7 +84,10 @@ class InjectedFailureTest {
     LocalRanks ranks = host.ranks(size);
     Throwable job =
         catchThrowable(
-            () -> ranks.check(Map.of("maxHostMemory", "64k"), InjectedFailureTest::useEverything));
+            () ->
+                ranks.check(
+                    Map.of("maxHostMemory", "64k", "trace", size == 1 ? "trace.json" : ""),
+                    InjectedFailureTest::useEverything));
     if (job != null) {
       assertThat(job)
           .isInstanceOf(LockstepException.class)

@@ -72,6 +72,17 @@ class LibrarySearchTest {
   }
 
   @Test
+  void aHostWithTheOtherCudaIsToldOfTheOtherJar() throws IOException {
+    install("usr/lib", LibrarySearch.DRIVER);
+    install("usr/lib", LibrarySearch.NCCL);
+    Path runtime = install("usr/lib", "libcudart.so.12");
+
+    assertThatThrownBy(new LibrarySearch("", Map.of(), root)::findAll)
+        .hasMessageContainingAll(
+            runtime.toString(), "built for CUDA 13", "lockstep-cuda12.jar", "cuda=12");
+  }
+
+  @Test
   void aSettingThatNamesNoFolderIsAnError() {
     assertThatThrownBy(() -> new LibrarySearch("/no/such/folder", Map.of(), root))
         .hasMessageContainingAll("spark.lockstep.libraryPath", "/no/such/folder");

@@ -1,0 +1,69 @@
+package dev.lockstep.internal.connect;
+
+import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.util.MLWriter;
+
+/**
+ * The estimators for a client that knows only Spark's. They save themselves as those, or the client
+ * could not load its own Pipeline.
+ */
+@SuppressWarnings({"serial", "SameNameButDifferent"}) // Never serialised between versions.
+public final class StandIns {
+  private StandIns() {}
+
+  public static final class KMeans extends dev.lockstep.ml.KMeans {
+    public KMeans() {}
+
+    public KMeans(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      return copyValues(new org.apache.spark.ml.clustering.KMeans(uid()), ParamMap.empty()).write();
+    }
+  }
+
+  public static final class LinearRegression extends dev.lockstep.ml.LinearRegression {
+    public LinearRegression() {}
+
+    public LinearRegression(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      return copyValues(
+              new org.apache.spark.ml.regression.LinearRegression(uid()), ParamMap.empty())
+          .write();
+    }
+  }
+
+  public static final class LogisticRegression extends dev.lockstep.ml.LogisticRegression {
+    public LogisticRegression() {}
+
+    public LogisticRegression(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      return copyValues(
+              new org.apache.spark.ml.classification.LogisticRegression(uid()), ParamMap.empty())
+          .write();
+    }
+  }
+
+  public static final class PCA extends dev.lockstep.ml.PCA {
+    public PCA() {}
+
+    public PCA(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      return copyValues(new org.apache.spark.ml.feature.PCA(uid()), ParamMap.empty()).write();
+    }
+  }
+}

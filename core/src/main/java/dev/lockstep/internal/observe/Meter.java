@@ -1,0 +1,137 @@
+package dev.lockstep.internal.observe;
+
+import dev.lockstep.internal.audit.Call;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One task's figures, until they are reported. It reads only the host's clock, since timing on the
+ * device would add a third to a small collective. Thread safe, and never waits for the device.
+ */
+public final class Meter {
+  private final RankFacts facts;
+  private final LongSupplier clock;
+  private final Deque<Launched> pending = new ArrayDeque<>();
+
+  /** By {@link Call#label}, since making the operation's name would cost more than counting. */
+  private final Map<String, long[]> counts = new HashMap<>();
+
+  private final List<String> splits = new ArrayList<>();
+  private final List<TraceSpan> spans = new ArrayList<>();
+  private RankReport.State state = RankReport.State.RUNNING;
+  private @Nullable FitProgress progress;
+  private long busyUntil;
+  private long waitedNanos;
+  private boolean changed = true;
+
+  private record Launched(long ticket, String label, long bytes, long at) {}
+
+  public Meter(RankFacts facts, LongSupplier clock) {
+    this.facts = facts;
+    this.clock = clock;
+    this.busyUntil = clock.getAsLong();
+  }
+
+  public RankFacts facts() {
+    return facts;
+  }
+
+  public long now() {
+    return clock.getAsLong();
+  }
+
+  /** Notes a call that has a ticket on the stream of the collectives. */
+  public synchronized void launched(long ticket, Call call, long bytes, long at) {
+    pending.add(new Launched(ticket, call.label(), bytes, at));
+  }
+
+  public synchronized boolean hasPending() {
+    return !pending.isEmpty();
+  }
+
+  /** Counts the calls up to a ticket. Those that are seen done together share the time by size. */
+  public synchronized void reached(long ticket) {
+    Launched first = pending.peek();
+    if (first == null || first.ticket > ticket) {
+      return;
+    }
+    long now = clock.getAsLong();
+    long nanos = Math.min(now - first.at, now - busyUntil);
+    double weight = 0;
+    for (Launched call : pending) {
+      if (call.ticket > ticket) {
+        break;
+      }
+      weight += call.bytes + 1;
+    }
+    while (!pending.isEmpty() && pending.element().ticket <= ticket) {
+      Launched call = pending.remove();
+      long[] sums = counts.computeIfAbsent(call.label, unseen -> new long[3]);
+      sums[0]++;
+      sums[1] += call.bytes;
+      sums[2] += (long) (nanos * ((call.bytes + 1) / weight));
+    }
+    busyUntil = now;
+    changed = true;
+  }
+
+  public synchronized void waited(long nanos) {
+    waitedNanos += nanos;
+    changed = true;
+  }
+
+  public synchronized void usesSplit(String description) {
+    splits.add(description);
+    changed = true;
+  }
+
+  public synchronized void traced(TraceSpan span) {
+    spans.add(span);
+    changed = true;
+  }
+
+  public synchronized void progressed(FitProgress latest) {
+    progress = latest;
+    changed = true;
+  }
+
+  public synchronized void end(boolean succeeded) {
+    state = succeeded ? RankReport.State.SUCCEEDED : RankReport.State.FAILED;
+    changed = true;
+  }
+
+  /** Returns what is new, if anything is, and starts afresh. */
+  public synchronized Optional<RankReport> takeReport() {
+    if (!changed) {
+      return Optional.empty();
+    }
+    Map<String, Totals> operations = new TreeMap<>();
+    counts.forEach(
+        (label, sums) ->
+            operations.merge(
+                Call.operation(label), new Totals(sums[0], sums[1], sums[2]), Totals::plus));
+    RankReport report =
+        new RankReport(
+            facts,
+            state,
+            operations,
+            waitedNanos,
+            List.copyOf(splits),
+            progress,
+            List.copyOf(spans));
+    counts.clear();
+    splits.clear();
+    spans.clear();
+    waitedNanos = 0;
+    changed = false;
+    return Optional.of(report);
+  }
+}

@@ -1,0 +1,127 @@
+package dev.lockstep.internal.rank;
+
+import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.Warnings;
+import dev.lockstep.internal.audit.Call;
+import dev.lockstep.internal.audit.Numbered;
+import dev.lockstep.internal.backend.DeviceTimer;
+import dev.lockstep.internal.observe.Meter;
+import dev.lockstep.internal.observe.TraceSpan;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Times each operation of a task that traces. The device's lock guards it. */
+final class Tracer {
+  /** About 40 MB of the file. */
+  static final int MAX_SPANS = 100_000;
+
+  private final DeviceTimer timer;
+  private final Meter meter;
+  private final long epochLead =
+      Instant.EPOCH.until(Instant.now(), ChronoUnit.NANOS) - System.nanoTime();
+  private final Map<Lane, Integer> streams = new HashMap<>();
+  private final Deque<Open> open = new ArrayDeque<>();
+  private int spans;
+
+  private static final class Open {
+    final int stream;
+    final String name;
+    final String detail;
+    final long queued;
+    final DeviceTimer.Stamp start;
+    DeviceTimer.@Nullable Stamp end;
+
+    Open(int stream, String name, String detail, long queued, DeviceTimer.Stamp start) {
+      this.stream = stream;
+      this.name = name;
+      this.detail = detail;
+      this.queued = queued;
+      this.start = start;
+    }
+  }
+
+  Tracer(DeviceTimer timer, Meter meter, Lane main) {
+    this.timer = timer;
+    this.meter = meter;
+    streams.put(main, 0);
+  }
+
+  /** Runs the step that queues an operation. */
+  void trace(Lane lane, Object what, Runnable step) {
+    collect();
+    String detail = what.toString();
+    String name =
+        what instanceof Numbered<?> numbered && numbered.call() instanceof Call call
+            ? Call.operation(call.label())
+            : detail;
+    long queued = System.nanoTime();
+    DeviceTimer.Stamp start = hasRoom() ? timer.stamp(lane.queue()) : null;
+    if (start == null) {
+      timer.inRange(detail, step);
+      return;
+    }
+    int stream = streams.computeIfAbsent(lane, unseen -> streams.size());
+    Open span = new Open(stream, name, detail, queued, start);
+    spans++;
+    open.add(span);
+    timer.inRange(detail, step);
+    span.end = timer.stamp(lane.queue());
+  }
+
+  /** Hands the meter the operations that have finished. */
+  void collect() {
+    while (!open.isEmpty()) {
+      Open span = open.element();
+      if (span.end == null) {
+        open.remove(); // Its launch was refused.
+      } else if (span.end.poll().isPresent()) {
+        record(open.remove(), span.end.poll().getAsLong(), true);
+      } else {
+        return;
+      }
+    }
+  }
+
+  /** After a failure, what is left shows where the rank was stuck. An abort ends it all alike. */
+  void close(boolean succeeded) {
+    Cleanup.all(
+        () -> {
+          if (succeeded) {
+            collect();
+          }
+          while (!open.isEmpty()) {
+            record(open.remove(), System.nanoTime(), false);
+          }
+        },
+        timer::close);
+  }
+
+  private boolean hasRoom() {
+    if (spans == MAX_SPANS) {
+      spans++;
+      Warnings.once(
+          "The trace has only the first %d operations of a task. Trace a shorter job."
+              .formatted(MAX_SPANS));
+    }
+    return spans < MAX_SPANS;
+  }
+
+  /** The device's clock can drift a little from the host's. */
+  private void record(Open span, long end, boolean finished) {
+    long start = Math.max(span.queued, span.start.poll().orElse(end));
+    meter.traced(
+        new TraceSpan(
+            span.stream,
+            span.name,
+            span.detail,
+            span.queued + epochLead,
+            start + epochLead,
+            Math.max(start, end) + epochLead,
+            finished));
+  }
+}

@@ -1,0 +1,91 @@
+package dev.lockstep.internal.nccl;
+
+import dev.lockstep.internal.backend.BackendException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.module.ModuleDescriptor;
+import java.net.URL;
+import java.util.Optional;
+import java.util.Properties;
+
+/** Checks that this jar suits the host's CUDA and the class path's JavaCPP. It loads neither. */
+final class Build {
+  /** The CUDA version of the other jar. */
+  static final int OTHER_CUDA = Presets.CUDA == 13 ? 12 : 13;
+
+  /** The oldest that Lockstep has run on. */
+  private static final String OLDEST_JAVACPP = "1.5.12";
+
+  private Build() {}
+
+  /** Returns a sentence that names the other jar. */
+  static String useTheOther() {
+    String artifact = OTHER_CUDA == 13 ? "lockstep" : "lockstep-cuda12";
+    return "Use the build for CUDA %d: %s.jar, the package dev.lockstep:%s, or in Python configure(builder, cuda=%d)."
+        .formatted(OTHER_CUDA, artifact, artifact, OTHER_CUDA);
+  }
+
+  /**
+   * {@code version} is CUDA's own number, such as 12040. A call that it lacks would kill the JVM.
+   */
+  static void checkDriver(int version) {
+    if (version < Presets.OLDEST_DRIVER) {
+      throw new BackendException(
+          "this host's NVIDIA driver is for CUDA %s, and this jar needs %s. %s"
+              .formatted(
+                  cudaName(version),
+                  cudaName(Presets.OLDEST_DRIVER),
+                  OTHER_CUDA == 12 && version >= 12_040
+                      ? useTheOther()
+                      : "Install a newer driver."));
+    }
+  }
+
+  /** JNI glue cannot be relocated, so whichever copy comes first on the class path is used. */
+  static void checkJavaCpp(ClassLoader loader) {
+    Found.of(loader, "cuda")
+        .filter(found -> !found.version.equals(Presets.VERSION))
+        .ifPresent(
+            found -> {
+              throw found.refusal("JavaCPP's CUDA presets", Presets.VERSION);
+            });
+    Found.of(loader, "javacpp")
+        .filter(
+            found ->
+                ModuleDescriptor.Version.parse(found.version)
+                        .compareTo(ModuleDescriptor.Version.parse(OLDEST_JAVACPP))
+                    < 0)
+        .ifPresent(
+            found -> {
+              throw found.refusal("JavaCPP", OLDEST_JAVACPP + " or later");
+            });
+  }
+
+  private static String cudaName(int version) {
+    return version / 1000 + "." + version % 1000 / 10;
+  }
+
+  private record Found(String version, URL place) {
+    /** Finds nothing in a jar that was shaded without Maven's files. */
+    static Optional<Found> of(ClassLoader loader, String artifact) {
+      URL place = loader.getResource("META-INF/maven/org.bytedeco/" + artifact + "/pom.properties");
+      if (place == null) {
+        return Optional.empty();
+      }
+      try (InputStream in = place.openStream()) {
+        Properties properties = new Properties();
+        properties.load(in);
+        return Optional.ofNullable(properties.getProperty("version"))
+            .map(version -> new Found(version, place));
+      } catch (IOException e) {
+        throw new BackendException("cannot read %s: %s".formatted(place, e), e);
+      }
+    }
+
+    BackendException refusal(String what, String needed) {
+      return new BackendException(
+          "the class path has %s %s before Lockstep's own, in %s, and Lockstep needs %s. Use that version, or put Lockstep's jar first with spark.executor.extraClassPath."
+              .formatted(what, version, place.getPath().replaceFirst("!.*", ""), needed));
+    }
+  }
+}

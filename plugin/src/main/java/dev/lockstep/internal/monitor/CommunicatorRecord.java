@@ -1,0 +1,71 @@
+package dev.lockstep.internal.monitor;
+
+import dev.lockstep.internal.observe.RankFacts;
+import dev.lockstep.internal.observe.RankReport;
+import dev.lockstep.internal.observe.Totals;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** What the driver knows of one communicator. Its {@link History} guards it. */
+final class CommunicatorRecord {
+  private static final int MAX_SPLITS = 16;
+
+  /** Tasks start about this far apart. */
+  private static final long NOISE_NANOS = 50_000_000;
+
+  /** A rank as it last reported, and its waiting so far. */
+  record Rank(RankFacts facts, RankReport.State state, long waitedNanos) {}
+
+  final NavigableMap<Integer, Rank> ranks = new TreeMap<>();
+  final Map<String, Totals> operations = new TreeMap<>();
+  final Set<String> splits = new LinkedHashSet<>();
+  RankFacts latest;
+
+  CommunicatorRecord(RankFacts first) {
+    latest = first;
+  }
+
+  void add(RankReport report) {
+    latest = report.facts();
+    ranks.merge(
+        latest.rank(),
+        new Rank(latest, report.state(), report.waitedNanos()),
+        (old, next) -> new Rank(next.facts, next.state, old.waitedNanos + next.waitedNanos));
+    report.operations().forEach((name, totals) -> operations.merge(name, totals, Totals::plus));
+    report.splits().stream().takeWhile(split -> splits.size() < MAX_SPLITS).forEach(splits::add);
+  }
+
+  /** A rank that is lost says nothing more, and fails its peers. */
+  void lose(String executor) {
+    ranks.replaceAll(
+        (number, rank) ->
+            rank.facts.executor().equals(executor) && rank.state == RankReport.State.RUNNING
+                ? new Rank(rank.facts, RankReport.State.FAILED, rank.waitedNanos)
+                : rank);
+  }
+
+  String state() {
+    List<RankReport.State> states = ranks.values().stream().map(Rank::state).toList();
+    if (states.contains(RankReport.State.FAILED)) {
+      return "failed";
+    }
+    return states.contains(RankReport.State.RUNNING) ? "running" : "succeeded";
+  }
+
+  /** The rank that comes late waits least. Returns it if it waits under half as long as another. */
+  Optional<Rank> straggler() {
+    Comparator<Rank> byWait = Comparator.comparingLong(Rank::waitedNanos);
+    long longest = Collections.max(ranks.values(), byWait).waitedNanos;
+    return Optional.of(Collections.min(ranks.values(), byWait))
+        .filter(
+            least ->
+                ranks.size() == latest.size() && 2 * least.waitedNanos + NOISE_NANOS < longest);
+  }
+}

@@ -1,0 +1,118 @@
+package dev.lockstep.internal.monitor;
+
+import dev.lockstep.internal.observe.DeviceUse;
+import dev.lockstep.internal.observe.FitProgress;
+import dev.lockstep.internal.observe.RankFacts;
+import dev.lockstep.internal.observe.RankReport;
+import dev.lockstep.internal.observe.Totals;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The application's figures on the driver. It is bounded, and its monitor guards it. */
+public final class History {
+  static final int MAX_COMMUNICATORS = 20;
+  static final int MAX_FITS = 20;
+  private static final Logger LOG = LoggerFactory.getLogger(History.class);
+  private static final Duration LOG_PERIOD = Duration.ofSeconds(5);
+
+  /** A fit as its rank 0 last reported. */
+  record Fit(FitProgress progress, RankFacts facts, RankReport.State state) {}
+
+  record Failure(Instant time, String message) {}
+
+  /** These two have the least recently active first. */
+  final Map<String, CommunicatorRecord> communicators = new LinkedHashMap<>();
+
+  final Map<String, Fit> fits = new LinkedHashMap<>();
+
+  /** These three are over all communicators, forgotten ones too. */
+  final Map<String, Totals> operations = new TreeMap<>();
+
+  final Map<Integer, Long> waitedNanos = new TreeMap<>();
+  long failures;
+
+  /** By executor, while it lives. */
+  final Map<String, List<DeviceUse>> devices = new TreeMap<>();
+
+  @Nullable Failure lastFailure;
+  @Nullable FitProgress lastProgress;
+  private final Set<String> lost = new LinkedHashSet<>();
+  private Instant logged = Instant.EPOCH;
+
+  public synchronized void add(Bulletin bulletin) {
+    devices.put(bulletin.executor(), bulletin.devices());
+    bulletin.ranks().forEach(this::add);
+    // Every rank of a stage reports its first failure.
+    if (!bulletin.failure().isEmpty()
+        && (lastFailure == null || !lastFailure.message.equals(bulletin.failure()))) {
+      fail(bulletin.failure());
+    }
+    if (lost.contains(bulletin.executor())) {
+      lose(bulletin.executor());
+    }
+  }
+
+  public synchronized void fail(String message) {
+    failures++;
+    lastFailure = new Failure(Instant.now(), message);
+  }
+
+  /** Its last bulletin may still be on its way, so it is remembered for a while. */
+  public synchronized void lose(String executor) {
+    lost.add(executor);
+    trim(lost, 1000);
+    devices.remove(executor);
+    communicators.values().forEach(communicator -> communicator.lose(executor));
+    fits.replaceAll(
+        (stage, fit) ->
+            fit.facts.executor().equals(executor) && fit.state == RankReport.State.RUNNING
+                ? new Fit(fit.progress, fit.facts, RankReport.State.FAILED)
+                : fit);
+  }
+
+  private void add(RankReport report) {
+    RankFacts facts = report.facts();
+    CommunicatorRecord communicator =
+        Objects.requireNonNullElseGet(
+            communicators.remove(facts.communicator()), () -> new CommunicatorRecord(facts));
+    communicator.add(report);
+    communicators.put(facts.communicator(), communicator);
+    trim(communicators.keySet(), MAX_COMMUNICATORS);
+    report.operations().forEach((name, totals) -> operations.merge(name, totals, Totals::plus));
+    waitedNanos.merge(facts.rank(), report.waitedNanos(), Long::sum);
+
+    FitProgress progress = report.progress();
+    if (progress != null) {
+      lastProgress = progress;
+      fits.remove(facts.stage());
+      fits.put(facts.stage(), new Fit(progress, facts, report.state()));
+      trim(fits.keySet(), MAX_FITS);
+      if (report.state() == RankReport.State.RUNNING
+          && Instant.now().isAfter(logged.plus(LOG_PERIOD))) {
+        logged = Instant.now();
+        LOG.info(
+            "{} is at iteration {} of at most {}, with the loss {}",
+            progress.estimator(),
+            progress.iteration(),
+            progress.maxIter(),
+            progress.loss());
+      }
+    }
+  }
+
+  private static void trim(Set<String> oldestFirst, int most) {
+    while (oldestFirst.size() > most) {
+      oldestFirst.remove(oldestFirst.iterator().next());
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package dev.lockstep.internal.monitor;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.observe.DeviceUse;
+import dev.lockstep.internal.observe.Meter;
+import dev.lockstep.internal.observe.Observer;
+import dev.lockstep.internal.observe.RankReport;
+import dev.lockstep.internal.spark.Bytes;
+import dev.lockstep.internal.spark.ExecutorState;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.spark.api.plugin.PluginContext;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Sends an executor's figures to the driver, on a thread of its own, and only when they change. */
+public final class Reporter implements Observer, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Reporter.class);
+  private static final long PERIOD_NANOS = 500_000_000;
+
+  /** A trace should be whole when its job returns, but no task may hang on that. */
+  private static final long TRACE_LIMIT_SECONDS = 10;
+
+  private final PluginContext plugin;
+
+  /** With each, what completes once its last figures are sent. */
+  private final Map<Meter, CompletableFuture<Boolean>> meters =
+      Collections.synchronizedMap(new LinkedHashMap<>());
+
+  private final AtomicReference<String> failure = new AtomicReference<>("");
+  private final Thread thread = Threads.create("reporter", this::run);
+  private List<DeviceUse> sentDevices = List.of();
+  private volatile boolean closed;
+
+  public Reporter(PluginContext plugin) {
+    this.plugin = plugin;
+    thread.start();
+  }
+
+  @Override
+  public void began(Meter meter) {
+    meters.put(meter, new CompletableFuture<>());
+  }
+
+  @Override
+  public void ended(Meter meter) {
+    CompletableFuture<Boolean> sent = meters.get(meter);
+    if (sent != null && !meter.facts().traceFile().isEmpty()) {
+      LockSupport.unpark(thread);
+      sent.completeOnTimeout(false, TRACE_LIMIT_SECONDS, TimeUnit.SECONDS).join();
+    }
+  }
+
+  @Override
+  public void failed(String message) {
+    failure.set(message);
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    LockSupport.unpark(thread);
+  }
+
+  private void run() {
+    for (LockSupport.parkNanos(PERIOD_NANOS); !closed; LockSupport.parkNanos(PERIOD_NANOS)) {
+      List<RankReport> reports = new ArrayList<>();
+      List<Meter> ended = new ArrayList<>();
+      for (Meter meter : meters.keySet().toArray(new Meter[0])) {
+        meter
+            .takeReport()
+            .ifPresent(
+                report -> {
+                  reports.add(report);
+                  if (report.state() != RankReport.State.RUNNING) {
+                    ended.add(meter);
+                  }
+                });
+      }
+      send(
+          new Bulletin(
+              plugin.executorID(), ExecutorState.devices(), reports, failure.getAndSet("")));
+      ended.forEach(meter -> requireNonNull(meters.remove(meter)).complete(true));
+    }
+  }
+
+  private void send(Bulletin bulletin) {
+    if (bulletin.ranks().isEmpty()
+        && bulletin.failure().isEmpty()
+        && bulletin.devices().equals(sentDevices)) {
+      return;
+    }
+    sentDevices = bulletin.devices();
+    try {
+      Object unused = plugin.ask(Bytes.of(bulletin));
+    } catch (Exception e) {
+      if (!closed) {
+        LOG.warn("The driver missed some of Lockstep's figures: {}", e.toString());
+      }
+    }
+  }
+}

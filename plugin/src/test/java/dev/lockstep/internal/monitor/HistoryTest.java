@@ -1,0 +1,96 @@
+package dev.lockstep.internal.monitor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.codahale.metrics.MetricRegistry;
+import dev.lockstep.internal.observe.DeviceUse;
+import dev.lockstep.internal.observe.FitProgress;
+import dev.lockstep.internal.observe.RankFacts;
+import dev.lockstep.internal.observe.RankReport;
+import dev.lockstep.internal.observe.Totals;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class HistoryTest {
+  private static final String MARKUP = "<img src=\"x\" onerror=\"alert(1)\">";
+
+  private final History history = new History();
+  private final MetricRegistry registry = new MetricRegistry();
+  private final Metrics metrics = new Metrics(history, registry);
+
+  @Test
+  void itForgetsOldCommunicatorsAndFitsButNotTheirTotals() {
+    for (int stage = 0; stage < 500; stage++) {
+      history.add(bulletin("e", report(stage, 0, RankReport.State.SUCCEEDED, 1, "text")));
+    }
+
+    assertThat(history.communicators).hasSize(History.MAX_COMMUNICATORS).containsKey("499.0.0");
+    assertThat(history.fits).hasSize(History.MAX_FITS).containsKey("499.0.0");
+    assertThat(gauge("allReduce.calls")).isEqualTo(1000L);
+    assertThat(gauge("allReduce.bytesPerSecond")).isEqualTo(32e6);
+  }
+
+  @Test
+  void textStaysTextWhereverItComesFrom() {
+    history.add(bulletin(MARKUP, report(0, 0, RankReport.State.RUNNING, 1, MARKUP + "%s")));
+    history.fail(MARKUP);
+
+    assertThat(Page.of(history)).doesNotContain("<img").contains("&lt;img src=&quot;x&quot;");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "100,10,The others wait for rank 1.",
+    "10,100,The others wait for rank 0.",
+    "100,60,"
+  })
+  void theRankThatWaitsFarLeastIsNamed(long first, long second, String verdict) {
+    history.add(bulletin("e", report(0, 0, RankReport.State.RUNNING, first * 1_000_000, "")));
+    history.add(bulletin("e", report(0, 1, RankReport.State.RUNNING, second * 1_000_000, "")));
+
+    if (verdict == null) {
+      assertThat(Page.of(history)).doesNotContain("The others wait");
+    } else {
+      assertThat(Page.of(history)).contains(verdict);
+    }
+  }
+
+  @Test
+  void aLostExecutorLeavesNothingRunningThoughItsBulletinComesLate() {
+    Bulletin bulletin = bulletin("e", report(0, 0, RankReport.State.RUNNING, 1, "e"));
+    history.add(bulletin);
+    assertThat(gauge("executor.e.device.0.peakBytes")).isEqualTo(2L);
+
+    history.lose("e");
+    history.add(bulletin);
+    metrics.update();
+
+    assertThat(Page.of(history)).contains("failed").doesNotContain("running", "Device memory");
+    assertThat(registry.getNames()).noneMatch(name -> name.startsWith("executor."));
+  }
+
+  private Object gauge(String name) {
+    metrics.update();
+    return registry.getGauges().get(name).getValue();
+  }
+
+  private static Bulletin bulletin(String executor, RankReport report) {
+    return new Bulletin(executor, List.of(new DeviceUse(executor, 1, 2, 3)), List.of(report), "");
+  }
+
+  private static RankReport report(
+      int id, int rank, RankReport.State state, long waited, String text) {
+    String stage = id + ".0.0";
+    return new RankReport(
+        new RankFacts(stage, stage, rank, 2, text, text, text, text, text, ""),
+        state,
+        Map.of("allReduce", new Totals(2, 32, 1000)),
+        waited,
+        List.of(text),
+        new FitProgress(text, 1, 2, 0.5),
+        List.of());
+  }
+}

@@ -1,0 +1,6 @@
+"""Spark ML estimators at GPU speed. `configure` sets up a session; `lockstep.ml` has the rest."""
+
+from lockstep._files import discovery_script, jar
+from lockstep._session import configure
+
+__all__ = ["configure", "discovery_script", "jar"]

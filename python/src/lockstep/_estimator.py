@@ -1,0 +1,122 @@
+"""What turns one of PySpark's estimators into Lockstep's."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.util import _jvm
+from pyspark.ml.wrapper import JavaEstimator, JavaTransformer, JavaWrapper
+from pyspark.sql import DataFrame, is_remote
+
+from lockstep._grid import SharedLoad
+from lockstep._session import has_lockstep
+
+JAVA_PACKAGE = "dev.lockstep.ml"
+
+M = TypeVar("M", bound=JavaTransformer)
+E = TypeVar("E", bound="OnRanks[Any]")
+Options = Mapping[str, object] | Sequence[str]
+
+
+class OnRanks(JavaEstimator[M]):
+    """Adds the parameters `ranks` and `options`, which models do not keep."""
+
+    ranks: Param[int] = Param(
+        Params._dummy(),
+        "ranks",
+        "the number of ranks; 0 takes one for each executor GPU, or each executor",
+        typeConverter=TypeConverters.toInt,
+    )
+    options: Param[list[str]] = Param(
+        Params._dummy(),
+        "options",
+        "Lockstep's options, each as key=value",
+        typeConverter=TypeConverters.toListString,
+    )
+
+    _grid: Any = None
+
+    def __init__(
+        self, *, ranks: int | None = None, options: Options | None = None, **params: Any
+    ) -> None:
+        """Takes PySpark's parameters, and these two. `options` is a dict such as {"timeout": "1m"}."""
+        super().__init__(**params)
+        self.setParams(ranks=ranks, options=options)
+
+    def setParams(
+        self: E, *, ranks: int | None = None, options: Options | None = None, **params: Any
+    ) -> E:
+        """Sets any of the parameters that the constructor takes."""
+        super().setParams(**params)  # type: ignore[misc]
+        if ranks is not None:
+            self.setRanks(ranks)
+        if isinstance(options, Mapping):
+            self._set(options=[])
+            for key, value in options.items():
+                self.setOption(key, value)
+        elif options is not None:
+            self._set(options=options)
+        return self
+
+    def setRanks(self: E, value: int) -> E:
+        """Sets the number of ranks. The default, 0, is that of any Lockstep job."""
+        if TypeConverters.toInt(value) < 0:
+            raise ValueError(f"ranks is {value}. Use a positive number, or 0 for the default.")
+        return self._set(ranks=value)
+
+    def getRanks(self) -> int:
+        return self.getOrDefault(self.ranks) if self.isDefined(self.ranks) else 0
+
+    def setOption(self: E, key: str, value: object) -> E:
+        """Sets one option. Its default is the Spark setting `spark.lockstep.<key>`."""
+        if not is_remote():
+            # For the check, so that the error comes from the line that has the mistake.
+            self._java_obj.copy(self._empty_java_param_map()).setOption(key, str(value))  # type: ignore[union-attr]
+        options = {**self.getOptions(), key: value}
+        return self._set(options=[f"{name}={text}" for name, text in options.items()])
+
+    def getOptions(self) -> dict[str, str]:
+        """Returns the options that were set here."""
+        entries = self.getOrDefault(self.options) if self.isDefined(self.options) else []
+        return {key: value for key, _, value in (entry.partition("=") for entry in entries)}
+
+    def fitMultiple(
+        self, dataset: DataFrame, paramMaps: Sequence[dict[Param[Any], Any]]
+    ) -> Iterator[tuple[int, M]]:
+        """Fits a model for each map, and loads the rows once."""
+        if is_remote():
+            return super().fitMultiple(dataset, paramMaps)
+        estimator = self.copy()
+        estimator._grid = _jvm().dev.lockstep.internal.ml.Grid()
+        fits = super(OnRanks, estimator).fitMultiple(dataset, paramMaps)
+        return SharedLoad(fits, len(paramMaps), estimator._grid)
+
+    @staticmethod
+    def _new_java_obj(java_class: str, *args: Any) -> Any:
+        """PySpark's constructors name their Java class here, and nowhere else."""
+        if not is_remote() and not has_lockstep(_jvm()):
+            raise RuntimeError(
+                "This Spark session lacks Lockstep's jar. Start it with "
+                "lockstep.configure(SparkSession.builder).getOrCreate()."
+            )
+        return JavaWrapper._new_java_obj(f"{JAVA_PACKAGE}.{java_class.rsplit('.', 1)[1]}", *args)
+
+    def _fit_java(self, dataset: DataFrame) -> Any:
+        if self._grid is None and not _is_in_fold():
+            return super()._fit_java(dataset)
+        self._transfer_params_to_java()
+        if self._grid is None:
+            return _jvm().dev.lockstep.internal.ml.Grid.fitInFold(self._java_obj, dataset._jdf)
+        return self._grid.fit(self._java_obj, dataset._jdf)
+
+
+def _is_in_fold() -> bool:
+    """A validator tells the stages of a Pipeline nothing, so only the stack shows one."""
+    return any(
+        frame.f_globals.get("__name__") == "pyspark.ml.tuning"
+        and frame.f_code.co_name == "singleTask"
+        for frame, _ in traceback.walk_stack(None)
+    )

@@ -1,0 +1,40 @@
+"""Frees the rows that a grid of fits has shared."""
+
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from py4j.protocol import Py4JError
+
+T = TypeVar("T")
+
+
+class SharedLoad(Iterator[T]):
+    """A grid's fits. Several threads may take them at once, which rules out a generator."""
+
+    def __init__(self, fits: Iterator[T], count: int, grid: Any) -> None:
+        self._fits = fits
+        self._left = count
+        self._grid = grid
+        self._lock = threading.Lock()
+        weakref.finalize(self, _release, grid).atexit = False
+
+    def __next__(self) -> T:
+        failed = True
+        try:
+            fit = next(self._fits)
+            failed = False
+            return fit
+        finally:
+            with self._lock:
+                self._left -= 1
+                ends = failed or self._left <= 0
+            if ends:
+                _release(self._grid)
+
+
+def _release(grid: Any) -> None:
+    with suppress(Py4JError, ConnectionError):  # Spark has gone, and the rows with it.
+        grid.release()
