@@ -28,7 +28,7 @@ def build_jars() -> None:
     subprocess.run([maven, *flags, "-pl", "cuda12", "-am", "package"], cwd=ROOT, check=True)
 
 
-class BuildWithJars(build_py):
+class BuildWithJars(build_py):  # type: ignore[misc]
     def run(self) -> None:
         if not (ROOT / "bundle/pom.xml").is_file():
             raise SystemExit("Lockstep builds only inside its repository. Use pip wheel ./python.")

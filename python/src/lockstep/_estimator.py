@@ -42,7 +42,7 @@ class OnRanks(JavaEstimator[M]):
     def __init__(
         self, *, ranks: int | None = None, options: Options | None = None, **params: Any
     ) -> None:
-        """Takes PySpark's parameters, and these two. `options` is a dict such as {"timeout": "1m"}."""
+        """Takes the stock parameters too. `options` is a dict such as {"timeout": "1m"}."""
         super().__init__(**params)
         self.setParams(ranks=ranks, options=options)
 

@@ -19,7 +19,7 @@ class SharedLoad(Iterator[T]):
         self._left = count
         self._grid = grid
         self._lock = threading.Lock()
-        weakref.finalize(self, _release, grid).atexit = False
+        weakref.finalize(self, _release, grid)
 
     def __next__(self) -> T:
         failed = True

@@ -12,9 +12,7 @@ _FLAGS = {"--jars": "spark.jars", "--packages": "spark.jars.packages"}
 def submit_arguments() -> list[str]:
     """Returns the words of PYSPARK_SUBMIT_ARGS, with each flag apart from its value."""
     words = shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", ""))
-    return [
-        part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
-    ]
+    return [part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])]
 
 
 def launch_settings() -> dict[str, str]:

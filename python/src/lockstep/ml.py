@@ -9,23 +9,21 @@ from lockstep._estimator import JAVA_PACKAGE, OnRanks
 __all__ = ["PCA", "KMeans", "LinearRegression", "LogisticRegression"]
 
 
-class LinearRegression(  # type: ignore[misc]
-    OnRanks[regression.LinearRegressionModel], regression.LinearRegression
-):
+class LinearRegression(OnRanks[regression.LinearRegressionModel], regression.LinearRegression):
     """`pyspark.ml.regression.LinearRegression`, fitted on the executors' GPUs."""
 
 
-class LogisticRegression(  # type: ignore[misc]
+class LogisticRegression(
     OnRanks[classification.LogisticRegressionModel], classification.LogisticRegression
 ):
     """`pyspark.ml.classification.LogisticRegression`, fitted on the executors' GPUs."""
 
 
-class KMeans(OnRanks[clustering.KMeansModel], clustering.KMeans):  # type: ignore[misc]
+class KMeans(OnRanks[clustering.KMeansModel], clustering.KMeans):
     """`pyspark.ml.clustering.KMeans`, fitted on the executors' GPUs."""
 
 
-class PCA(OnRanks[feature.PCAModel], feature.PCA):  # type: ignore[misc]
+class PCA(OnRanks[feature.PCAModel], feature.PCA):
     """`pyspark.ml.feature.PCA`, fitted on the executors' GPUs."""
 
 

@@ -28,11 +28,11 @@ import org.junit.jupiter.api.io.TempDir;
 @SuppressWarnings("serial") // Its lambdas use its own members.
 class MonitoringSuite {
   private static final String METRIC = "plugin.dev.lockstep.plugin.LockstepPlugin.";
-  private static final int RANKS = App.defaultRanks();
+  private final int count = App.defaultRanks();
 
   @Test
   void theTabAndTheMetricsCountCallsAndNameTheSlowRank() {
-    App.job(RANKS)
+    App.job(count)
         .option("lazySetupChannels", "false") // For a communicator of its own.
         .foreach(
             (comm, rows) -> {
@@ -46,11 +46,11 @@ class MonitoringSuite {
         () -> {
           String newest = tab().split("lockstep-communicator")[1];
           assertThat(newest)
-              .contains(RANKS + " rank(s)", "lazySetupChannels=false", "succeeded")
+              .contains(count + " rank(s)", "lazySetupChannels=false", "succeeded")
               .containsPattern(
-                  "allReduce</td>\\s*<td>%d</td>\\s*<td>%d.0 KiB".formatted(3 * RANKS, 24 * RANKS));
-          assertThat(newest.contains("The others wait for rank 1.")).isEqualTo(RANKS > 1);
-          assertThat(metric("allReduce.bytes")).isGreaterThanOrEqualTo(24 * 1024 * RANKS);
+                  "allReduce</td>\\s*<td>%d</td>\\s*<td>%d.0 KiB".formatted(3 * count, 24 * count));
+          assertThat(newest.contains("The others wait for rank 1.")).isEqualTo(count > 1);
+          assertThat(metric("allReduce.bytes")).isGreaterThanOrEqualTo(24 * 1024 * count);
         });
     assertThat(tab()).contains("Device memory").doesNotContainPattern("[A-Za-z0-9+/]{43}=");
   }
@@ -61,7 +61,7 @@ class MonitoringSuite {
 
     assertThatThrownBy(
             () ->
-                App.job(RANKS)
+                App.job(count)
                     .foreach(
                         (comm, rows) -> {
                           throw new IllegalStateException("<b>bold</b>");
@@ -88,13 +88,13 @@ class MonitoringSuite {
   @Test
   void aTraceIsWholeWhenItsJobReturnsAndTakesLaterJobs(@TempDir Path folder) throws IOException {
     Path file = Files.writeString(folder.resolve("trace.json"), "x".repeat(1 << 20));
-    LockstepJob<Integer> job = App.job(RANKS).option("trace", file.toString());
+    LockstepJob<Integer> job = App.job(count).option("trace", file.toString());
 
     job.foreach(
         (comm, rows) -> {
           comm.barrier();
           try (DeviceBuffer data = comm.device().allocate(ElementType.FLOAT32, 1 << 20)) {
-            Thread.sleep(comm.rank() == RANKS - 1 ? 1500 : 0);
+            Thread.sleep(comm.rank() == comm.size() - 1 ? 1500 : 0);
             comm.allReduce(data, ReduceOp.SUM);
             comm.allReduce(data, ReduceOp.MAX);
           }
@@ -104,12 +104,12 @@ class MonitoringSuite {
     List<JsonNode> events = new ArrayList<>();
     new ObjectMapper().readTree(file.toFile()).forEach(events::add);
     List<JsonNode> ranks = named(events, "process_name");
-    assertThat(ranks).hasSize(RANKS);
-    assertThat(named(events, "broadcast")).hasSize(RANKS);
+    assertThat(ranks).hasSize(count);
+    assertThat(named(events, "broadcast")).hasSize(count);
     for (JsonNode rank : ranks) {
       List<JsonNode> own =
           events.stream().filter(event -> event.get("pid").equals(rank.get("pid"))).toList();
-      boolean isLate = rank.at("/args/name").asText().startsWith("Rank " + (RANKS - 1));
+      boolean isLate = rank.at("/args/name").asText().startsWith("Rank " + (count - 1));
       JsonNode barrier = named(own, "barrier").get(0);
       List<JsonNode> calls = named(own, "allReduce");
       assertThat(calls).hasSize(2);

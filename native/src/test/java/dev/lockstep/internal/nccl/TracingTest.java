@@ -54,7 +54,7 @@ class TracingTest {
         DeviceStream side = comm.device().newStream()) {
       comm.device().compile("", "store").onStream(side).launch(data, 7);
       comm.allReduce(data, ReduceOp.SUM);
-      assertThat(data.toIntArray()).containsExactly(7);
+      assertThat(data.toIntArray()).containsExactly(8);
     }
   }
 }

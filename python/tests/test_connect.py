@@ -1,0 +1,127 @@
+"""Clients in processes of their own, against a real server."""
+
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import PLUGIN, SPARK_4, SPARK_HOME, eventually, python
+
+import lockstep
+
+pytestmark = pytest.mark.skipif(not SPARK_4, reason="Spark Connect has ML from 4.0.")
+
+START = """
+        import os, sys
+        from pyspark.ml import *
+        from pyspark.sql import SparkSession
+        from support import frame
+        spark = SparkSession.builder.remote(sys.argv[1]).getOrCreate()
+        data = frame(spark)
+"""
+
+
+# PySpark's client can deadlock when it frees a model while the interpreter exits.
+END = """
+        sys.stdout.flush()
+        os._exit(0)
+"""
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("connect")
+    settings = {
+        "spark.plugins": PLUGIN,
+        "spark.connect.ml.backend.classes": "dev.lockstep.connect.LockstepBackend",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": "0",
+    }
+    command = [SPARK_HOME / "bin/spark-submit", "--jars", lockstep.jar()]
+    command += [word for item in settings.items() for word in ("--conf", "=".join(item))]
+    command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]
+    log = folder / "server.log"
+    with log.open("w") as out:
+        process = subprocess.Popen(
+            [*command, "spark-internal"], stdout=out, stderr=out, cwd=folder, start_new_session=True
+        )
+    try:
+        started = eventually(
+            lambda: re.search(r"server started at: .*:(\d+)", log.read_text()), 120
+        )
+        yield f"sc://127.0.0.1:{started[1]}"
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def test_unchanged_code_runs_on_lockstep_and_needs_no_package(server, tmp_path):
+    python(
+        START
+        + """
+        from pyspark.ml.classification import LogisticRegression
+        from pyspark.ml.clustering import KMeans
+        from pyspark.ml.evaluation import BinaryClassificationEvaluator
+        from pyspark.ml.feature import PCA
+        from pyspark.ml.regression import LinearRegression
+        from pyspark.ml.tuning import CrossValidator, CrossValidatorModel
+
+        def fit(estimator):
+            "Only a fit on Lockstep writes a trace."
+            trace = f"{sys.argv[2]}/{estimator.uid}.json"
+            spark.conf.set("spark.lockstep.trace", trace)
+            model = estimator.fit(data)
+            assert os.path.exists(trace), estimator
+            return model
+
+        linear = fit(LinearRegression())
+        assert 0.5 < linear.summary.r2 < 1 and len(linear.summary.pValues) == 5
+        assert linear.summary.residuals.count() == 300
+        assert sum(fit(KMeans(k=3)).summary.clusterSizes) == 300
+        pca = PCA(k=4, inputCol="features", outputCol="pc")
+        assert abs(sum(fit(pca).explainedVariance) - 1) < 1e-9
+        assert fit(LogisticRegression()).summary.areaUnderROC > 0.9
+
+        logistic = LogisticRegression(featuresCol="pc", maxIter=7)
+        tuned = fit(CrossValidator(
+            estimator=Pipeline(stages=[pca, logistic]),
+            estimatorParamMaps=[{logistic.regParam: 0.1}],
+            evaluator=BinaryClassificationEvaluator(),
+            numFolds=2,
+        ))
+        tuned.save(sys.argv[2] + "/tuned")
+        again = CrossValidatorModel.load(sys.argv[2] + "/tuned")
+        assert again.getEstimator().getStages()[1].getMaxIter() == 7
+        assert again.transform(data).filter("label = prediction").count() > 250
+        """
+        + END,
+        server,
+        tmp_path,
+        env={**os.environ, "PYTHONPATH": str(Path(__file__).parent)},
+    )
+
+
+def test_the_drop_ins_work_too(server, tmp_path):
+    output = python(
+        START
+        + """
+        from lockstep.ml import KMeans
+        kmeans = KMeans(k=3, ranks=2, options={"timeout": "1m"})
+        assert len(kmeans.fit(data).clusterCenters()) == 3
+        kmeans.save(sys.argv[2] + "/kmeans")
+        again = KMeans.load(sys.argv[2] + "/kmeans")
+        assert (again.getRanks(), again.getOptions()) == (2, {"timeout": "1m"})
+        try:
+            kmeans.setRanks(3).fit(data)
+        except Exception as error:
+            print(error)
+        """
+        + END,
+        server,
+        tmp_path,
+        cwd=Path(__file__).parent,
+    )
+
+    assert "Asked for 3 rank(s)" in output

@@ -1,0 +1,167 @@
+"""Installs Lockstep in each of the ways that the manual gives."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from support import PLUGIN, ROOT, SPARK_HOME, pip, python, run
+
+import lockstep
+
+VERSION = re.search(r"<version>(.*)</version>", (ROOT / "pom.xml").read_text())[1]
+NVIDIA_SMI = "#!/bin/sh\nprintf '0, GPU-aa-1\\n1, GPU-bb-2\\n'\n"
+
+
+def readme_block(language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+
+
+@pytest.fixture
+def empty_home(tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    return {**os.environ, "HOME": str(home), "JAVA_TOOL_OPTIONS": f"-Duser.home={home}"}
+
+
+def test_the_wheel_has_the_jars_version_and_both_builds():
+    from importlib.metadata import version
+
+    assert version("lockstep") == VERSION.replace("-SNAPSHOT", ".dev0")
+    assert (lockstep.jar().parent.parent / "py.typed").exists()
+    for cuda in (12, 13):
+        path = run(sys.executable, "-m", "lockstep", "jar", "--cuda", cuda).strip()
+        with zipfile.ZipFile(path) as jar:
+            glue = jar.read("org/bytedeco/cuda/linux-x86_64/libjnicudart.so")
+        assert f"libcudart.so.{cuda}".encode() in glue
+
+
+@pytest.mark.parametrize(
+    ("cuda", "host", "other"), [(12, 13, "lockstep"), (13, 12, "lockstep-cuda12")]
+)
+def test_the_wrong_build_names_the_right_one(cuda, host, other, tmp_path):
+    for library in ("libcuda.so.1", "libnccl.so.2", f"libcudart.so.{host}"):
+        (tmp_path / library).touch()
+    command = [SPARK_HOME / "bin/spark-submit", "--conf", f"spark.lockstep.libraryPath={tmp_path}"]
+    command += [lockstep.jar(cuda), "doctor", "--option", "backend=nccl"]
+
+    output = subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
+
+    if f"libcudart.so.{cuda}, found" in output or f"libcudart.so.{cuda}." in output:
+        pytest.skip(f"This host has CUDA {cuda} too.")
+    assert f"this jar is built for CUDA {cuda}" in output
+    assert f"{other}.jar" in output
+
+
+def test_it_installs_from_a_git_url_and_runs_the_readme(tmp_path, empty_home):
+    repository = tmp_path / "repository"
+    repository.mkdir()
+    for name in run("git", "ls-files", cwd=ROOT).splitlines():
+        (repository / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, repository / name)
+    author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "Test"]):
+        run("git", *command, cwd=repository)
+
+    pip("install", "--target", tmp_path / "site", f"git+{repository.as_uri()}#subdirectory=python")
+
+    env = {**empty_home, "PYTHONPATH": str(tmp_path / "site")}
+    assert "[50000, 50000]" in python(readme_block("python"), env=env, cwd=tmp_path)
+
+
+def test_a_project_outside_builds_against_it_and_runs_the_readme_with_packages(tmp_path):
+    run("mvn", "-q", "-B", "-DskipTests", "-pl", "cuda12", "-am", "install", cwd=ROOT)
+    source = tmp_path / "src/main/java/Total.java"
+    source.parent.mkdir(parents=True)
+    source.write_text(
+        f"""
+        import dev.lockstep.*;
+        import dev.lockstep.barrier.Lockstep;
+        import java.util.List;
+        import org.apache.spark.api.java.*;
+
+        public class Total {{
+          public static void main(String[] args) {{
+            try (JavaSparkContext spark = new JavaSparkContext()) {{
+              JavaRDD<Double> rdd = spark.parallelize(List.of(1.0, 2.0, 4.0));
+              {readme_block("java")}
+              System.out.println("totals " + totals);
+            }}
+          }}
+        }}
+        """
+    )
+    (tmp_path / "pom.xml").write_text(
+        f"""
+        <project>
+          <modelVersion>4.0.0</modelVersion>
+          <groupId>example</groupId><artifactId>total</artifactId><version>1</version>
+          <properties><maven.compiler.release>17</maven.compiler.release></properties>
+          <dependencies>
+            <dependency>
+              <groupId>dev.lockstep</groupId><artifactId>lockstep</artifactId>
+              <version>{VERSION}</version><scope>provided</scope>
+            </dependency>
+            <dependency>
+              <groupId>org.apache.spark</groupId><artifactId>spark-sql_2.12</artifactId>
+              <version>3.5.10</version><scope>provided</scope>
+            </dependency>
+          </dependencies>
+          <build><plugins>
+            <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.14.1</version></plugin>
+          </plugins></build>
+        </project>
+        """.strip()
+    )
+    run("mvn", "-q", "-B", "package", cwd=tmp_path)
+
+    for artifact in ("lockstep", "lockstep-cuda12"):
+        command = [SPARK_HOME / "bin/spark-submit", "--class", "Total"]
+        command += ["--packages", f"dev.lockstep:{artifact}:{VERSION}"]
+        command += [
+            "--conf",
+            f"spark.jars.ivy={tmp_path / 'ivy'}",
+            "--conf",
+            f"spark.plugins={PLUGIN}",
+        ]
+        assert "totals [7.0]" in run(*command, tmp_path / "target/total-1.jar")
+
+
+@pytest.mark.parametrize(
+    ("visible", "expected"),
+    [
+        (None, ["0", "1"]),
+        ("1", ["1"]),
+        ("GPU-bb-2, 0", ["GPU-bb-2", "0"]),
+        ("0,-1,1", ["0"]),
+        ("", "shows no GPU with CUDA_VISIBLE_DEVICES="),
+        ("7", "shows no GPU"),
+    ],
+)
+def test_the_discovery_script(visible, expected, tmp_path):
+    done = discover(tmp_path, NVIDIA_SMI, visible)
+
+    if isinstance(expected, list):
+        assert json.loads(done.stdout) == {"name": "gpu", "addresses": expected}
+    else:
+        assert done.returncode == 1
+        assert expected in done.stderr
+
+
+def test_the_discovery_script_passes_on_why_nvidia_smi_failed(tmp_path):
+    done = discover(tmp_path, "#!/bin/sh\necho no driver; exit 9\n", None)
+
+    assert done.returncode == 1
+    assert "no driver" in done.stderr
+
+
+def discover(folder, nvidia_smi, visible):
+    (folder / "nvidia-smi").write_text(nvidia_smi)
+    (folder / "nvidia-smi").chmod(0o755)
+    env = {"PATH": f"{folder}:{os.environ['PATH']}"}
+    env |= {} if visible is None else {"CUDA_VISIBLE_DEVICES": visible}
+    return subprocess.run([lockstep.discovery_script()], env=env, capture_output=True, text=True)
