@@ -173,6 +173,16 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <workingDirectory>${project.basedir}/..</workingDirectory>
+          <properties>
+            <!-- A cluster spends much of its time waiting, so two run at once. -->
+            <configurationParameters>
+              junit.jupiter.execution.parallel.enabled=true
+              junit.jupiter.execution.parallel.mode.default=concurrent
+              junit.jupiter.execution.parallel.config.strategy=fixed
+              junit.jupiter.execution.parallel.config.fixed.parallelism=2
+              junit.jupiter.execution.parallel.config.fixed.max-pool-size=2
+            </configurationParameters>
+          </properties>
         </configuration>
         <executions>
           <execution>

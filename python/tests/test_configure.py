@@ -14,7 +14,7 @@ SETTINGS = """
     for key, value in json.loads(os.environ["GIVEN"]).items():
         builder = builder.config(key, value)
     builder = lockstep.configure(lockstep.configure(builder, cuda=int(os.environ["CUDA"])))
-    print(json.dumps(builder._options))
+    print(json.dumps({**builder._options, "arguments": os.environ.get("PYSPARK_SUBMIT_ARGS")}))
 """
 
 FIT = """
@@ -53,12 +53,29 @@ def test_it_appends_to_the_defaults_file(tmp_path):
 
 
 def test_it_appends_to_the_submit_arguments():
-    arguments = "--jars='my a.jar' --conf=spark.plugins=my.Plugin pyspark-shell"
+    others = "--driver-java-options --add-opens=a=b pyspark-shell"
+    arguments = f"--jars='my a.jar' --conf=spark.plugins=my.Plugin {others}"
 
     options = settings({}, PYSPARK_SUBMIT_ARGS=arguments)
 
     assert options["spark.jars"] == f"my a.jar,{lockstep.jar()}"
+    assert options["arguments"].startswith(f"--jars 'my a.jar,{lockstep.jar()}' ")
+    assert options["arguments"].endswith(others)
     assert options["spark.plugins"] == f"my.Plugin,{PLUGIN}"
+
+
+def test_it_leaves_the_list_to_spark_submit_where_that_adds_packages():
+    options = settings({"spark.jars.packages": "my:package:1"})
+
+    assert "spark.jars" not in options
+    assert options["arguments"] == f"--jars {lockstep.jar()} pyspark-shell"
+
+
+def test_it_refuses_a_second_build():
+    with pytest.raises(
+        AssertionError, match="cuda=12, but Spark already has the build for CUDA 13"
+    ):
+        settings({"spark.jars": "a.jar,/x/lockstep.jar"}, cuda=12)
 
 
 def test_it_adds_no_second_copy():

@@ -70,7 +70,7 @@ def test_ranks_and_options_reach_the_job(data):
 
 
 def test_a_mistake_is_refused_where_it_is_made(spark):
-    with pytest.raises(Exception, match="Did you mean spark.lockstep.timeout"):
+    with pytest.raises(Exception, match="Did you mean timeout"):
         ml.PCA().setOption("timout", "1s")
     with pytest.raises(ValueError, match="ranks is -1"):
         ml.PCA(ranks=-1)

@@ -25,7 +25,9 @@ def readme_block(language):
 def empty_home(tmp_path):
     home = tmp_path / "home"
     home.mkdir()
-    return {**os.environ, "HOME": str(home), "JAVA_TOOL_OPTIONS": f"-Duser.home={home}"}
+    env = {**os.environ, "HOME": str(home), "JAVA_TOOL_OPTIONS": f"-Duser.home={home}"}
+    del env["SPARK_CONF_DIR"]
+    return env
 
 
 def test_the_wheel_has_the_jars_version_and_both_builds():
@@ -51,7 +53,7 @@ def test_the_wrong_build_names_the_right_one(cuda, host, other, tmp_path):
 
     output = subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
 
-    if f"libcudart.so.{cuda}, found" in output or f"libcudart.so.{cuda}." in output:
+    if re.search(rf"libcudart\.so\.{cuda}\S*, found", output) or "cannot load" in output:
         pytest.skip(f"This host has CUDA {cuda} too.")
     assert f"this jar is built for CUDA {cuda}" in output
     assert f"{other}.jar" in output
@@ -73,7 +75,9 @@ def test_it_installs_from_a_git_url_and_runs_the_readme(tmp_path, empty_home):
     assert "[50000, 50000]" in python(readme_block("python"), env=env, cwd=tmp_path)
 
 
-def test_a_project_outside_builds_against_it_and_runs_the_readme_with_packages(tmp_path):
+def test_a_project_outside_builds_against_it_and_runs_the_readme_with_packages(
+    tmp_path, empty_home
+):
     run("mvn", "-q", "-B", "-DskipTests", "-pl", "cuda12", "-am", "install", cwd=ROOT)
     source = tmp_path / "src/main/java/Total.java"
     source.parent.mkdir(parents=True)
@@ -129,6 +133,8 @@ def test_a_project_outside_builds_against_it_and_runs_the_readme_with_packages(t
             f"spark.plugins={PLUGIN}",
         ]
         assert "totals [7.0]" in run(*command, tmp_path / "target/total-1.jar")
+    command = [SPARK_HOME / "bin/spark-submit", "--class", "Total", "--jars", lockstep.jar()]
+    assert "totals [7.0]" in run(*command, tmp_path / "target/total-1.jar", env=empty_home)
 
 
 @pytest.mark.parametrize(

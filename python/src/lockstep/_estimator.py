@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.util import _jvm
 from pyspark.ml.wrapper import JavaEstimator, JavaTransformer, JavaWrapper
-from pyspark.sql import DataFrame, is_remote
+from pyspark.sql import DataFrame
+from pyspark.sql.utils import is_remote
 
 from lockstep._grid import SharedLoad
 from lockstep._session import has_lockstep
@@ -53,12 +54,12 @@ class OnRanks(JavaEstimator[M]):
         super().setParams(**params)  # type: ignore[misc]
         if ranks is not None:
             self.setRanks(ranks)
-        if isinstance(options, Mapping):
-            self._set(options=[])
-            for key, value in options.items():
+        if options is not None:
+            # Cleared, since Connect cannot send an empty list.
+            self.clear(self.options)
+            pairs = options.items() if isinstance(options, Mapping) else _pairs(options)
+            for key, value in pairs:
                 self.setOption(key, value)
-        elif options is not None:
-            self._set(options=options)
         return self
 
     def setRanks(self: E, value: int) -> E:
@@ -81,7 +82,7 @@ class OnRanks(JavaEstimator[M]):
     def getOptions(self) -> dict[str, str]:
         """Returns the options that were set here."""
         entries = self.getOrDefault(self.options) if self.isDefined(self.options) else []
-        return {key: value for key, _, value in (entry.partition("=") for entry in entries)}
+        return dict(_pairs(entries))
 
     def fitMultiple(
         self, dataset: DataFrame, paramMaps: Sequence[dict[Param[Any], Any]]
@@ -111,6 +112,10 @@ class OnRanks(JavaEstimator[M]):
         if self._grid is None:
             return _jvm().dev.lockstep.internal.ml.Grid.fitInFold(self._java_obj, dataset._jdf)
         return self._grid.fit(self._java_obj, dataset._jdf)
+
+
+def _pairs(entries: Sequence[str]) -> list[tuple[str, str]]:
+    return [(key, value) for key, _, value in (entry.partition("=") for entry in entries)]
 
 
 def _is_in_fold() -> bool:

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from py4j.protocol import Py4JError
-
 T = TypeVar("T")
 
 
@@ -36,5 +34,7 @@ class SharedLoad(Iterator[T]):
 
 
 def _release(grid: Any) -> None:
+    from py4j.protocol import Py4JError  # Here, since a Connect client may lack Py4J.
+
     with suppress(Py4JError, ConnectionError):  # Spark has gone, and the rows with it.
         grid.release()

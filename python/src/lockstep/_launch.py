@@ -12,7 +12,16 @@ _FLAGS = {"--jars": "spark.jars", "--packages": "spark.jars.packages"}
 def submit_arguments() -> list[str]:
     """Returns the words of PYSPARK_SUBMIT_ARGS, with each flag apart from its value."""
     words = shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", ""))
-    return [part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])]
+    joined = tuple(f"{flag}=" for flag in [*_FLAGS, "--conf", "--properties-file"])
+    return [part for word in words for part in word.split("=", 1 if word.startswith(joined) else 0)]
+
+
+def add_submit_jars(jars: str) -> None:
+    """Has spark-submit take this list, over any that it would have."""
+    words = submit_arguments() or ["pyspark-shell"]
+    while "--jars" in words:
+        del words[words.index("--jars") : words.index("--jars") + 2]
+    os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join(["--jars", jars, *words])
 
 
 def launch_settings() -> dict[str, str]:

@@ -4,88 +4,102 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lockstep._files import jar
-from lockstep._launch import launch_settings, submit_arguments
+from lockstep._launch import add_submit_jars, launch_settings
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 PLUGIN = "dev.lockstep.plugin.LockstepPlugin"
 
+# Lockstep's jar in a list of paths or in a URL, or its artifact in a list of packages.
+_BUILD = re.compile(
+    r"(?:(?:^|[,/_])lockstep(-cuda12)?(?:-\d[^,/]*)?\.jar|dev\.lockstep:lockstep(-cuda12)?:)"
+)
+
 
 def configure(
-    builder: SparkSession.Builder | None = None, *, cuda: int = 13
+    builder: SparkSession.Builder | None = None, *, cuda: int | None = None
 ) -> SparkSession.Builder:
     """Adds Lockstep's jar and plugin to those that the session would have, and returns the builder.
 
-    Call it after your own `config` calls for `spark.jars` and `spark.plugins`. `cuda` is the
-    executors' version, 12 or 13.
+    Call it after your own `config` calls for jars, packages and plugins. `cuda` is the executors'
+    version, 12 or 13. The default is 13, unless the settings already name a build.
     """
     # Here, so that the files can be found where PySpark is not on the path.
-    from pyspark import SparkConf, SparkContext
     from pyspark.sql import SparkSession
 
-    ours = jar(cuda)
+    ours = str(jar(13 if cuda is None else cuda))
     builder = SparkSession.builder if builder is None else builder
     if builder._options.get("spark.remote", os.environ.get("SPARK_REMOTE", "")).startswith("sc://"):
         raise RuntimeError(
             "A Spark Connect client cannot load Lockstep. Start the server with its jar and "
             "plugin, and leave out configure()."
         )
-    running = SparkContext._active_spark_context
-    if running is not None:
-        if not has_lockstep(running._jvm):
+    from pyspark import SparkConf, SparkContext  # A Connect client may lack these.
+
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # Under spark-submit, whose JVM is up.
+        SparkContext._ensure_initialized()
+    jvm = SparkContext._jvm
+    outer = launch_settings() if jvm is None else dict(SparkConf().getAll())
+    settings = {**outer, **builder._options}
+    listed = _build_in(",".join(settings.get(f"spark.jars{end}", "") for end in ("", ".packages")))
+    loaded = None if jvm is None else _build_in(str(_plugin_url(jvm)))
+    for present in (listed, loaded):
+        if cuda is not None and present not in (None, cuda):
+            raise RuntimeError(
+                f"Asked for cuda={cuda}, but Spark already has the build for CUDA {present}. "
+                "Take that out of its settings, and start a new Python process."
+            )
+    if SparkContext._active_spark_context is not None:
+        if not has_lockstep(jvm):
             raise RuntimeError(
                 "Spark is already running without Lockstep. Call spark.stop() first, or start it "
                 f"with --jars {ours} --conf spark.plugins={PLUGIN}."
             )
         return builder
 
-    if "PYSPARK_GATEWAY_PORT" in os.environ:  # Under spark-submit, whose JVM is up.
-        SparkContext._ensure_initialized()
-    jvm = SparkContext._jvm
-    settings = launch_settings() if jvm is None else dict(SparkConf().getAll())
-    settings.update(builder._options)
-
     if PLUGIN not in settings.get("spark.plugins.defaultList", ""):
         builder.config("spark.plugins", _appended(settings.get("spark.plugins"), PLUGIN))
-    if _ships_lockstep(settings):
-        return builder
-    builder.config("spark.jars", _appended(settings.get("spark.jars"), str(ours)))
-    if jvm is None:
-        _extend_submit_arguments(ours)
-    elif not has_lockstep(jvm):
-        url = jvm.java.io.File(str(ours)).toURI().toURL()
-        jvm.java.lang.Thread.currentThread().getContextClassLoader().addURL(url)
+    if listed is None:
+        _add_jar(builder, outer, ours, jvm)
     return builder
 
 
 def has_lockstep(jvm: Any) -> bool:
-    loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()
-    return loader.getResource(PLUGIN.replace(".", "/") + ".class") is not None
+    return _plugin_url(jvm) is not None
 
 
-def _ships_lockstep(settings: dict[str, str]) -> bool:
-    """A second copy could be of another version, or for another CUDA."""
-    jar_name = r"(^|[,/_])lockstep(-cuda12)?(-\d[^,/]*)?\.jar\s*(,|$)"
-    return bool(re.search(jar_name, settings.get("spark.jars", ""))) or (
-        "dev.lockstep:lockstep" in settings.get("spark.jars.packages", "")
-    )
+def _add_jar(builder: SparkSession.Builder, outer: dict[str, str], ours: str, jvm: Any) -> None:
+    settings = {**outer, **builder._options}
+    jars = _appended(settings.get("spark.jars"), ours)
+    # spark-submit adds packages to its list and expands globs. A builder's list would undo that.
+    expands = jvm is None and ("spark.jars.packages" in settings or "*" in jars)
+    if "spark.jars" in builder._options or not expands:
+        builder.config("spark.jars", jars)
+    if jvm is None:
+        # A list in these arguments decides the driver's class path, whatever the builder says.
+        if expands or re.search(r"--jars|spark\.jars=", os.environ.get("PYSPARK_SUBMIT_ARGS", "")):
+            add_submit_jars(_appended(outer.get("spark.jars"), jars))
+    elif not has_lockstep(jvm):
+        _loader(jvm).addURL(jvm.java.io.File(ours).toURI().toURL())
 
 
-def _appended(listed: str | None, item: str) -> str:
-    items = [entry.strip() for entry in (listed or "").split(",") if entry.strip()]
-    return ",".join(items if item in items else [*items, item])
+def _loader(jvm: Any) -> Any:
+    return jvm.java.lang.Thread.currentThread().getContextClassLoader()
 
 
-def _extend_submit_arguments(ours: Path) -> None:
-    """Jars that are listed there decide the driver's class path, whatever the builder says."""
-    words = submit_arguments()
-    for i, word in enumerate(words[1:], 1):
-        if words[i - 1] == "--jars" or word.startswith("spark.jars="):
-            words[i] = _appended(word, str(ours))
-            os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join(words)
+def _plugin_url(jvm: Any) -> Any:
+    return _loader(jvm).getResource(PLUGIN.replace(".", "/") + ".class")
+
+
+def _build_in(text: str) -> int | None:
+    found = _BUILD.search(text)
+    return None if found is None else 12 if any(found.groups()) else 13
+
+
+def _appended(first: str | None, second: str) -> str:
+    entries = (entry.strip() for entry in f"{first or ''},{second}".split(","))
+    return ",".join(dict.fromkeys(filter(None, entries)))

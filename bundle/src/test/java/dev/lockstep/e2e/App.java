@@ -25,6 +25,10 @@ public final class App {
     return SPARK.getConf().get(BACKEND);
   }
 
+  static boolean hasTheJarForCuda12() {
+    return SPARK.getConf().get("spark.jars").contains("lockstep-cuda12");
+  }
+
   static int defaultRanks() {
     return SPARK.getConf().getInt(RANKS, 0);
   }

@@ -1,7 +1,5 @@
 package dev.lockstep.e2e;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.lockstep.testing.ObjectContract;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -14,26 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * start.
  */
 class CpuClusterIT {
-  private static final String CLUSTER = "local-cluster[2,2,1024]";
-
-  @Test
-  void spark4WithThePlugin() throws Exception {
-    Submission done =
-        onCpus("4", CLUSTER, 2)
-            .withPlugin()
-            .withScalaSuite()
-            .withUi()
-            .run(
-                ContractSuite.class,
-                MonitoringSuite.class,
-                JobSuite.class,
-                DatasetSuite.class,
-                SchedulingSuite.class,
-                EnduranceSuite.class);
-    done.assertExecutorsReleased(2);
-    assertThat(String.join("", done.executorLogs()))
-        .contains("leaked 1 buffer(s) of 7.8 KiB in all");
-  }
+  static final String CLUSTER = "local-cluster[2,2,1024]";
 
   @Test
   void estimatorsOnSpark4() throws Exception {
@@ -49,37 +28,6 @@ class CpuClusterIT {
             ResidentFaultSuite.class);
   }
 
-  @Test
-  void spark35WithThePluginAndKryo() throws Exception {
-    onCpus("3.5", CLUSTER, 2)
-        .withPlugin()
-        .withScalaSuite()
-        .conf("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
-        .withUi()
-        .run(
-            MonitoringSuite.class,
-            JobSuite.class,
-            DatasetSuite.class,
-            SchedulingSuite.class,
-            ResidentSuite.class,
-            EstimatorApiSuite.class)
-        .assertExecutorsReleased(2);
-  }
-
-  @Test
-  void faultsOnSpark4WithThePlugin() throws Exception {
-    Submission done =
-        onCpus("4", CLUSTER, 2).withPlugin().run(FaultSuite.class, RandomFaultSuite.class);
-    assertThat(String.join("", done.executorLogs()))
-        .as("a secret in Base64")
-        .doesNotContainPattern("[A-Za-z0-9+/]{43}=");
-  }
-
-  @Test
-  void faultsOnSpark35WithoutThePlugin() throws Exception {
-    onCpus("3.5", CLUSTER, 2).run(FaultSuite.class);
-  }
-
   @ParameterizedTest
   @ValueSource(strings = {"3.5", "4"})
   void underDynamicAllocation(String spark) throws Exception {
@@ -93,10 +41,9 @@ class CpuClusterIT {
         .run(DynamicAllocationSuite.class);
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"3.5", "4"})
-  void withoutThePlugin(String spark) throws Exception {
-    onCpus(spark, CLUSTER, 2).run(JobSuite.class).assertExecutorsReleased(2);
+  @Test
+  void withoutThePlugin() throws Exception {
+    onCpus("4", CLUSTER, 2).run(JobSuite.class).assertExecutorsReleased(2);
   }
 
   @Test
@@ -119,7 +66,7 @@ class CpuClusterIT {
         .run(GpuPlacementSuite.class);
   }
 
-  private static Submission onCpus(String spark, String master, int executors) throws IOException {
+  static Submission onCpus(String spark, String master, int executors) throws IOException {
     return new Submission("cpu-" + spark, Submission.spark(spark), master)
         .conf("spark.lockstep.backend", "cpu")
         .expect("cpu", executors);

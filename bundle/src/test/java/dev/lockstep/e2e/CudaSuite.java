@@ -6,6 +6,7 @@ import static dev.lockstep.ElementType.INT8;
 import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.Device;
@@ -96,6 +97,7 @@ class CudaSuite {
 
   @Test
   void memoryAndAStreamFromAnotherContextWorkAndThatStaysCurrent() {
+    assumeFalse(App.hasTheJarForCuda12(), "The test makes its context with a call of CUDA 13.");
     run(
         comm -> {
           Device device = comm.device();

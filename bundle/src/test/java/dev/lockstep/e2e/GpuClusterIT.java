@@ -10,9 +10,14 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Real NCCL. Nothing here skips: on a host without a GPU, every test fails. */
 @Tag("gpu")
+@Isolated
+@Execution(ExecutionMode.SAME_THREAD)
 class GpuClusterIT {
   @Test
   void oneExecutorWithAGpuFromSpark() throws Exception {

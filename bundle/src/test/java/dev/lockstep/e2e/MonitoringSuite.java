@@ -126,6 +126,30 @@ class MonitoringSuite {
   }
 
   @Test
+  void aFailedJobsTraceShowsWhereTheOtherRanksWere(@TempDir Path folder) throws IOException {
+    Path file = folder.resolve("trace.json");
+
+    assertThatThrownBy(
+            () ->
+                App.job(count)
+                    .option("trace", file.toString())
+                    .foreach(
+                        (comm, rows) -> {
+                          comm.barrier();
+                          if (comm.rank() == 0) {
+                            Thread.sleep(500);
+                            throw new IllegalStateException("broken");
+                          }
+                          comm.allReduce(new int[1], ReduceOp.SUM);
+                        }))
+        .hasMessageContaining("broken");
+
+    List<String> names = new ObjectMapper().readTree(file.toFile()).findValuesAsText("name");
+    assertThat(names).filteredOn("barrier"::equals).hasSize(count);
+    assertThat(names).filteredOn("allReduce (unfinished)"::equals).hasSize(count - 1);
+  }
+
+  @Test
   void aTraceThatCannotBeWrittenIsRefusedBeforeTheJob() {
     assertThatThrownBy(
             () -> App.job(1).option("trace", "/no/such/folder/t.json").run(Probes::total))

@@ -89,6 +89,11 @@ class NcclSuite {
   /** Every field that NCCL 2.28 has. */
   @Test
   void ncclTakesItsOptions() {
+    if (App.hasTheJarForCuda12()) {
+      assertThatThrownBy(() -> App.job(1).option("ctaPolicy", "zero").run(Probes::total))
+          .hasMessageContainingAll("ctaPolicy", "this jar can pass only", "lockstep.jar");
+      return;
+    }
     LockstepJob<Integer> job = App.job(App.defaultRanks()).ctaPolicy(CtaPolicy.ZERO);
     for (String option :
         List.of(

@@ -126,6 +126,13 @@ final class Submission {
     return this;
   }
 
+  /** Adds some of a suite's methods, which take no arguments. */
+  Submission withMethods(Class<?> suite, String... methods) {
+    Stream.of(methods)
+        .forEach(method -> selections.add("--select-method=" + suite.getName() + "#" + method));
+    return this;
+  }
+
   Submission run(Class<?>... suites) throws Exception {
     List<String> command = new ArrayList<>(List.of("spark/submit", home.toString()));
     command.addAll(arguments);

@@ -65,16 +65,23 @@ final class Run<R> {
   }
 
   List<R> toEnd(OptionalInt ranks) {
+    boolean succeeded = false;
     try {
-      return attempts(ranks);
+      List<R> results = attempts(ranks);
+      succeeded = true;
+      return results;
     } catch (LockstepException e) {
       announce(e);
       throw e;
+    } finally {
+      if (!options.get(Setting.TRACE).isEmpty()) {
+        RunListeners.of(cluster.context()).awaitTrace(succeeded);
+      }
     }
   }
 
   private void announce(LockstepException failure) {
-    RunFailures.announce(cluster.context(), String.valueOf(failure.getMessage()));
+    RunListeners.of(cluster.context()).failed(String.valueOf(failure.getMessage()));
   }
 
   private List<R> attempts(OptionalInt ranks) {

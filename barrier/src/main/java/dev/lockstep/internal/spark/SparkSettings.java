@@ -58,7 +58,6 @@ public record SparkSettings(SparkConf conf) {
         || get("spark.plugins.defaultList").contains(PLUGIN);
   }
 
-  /** Returns whether the executors run on the driver's host. */
   /** On the driver, refuses a trace that could not be written. */
   public void checkTrace(Options options) {
     String file = options.get(Setting.TRACE);
@@ -70,7 +69,7 @@ public record SparkSettings(SparkConf conf) {
           "%s needs the plugin. Add %s to spark.plugins.".formatted(Setting.TRACE, PLUGIN));
     }
     Path path = Path.of(file).toAbsolutePath();
-    if (Files.isDirectory(path)
+    if ((Files.exists(path) && !Files.isRegularFile(path))
         || !Files.isWritable(Files.exists(path) ? path : requireNonNull(path.getParent()))) {
       throw new IllegalArgumentException(
           "%s is '%s', which the driver cannot write. Name a file in one of its folders."
@@ -78,6 +77,7 @@ public record SparkSettings(SparkConf conf) {
     }
   }
 
+  /** Returns whether the executors run on the driver's host. */
   boolean isLocal() {
     return master().startsWith("local");
   }

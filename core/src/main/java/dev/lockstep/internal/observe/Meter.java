@@ -30,6 +30,8 @@ public final class Meter {
   private @Nullable FitProgress progress;
   private long busyUntil;
   private long waitedNanos;
+  private long waitingSince;
+  private int waiters;
   private boolean changed = true;
 
   private record Launched(long ticket, String label, long bytes, long at) {}
@@ -53,7 +55,11 @@ public final class Meter {
     pending.add(new Launched(ticket, call.label(), bytes, at));
   }
 
-  public synchronized boolean hasPending() {
+  /** Begins a wait if a call is pending, and returns whether it did. */
+  public synchronized boolean beginWaitIfPending() {
+    if (!pending.isEmpty()) {
+      beginWait();
+    }
     return !pending.isEmpty();
   }
 
@@ -83,9 +89,24 @@ public final class Meter {
     changed = true;
   }
 
-  public synchronized void waited(long nanos) {
-    waitedNanos += nanos;
-    changed = true;
+  /** Until {@link #endWait}, the task is blocked on collectives. Its threads' waits count once. */
+  public synchronized void beginWait() {
+    settleWait();
+    waiters++;
+  }
+
+  public synchronized void endWait() {
+    settleWait();
+    waiters--;
+  }
+
+  private void settleWait() {
+    long now = clock.getAsLong();
+    if (waiters > 0) {
+      waitedNanos += now - waitingSince;
+      changed = true;
+    }
+    waitingSince = now;
   }
 
   public synchronized void usesSplit(String description) {
@@ -110,6 +131,7 @@ public final class Meter {
 
   /** Returns what is new, if anything is, and starts afresh. */
   public synchronized Optional<RankReport> takeReport() {
+    settleWait();
     if (!changed) {
       return Optional.empty();
     }

@@ -11,5 +11,5 @@ public interface Observer {
   default void ended(Meter meter) {}
 
   /** Takes the failure of a stage that no driver of ours watches. */
-  default void failed(String message) {}
+  default void failed(String stage, String message) {}
 }

@@ -20,4 +20,8 @@ public record RankFacts(
     String library,
     String options,
     String traceFile)
-    implements Serializable {}
+    implements Serializable {
+  public boolean traces() {
+    return !traceFile.isEmpty();
+  }
+}

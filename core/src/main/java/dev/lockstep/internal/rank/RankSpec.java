@@ -105,7 +105,7 @@ public record RankSpec(
     if (failure.kind() != Failure.Kind.KILLED && !killed.getAsBoolean()) {
       overseer.report(failure);
       if (overseer instanceof Overseer.None) {
-        observer.failed(failure.message());
+        observer.failed(stage, failure.message());
       }
     }
   }

@@ -83,7 +83,7 @@ final class Session {
   /** Shows the task to its observer. The stream must be idle. */
   void begin() {
     spec.observer().began(meter);
-    if (!meter.facts().traceFile().isEmpty()) {
+    if (meter.facts().traces()) {
       run(() -> tracer = new Tracer(memory.driver().timer(), meter, main));
     }
   }
@@ -207,7 +207,7 @@ final class Session {
     }
     checkUsable();
     Wait wait = watch.start(what);
-    boolean onCalls = meter.hasPending();
+    boolean onCalls = meter.beginWaitIfPending();
     boolean slow = false;
     try {
       point.lane().advance(point.ticket());
@@ -218,24 +218,31 @@ final class Session {
     } catch (BackendException | LockstepException e) {
       throw fail(e);
     } finally {
-      if (onCalls) {
-        meter.waited(wait.elapsedNanos());
-      }
+      endWait(onCalls);
+    }
+  }
+
+  private void endWait(boolean began) {
+    if (began) {
+      meter.endWait();
     }
   }
 
   /** Never lends its thread to an operation, which could keep it past the limit. */
   boolean await(Lane.Point point, Object what, long limitNanos) {
     Wait wait = watch.start(what);
-    boolean onCalls = meter.hasPending();
-    boolean done = isDone(point);
-    for (; !done && wait.elapsedNanos() < limitNanos; done = isDone(point)) {
-      guard(wait::pause);
+    boolean onCalls = meter.beginWaitIfPending();
+    try {
+      while (!isDone(point)) {
+        if (wait.elapsedNanos() >= limitNanos) {
+          return false;
+        }
+        guard(wait::pause);
+      }
+      return true;
+    } finally {
+      endWait(onCalls);
     }
-    if (onCalls) {
-      meter.waited(wait.elapsedNanos());
-    }
-    return done;
   }
 
   boolean isDone(Lane.Point point) {
@@ -313,17 +320,22 @@ final class Session {
 
   /** Waits until the peers have matched this rank's calls. */
   void confirm() {
-    Wait wait = watch.start(peersCalls);
-    guard(() -> journal.confirm(wait));
-    meter.waited(wait.elapsedNanos());
+    meter.beginWait();
+    try {
+      guard(() -> journal.confirm(watch.start(peersCalls)));
+    } finally {
+      meter.endWait();
+    }
   }
 
   /** Waits for this rank's work, and throws unless all went well and the ranks agree. */
   void verify() {
-    Wait wait = watch.start(peersCalls);
-    boolean onCalls = meter.hasPending();
-    guard(() -> journal.close(wait));
-    meter.waited(onCalls ? wait.elapsedNanos() : 0);
+    boolean onCalls = meter.beginWaitIfPending();
+    try {
+      guard(() -> journal.close(watch.start(peersCalls)));
+    } finally {
+      endWait(onCalls);
+    }
     drain();
     group.check();
   }
@@ -398,14 +410,14 @@ final class Session {
         // An aborted stream also reports success, so this must follow the query.
         group.fabric().checkHealth();
         group.check();
+        if (tracer != null) {
+          tracer.collect();
+        }
       }
       if (complete) {
         point.lane().verify(point.ticket());
         if (point.lane() == main) {
           meter.reached(point.ticket());
-        }
-        if (tracer != null) {
-          tracer.collect();
         }
       }
       return complete;

@@ -13,6 +13,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Times each operation of a task that traces. The device's lock guards it. */
@@ -25,7 +26,10 @@ final class Tracer {
   private final long epochLead =
       Instant.EPOCH.until(Instant.now(), ChronoUnit.NANOS) - System.nanoTime();
   private final Map<Lane, Integer> streams = new HashMap<>();
-  private final Deque<Open> open = new ArrayDeque<>();
+
+  /** By stream. */
+  private final Map<Integer, Deque<Open>> open = new TreeMap<>();
+
   private int spans;
 
   private static final class Open {
@@ -68,19 +72,24 @@ final class Tracer {
     int stream = streams.computeIfAbsent(lane, unseen -> streams.size());
     Open span = new Open(stream, name, detail, queued, start);
     spans++;
-    open.add(span);
+    open.computeIfAbsent(stream, idle -> new ArrayDeque<>()).add(span);
     timer.inRange(detail, step);
     span.end = timer.stamp(lane.queue());
   }
 
   /** Hands the meter the operations that have finished. */
   void collect() {
-    while (!open.isEmpty()) {
-      Open span = open.element();
+    open.values().forEach(this::collect);
+    open.values().removeIf(Deque::isEmpty);
+  }
+
+  private void collect(Deque<Open> stream) {
+    while (!stream.isEmpty()) {
+      Open span = stream.element();
       if (span.end == null) {
-        open.remove(); // Its launch was refused.
+        stream.remove(); // Its launch was refused.
       } else if (span.end.poll().isPresent()) {
-        record(open.remove(), span.end.poll().getAsLong(), true);
+        record(stream.remove(), span.end.poll().getAsLong(), true);
       } else {
         return;
       }
@@ -94,9 +103,8 @@ final class Tracer {
           if (succeeded) {
             collect();
           }
-          while (!open.isEmpty()) {
-            record(open.remove(), System.nanoTime(), false);
-          }
+          long now = System.nanoTime();
+          open.values().forEach(stream -> stream.forEach(span -> record(span, now, false)));
         },
         timer::close);
   }

@@ -42,13 +42,21 @@ class MeterTest {
 
     assertThat(operations())
         .isEqualTo(Map.of("allReduce", new Totals(1, 299, 750), "send", new Totals(1, 99, 250)));
-    assertThat(meter.hasPending()).isTrue();
+    assertThat(meter.beginWaitIfPending()).isTrue();
   }
 
   @Test
-  void eachFigureIsReportedOnce() {
-    meter.waited(5);
+  void aWaitShowsWhileItLastsAndIsReportedOnce() {
+    meter.beginWait();
+    clock.set(2);
+    meter.beginWait();
+    clock.set(5);
     assertThat(meter.takeReport().orElseThrow().waitedNanos()).isEqualTo(5);
+    clock.set(8);
+    meter.endWait();
+    meter.endWait();
+    clock.set(20);
+    assertThat(meter.takeReport().orElseThrow().waitedNanos()).isEqualTo(3);
     assertThat(meter.takeReport()).isEmpty();
 
     meter.end(false);

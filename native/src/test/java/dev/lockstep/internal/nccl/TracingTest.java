@@ -11,6 +11,7 @@ import dev.lockstep.internal.observe.TraceSpan;
 import dev.lockstep.testing.LocalRanks;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 @SuppressWarnings("serial") // Its lambda uses its own members.
@@ -30,11 +31,12 @@ class TracingTest {
 
     assertThat(spans)
         .map(span -> span.stream() + " " + span.name())
-        .containsExactly("0 upload", "1 the kernel store", "0 allReduce", "0 download");
+        .containsExactlyInAnyOrder("0 upload", "1 the kernel store", "0 allReduce", "0 download");
     assertThat(spans).allMatch(TraceSpan::finished);
-    assertThat(spans.get(2).start())
-        .as("after the kernel")
-        .isGreaterThanOrEqualTo(spans.get(1).start());
+    Map<String, TraceSpan> byName =
+        spans.stream().collect(Collectors.toMap(TraceSpan::name, span -> span));
+    assertThat(byName.get("allReduce").start())
+        .isGreaterThanOrEqualTo(byName.get("the kernel store").end());
     assertThat(host.ranges).contains("call 1, allReduce of 1 INT32 by SUM").hasSize(4);
   }
 

@@ -4,12 +4,13 @@ import dev.lockstep.internal.observe.DeviceUse;
 import dev.lockstep.internal.observe.RankReport;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What an executor tells the driver.
  *
- * @param failure empty if there is none
+ * @param failures by stage, of those that no driver of ours watches
  */
 public record Bulletin(
-    String executor, List<DeviceUse> devices, List<RankReport> ranks, String failure)
+    String executor, List<DeviceUse> devices, List<RankReport> ranks, Map<String, String> failures)
     implements Serializable {}

@@ -16,28 +16,40 @@ import java.util.TreeMap;
 /** What the driver knows of one communicator. Its {@link History} guards it. */
 final class CommunicatorRecord {
   private static final int MAX_SPLITS = 16;
+  private static final int STAGES_REMEMBERED = 100;
 
   /** Tasks start about this far apart. */
   private static final long NOISE_NANOS = 50_000_000;
 
-  /** A rank as it last reported, and its waiting so far. */
+  /** A rank as it last reported, and its waiting in that stage. */
   record Rank(RankFacts facts, RankReport.State state, long waitedNanos) {}
 
   final NavigableMap<Integer, Rank> ranks = new TreeMap<>();
   final Map<String, Totals> operations = new TreeMap<>();
   final Set<String> splits = new LinkedHashSet<>();
   RankFacts latest;
+  private final Set<String> stages = new LinkedHashSet<>();
 
   CommunicatorRecord(RankFacts first) {
     latest = first;
   }
 
   void add(RankReport report) {
-    latest = report.facts();
+    RankFacts facts = report.facts();
+    // Executors report at their own times, so a stage's last reports may follow the next one's
+    // first.
+    if (!stages.contains(facts.stage())) {
+      stages.add(facts.stage());
+      History.trim(stages, STAGES_REMEMBERED);
+      latest = facts;
+    }
     ranks.merge(
-        latest.rank(),
-        new Rank(latest, report.state(), report.waitedNanos()),
-        (old, next) -> new Rank(next.facts, next.state, old.waitedNanos + next.waitedNanos));
+        facts.rank(),
+        new Rank(facts, report.state(), report.waitedNanos()),
+        (old, next) ->
+            old.facts.stage().equals(facts.stage())
+                ? new Rank(facts, next.state, old.waitedNanos + next.waitedNanos)
+                : next);
     report.operations().forEach((name, totals) -> operations.merge(name, totals, Totals::plus));
     report.splits().stream().takeWhile(split -> splits.size() < MAX_SPLITS).forEach(splits::add);
   }
@@ -49,6 +61,18 @@ final class CommunicatorRecord {
             rank.facts.executor().equals(executor) && rank.state == RankReport.State.RUNNING
                 ? new Rank(rank.facts, RankReport.State.FAILED, rank.waitedNanos)
                 : rank);
+  }
+
+  boolean expectsSpans() {
+    return latest.traces()
+        && (!isComplete()
+            || ranks.values().stream().anyMatch(rank -> rank.state == RankReport.State.RUNNING));
+  }
+
+  /** Returns whether every rank has reported from the latest stage. */
+  private boolean isComplete() {
+    return ranks.values().stream().filter(rank -> rank.facts.stage().equals(latest.stage())).count()
+        == latest.size();
   }
 
   String state() {
@@ -64,8 +88,6 @@ final class CommunicatorRecord {
     Comparator<Rank> byWait = Comparator.comparingLong(Rank::waitedNanos);
     long longest = Collections.max(ranks.values(), byWait).waitedNanos;
     return Optional.of(Collections.min(ranks.values(), byWait))
-        .filter(
-            least ->
-                ranks.size() == latest.size() && 2 * least.waitedNanos + NOISE_NANOS < longest);
+        .filter(least -> isComplete() && 2 * least.waitedNanos + NOISE_NANOS < longest);
   }
 }

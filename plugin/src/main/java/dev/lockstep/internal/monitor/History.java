@@ -22,6 +22,7 @@ import org.slf4j.LoggerFactory;
 public final class History {
   static final int MAX_COMMUNICATORS = 20;
   static final int MAX_FITS = 20;
+  private static final int REMEMBERED = 1000;
   private static final Logger LOG = LoggerFactory.getLogger(History.class);
   private static final Duration LOG_PERIOD = Duration.ofSeconds(5);
 
@@ -47,16 +48,21 @@ public final class History {
   @Nullable Failure lastFailure;
   @Nullable FitProgress lastProgress;
   private final Set<String> lost = new LinkedHashSet<>();
+  private final Set<String> failedStages = new LinkedHashSet<>();
   private Instant logged = Instant.EPOCH;
 
   public synchronized void add(Bulletin bulletin) {
     devices.put(bulletin.executor(), bulletin.devices());
     bulletin.ranks().forEach(this::add);
-    // Every rank of a stage reports its first failure.
-    if (!bulletin.failure().isEmpty()
-        && (lastFailure == null || !lastFailure.message.equals(bulletin.failure()))) {
-      fail(bulletin.failure());
-    }
+    bulletin
+        .failures()
+        .forEach(
+            (stage, message) -> {
+              if (failedStages.add(stage)) { // Each of its ranks reports it.
+                trim(failedStages, REMEMBERED);
+                fail(message);
+              }
+            });
     if (lost.contains(bulletin.executor())) {
       lose(bulletin.executor());
     }
@@ -70,7 +76,7 @@ public final class History {
   /** Its last bulletin may still be on its way, so it is remembered for a while. */
   public synchronized void lose(String executor) {
     lost.add(executor);
-    trim(lost, 1000);
+    trim(lost, REMEMBERED);
     devices.remove(executor);
     communicators.values().forEach(communicator -> communicator.lose(executor));
     fits.replaceAll(
@@ -78,6 +84,11 @@ public final class History {
             fit.facts.executor().equals(executor) && fit.state == RankReport.State.RUNNING
                 ? new Fit(fit.progress, fit.facts, RankReport.State.FAILED)
                 : fit);
+  }
+
+  /** Returns whether a traced rank that lives has yet to end. */
+  synchronized boolean expectsSpans() {
+    return communicators.values().stream().anyMatch(CommunicatorRecord::expectsSpans);
   }
 
   private void add(RankReport report) {
@@ -110,7 +121,7 @@ public final class History {
     }
   }
 
-  private static void trim(Set<String> oldestFirst, int most) {
+  static void trim(Set<?> oldestFirst, int most) {
     while (oldestFirst.size() > most) {
       oldestFirst.remove(oldestFirst.iterator().next());
     }

@@ -1,14 +1,10 @@
 package dev.lockstep.internal.monitor;
 
 import com.codahale.metrics.MetricRegistry;
-import dev.lockstep.internal.Warnings;
-import dev.lockstep.internal.observe.RankReport;
-import dev.lockstep.internal.spark.RunFailures;
-import java.io.IOException;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.Map;
+import dev.lockstep.internal.spark.RunListener;
+import dev.lockstep.internal.spark.RunListeners;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
@@ -16,25 +12,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Takes the executors' bulletins on the driver, for the tab, the metrics and the traces. */
-public final class Monitor extends SparkListener implements AutoCloseable {
+public final class Monitor extends SparkListener implements RunListener, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
+
+  /** Long enough for a rank that is busy in its own code to be interrupted. */
+  private static final Duration STRAGGLERS_LIMIT = Duration.ofSeconds(4);
+
+  private static final long POLL_NANOS = 10_000_000;
 
   private final History history = new History();
   private final Metrics metrics;
-  private final Map<Path, TraceFile> traces = new HashMap<>();
-  private final long startMillis;
+  private final TraceWriter traces;
   private final Runnable stopListening;
 
   public Monitor(SparkContext context, MetricRegistry registry) {
     metrics = new Metrics(history, registry);
-    startMillis = context.startTime();
-    stopListening =
-        RunFailures.listen(
-            context,
-            message -> {
-              history.fail(message);
-              metrics.update();
-            });
+    traces = new TraceWriter(context.startTime());
+    stopListening = RunListeners.add(context, this);
     context.addSparkListener(this);
     if (context.ui().isDefined()) {
       try {
@@ -45,14 +39,26 @@ public final class Monitor extends SparkListener implements AutoCloseable {
     }
   }
 
-  public synchronized void read(Bulletin bulletin) {
+  public void read(Bulletin bulletin) {
+    bulletin.ranks().stream().filter(report -> report.facts().traces()).forEach(traces::add);
     history.add(bulletin);
     metrics.update();
-    for (RankReport report : bulletin.ranks()) {
-      if (!report.facts().traceFile().isEmpty()) {
-        trace(report);
-      }
+  }
+
+  @Override
+  public void failed(String message) {
+    history.fail(message);
+    metrics.update();
+  }
+
+  /** A job fails with its first rank, and the others' last spans come after that. */
+  @Override
+  public void awaitTrace(boolean succeeded) {
+    long deadline = System.nanoTime() + STRAGGLERS_LIMIT.toNanos();
+    while (!succeeded && history.expectsSpans() && System.nanoTime() - deadline < 0) {
+      LockSupport.parkNanos(POLL_NANOS);
     }
+    traces.flush();
   }
 
   @Override
@@ -64,17 +70,6 @@ public final class Monitor extends SparkListener implements AutoCloseable {
   @Override
   public void close() {
     stopListening.run();
-  }
-
-  private void trace(RankReport report) {
-    String file = report.facts().traceFile();
-    try {
-      traces
-          .computeIfAbsent(
-              Path.of(file).toAbsolutePath().normalize(), path -> new TraceFile(path, startMillis))
-          .add(report.facts(), report.spans());
-    } catch (IOException | InvalidPathException e) {
-      Warnings.once("Cannot write the trace to %s: %s".formatted(file, e));
-    }
+    traces.flush();
   }
 }

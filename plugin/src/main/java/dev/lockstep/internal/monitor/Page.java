@@ -114,7 +114,7 @@ final class Page {
     CommunicatorRecord.Rank straggler = record.straggler().orElse(null);
     return Html.table(
         "ranks",
-        List.of("Rank", "Executor", "Host", "Device", "Time spent waiting"),
+        List.of("Rank", "Executor", "Host", "Device", "Waiting in the latest stage"),
         record.ranks.values().stream()
             .map(
                 rank ->

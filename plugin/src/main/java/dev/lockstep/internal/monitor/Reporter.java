@@ -15,8 +15,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.api.plugin.PluginContext;
 import org.slf4j.Logger;
@@ -36,7 +36,7 @@ public final class Reporter implements Observer, AutoCloseable {
   private final Map<Meter, CompletableFuture<Boolean>> meters =
       Collections.synchronizedMap(new LinkedHashMap<>());
 
-  private final AtomicReference<String> failure = new AtomicReference<>("");
+  private final Map<String, String> failures = new ConcurrentHashMap<>();
   private final Thread thread = Threads.create("reporter", this::run);
   private List<DeviceUse> sentDevices = List.of();
   private volatile boolean closed;
@@ -49,20 +49,23 @@ public final class Reporter implements Observer, AutoCloseable {
   @Override
   public void began(Meter meter) {
     meters.put(meter, new CompletableFuture<>());
+    if (meter.facts().traces()) {
+      LockSupport.unpark(thread); // So that the driver expects its spans.
+    }
   }
 
   @Override
   public void ended(Meter meter) {
     CompletableFuture<Boolean> sent = meters.get(meter);
-    if (sent != null && !meter.facts().traceFile().isEmpty()) {
+    if (sent != null && meter.facts().traces()) {
       LockSupport.unpark(thread);
       sent.completeOnTimeout(false, TRACE_LIMIT_SECONDS, TimeUnit.SECONDS).join();
     }
   }
 
   @Override
-  public void failed(String message) {
-    failure.set(message);
+  public void failed(String stage, String message) {
+    failures.put(stage, message);
   }
 
   @Override
@@ -86,16 +89,16 @@ public final class Reporter implements Observer, AutoCloseable {
                   }
                 });
       }
-      send(
-          new Bulletin(
-              plugin.executorID(), ExecutorState.devices(), reports, failure.getAndSet("")));
+      Map<String, String> failed = Map.copyOf(failures);
+      failures.keySet().removeAll(failed.keySet());
+      send(new Bulletin(plugin.executorID(), ExecutorState.devices(), reports, failed));
       ended.forEach(meter -> requireNonNull(meters.remove(meter)).complete(true));
     }
   }
 
   private void send(Bulletin bulletin) {
     if (bulletin.ranks().isEmpty()
-        && bulletin.failure().isEmpty()
+        && bulletin.failures().isEmpty()
         && bulletin.devices().equals(sentDevices)) {
       return;
     }

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lockstep.internal.Units;
+import dev.lockstep.internal.Warnings;
 import dev.lockstep.internal.observe.RankFacts;
 import dev.lockstep.internal.observe.TraceSpan;
 import dev.lockstep.internal.rank.RankSpec;
@@ -23,11 +25,15 @@ import java.util.Set;
  * Its streams are threads, which show execution; what waits for its turn is an asynchronous event.
  * Not thread safe.
  */
-public final class TraceFile {
+final class TraceFile {
+  /** More than a viewer opens. */
+  static final long MAX_BYTES = 1L << 30;
+
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final byte[] END = "\n]\n".getBytes(UTF_8);
 
   private final Path path;
+  private final long maxBytes;
   private final Map<String, Integer> processes = new HashMap<>();
   private final Set<List<Integer>> threads = new HashSet<>();
   private long length;
@@ -36,13 +42,25 @@ public final class TraceFile {
   /** Times count from here, since a double has too few digits for the epoch's nanoseconds. */
   private final long origin;
 
-  public TraceFile(Path path, long originMillis) {
+  TraceFile(Path path, long originMillis, long maxBytes) {
+    this.maxBytes = maxBytes;
     this.path = path;
     this.origin = originMillis * 1_000_000;
   }
 
   /** The first addition replaces what the file held. */
-  public void add(RankFacts rank, List<TraceSpan> added) throws IOException {
+  void add(RankFacts rank, List<TraceSpan> added) throws IOException {
+    if (path.toFile().length() != length + END.length) { // It was moved, or changed.
+      length = 0;
+      processes.clear();
+      threads.clear();
+    }
+    if (length > maxBytes) {
+      Warnings.once(
+          "The trace in %s is full, at %s. Trace fewer jobs."
+              .formatted(path, Units.size(maxBytes)));
+      return;
+    }
     List<ObjectNode> events = new ArrayList<>();
     String name = RankSpec.who(rank.rank(), rank.executor(), rank.host()) + " on " + rank.device();
     boolean isNew = !processes.containsKey(name);

@@ -59,6 +59,39 @@ class HistoryTest {
   }
 
   @Test
+  void onlyTheLatestStageDecidesWhoIsLate() {
+    for (RankReport report :
+        List.of(waiting("0.0.0", 0, 0), waiting("0.0.0", 1, 60), waiting("1.0.0", 0, 10))) {
+      history.add(bulletin("e", report));
+    }
+    assertThat(Page.of(history)).as("while rank 1 has yet to report").doesNotContain("others wait");
+
+    history.add(bulletin("e", waiting("1.0.0", 1, 0)));
+
+    assertThat(Page.of(history)).contains("The others wait for rank 1.");
+  }
+
+  @Test
+  void aFailedStageCountsOnceThoughAllItsRanksReportIt() {
+    for (String stage : List.of("0.0.0", "0.0.0", "1.0.0")) {
+      history.add(new Bulletin("e", List.of(), List.of(), Map.of(stage, "the same text")));
+    }
+
+    assertThat(gauge("failures")).isEqualTo(2L);
+  }
+
+  private static RankReport waiting(String stage, int rank, long seconds) {
+    return new RankReport(
+        new RankFacts("0.0.0", stage, rank, 2, "e", "h", "d", "cpu", "", ""),
+        RankReport.State.RUNNING,
+        Map.of(),
+        seconds * 1_000_000_000,
+        List.of(),
+        null,
+        List.of());
+  }
+
+  @Test
   void aLostExecutorLeavesNothingRunningThoughItsBulletinComesLate() {
     Bulletin bulletin = bulletin("e", report(0, 0, RankReport.State.RUNNING, 1, "e"));
     history.add(bulletin);
@@ -78,7 +111,8 @@ class HistoryTest {
   }
 
   private static Bulletin bulletin(String executor, RankReport report) {
-    return new Bulletin(executor, List.of(new DeviceUse(executor, 1, 2, 3)), List.of(report), "");
+    return new Bulletin(
+        executor, List.of(new DeviceUse(executor, 1, 2, 3)), List.of(report), Map.of());
   }
 
   private static RankReport report(

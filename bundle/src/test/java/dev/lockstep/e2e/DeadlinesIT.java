@@ -1,0 +1,73 @@
+package dev.lockstep.e2e;
+
+import static dev.lockstep.e2e.CpuClusterIT.CLUSTER;
+import static dev.lockstep.e2e.CpuClusterIT.onCpus;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.Isolated;
+
+/** The clusters whose suites check deadlines, and so have the machine to themselves. */
+@Isolated
+@Execution(ExecutionMode.SAME_THREAD)
+class DeadlinesIT {
+  @Test
+  void spark4WithThePlugin() throws Exception {
+    Submission done =
+        onCpus("4", CLUSTER, 2)
+            .withPlugin()
+            .withScalaSuite()
+            .withUi()
+            .run(
+                ContractSuite.class,
+                MonitoringSuite.class,
+                JobSuite.class,
+                DatasetSuite.class,
+                SchedulingSuite.class,
+                EnduranceSuite.class);
+    done.assertExecutorsReleased(2);
+    assertThat(String.join("", done.executorLogs()))
+        .contains("leaked 1 buffer(s) of 7.8 KiB in all");
+  }
+
+  @Test
+  void spark35WithThePluginAndKryo() throws Exception {
+    onCpus("3.5", CLUSTER, 2)
+        .withPlugin()
+        .withScalaSuite()
+        .conf("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
+        .withUi()
+        .run(
+            MonitoringSuite.class,
+            JobSuite.class,
+            DatasetSuite.class,
+            SchedulingSuite.class,
+            ResidentSuite.class,
+            EstimatorApiSuite.class)
+        .assertExecutorsReleased(2);
+  }
+
+  @Test
+  void faultsOnSpark4WithThePlugin() throws Exception {
+    Submission done =
+        onCpus("4", CLUSTER, 2).withPlugin().run(FaultSuite.class, RandomFaultSuite.class);
+    assertThat(String.join("", done.executorLogs()))
+        .as("a secret in Base64")
+        .doesNotContainPattern("[A-Za-z0-9+/]{43}=");
+  }
+
+  @Test
+  void faultsOnSpark35WithoutThePlugin() throws Exception {
+    onCpus("3.5", CLUSTER, 2)
+        .withMethods(
+            FaultSuite.class,
+            "aTasksExceptionIsTheCauseAndIsNotRetried",
+            "aDisagreementEndsTheJobWhileTheTasksAreBusyElsewhere",
+            "theRetryWaitsForAsManyRanksAndResumesFromTheCheckpoint",
+            "lostShuffleOutputIsComputedAgain",
+            "cancellingFreesAllSlots")
+        .run();
+  }
+}
