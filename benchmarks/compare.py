@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs each benchmark in turns with its peer, and prints the tables of docs/performance.md.
 
-The peers need nvcc and nccl.h (nccl-1), and PyTorch (nccl-2, cpu-2, cpu-4, fits-scaling).
+The peers need nvcc and nccl.h (nccl-1), and PyTorch (nccl-2, cpu-2, cpu-4, fits-iteration).
 """
 
 import argparse
@@ -13,6 +13,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -114,7 +115,8 @@ def median(rounds: Sequence[Figures], name: str) -> float:
 def show(rounds: Sequence[Figures], name: str) -> str:
     """Gives the median of the rounds, and their range."""
     times = [figures[name] for figures in rounds]
-    scale, unit = (1000, "ms") if min(times) >= 1000 else (1, "µs")
+    units = [(1e6, "s"), (1e3, "ms"), (1.0, "µs")]
+    scale, unit = next((pair for pair in units if min(times) >= pair[0]), units[-1])
     low, middle, high = (time / scale for time in (min(times), median(rounds, name), max(times)))
     return f"{middle:.4g} {unit} ({low:.4g} to {high:.4g})"
 
@@ -155,10 +157,9 @@ def fits(backend: str, rows: int, features: int, peer: str, cases: Sequence[str]
 
 def estimators(rounds: int, backend: str, rows: int, features: int, cases: Sequence[str]) -> None:
     results = [fits(backend, rows, features, "stock", cases) for _ in range(rounds)]
-    print("| Estimator | Stock | First fit | Later fit | Its last stage | Faster by |")
-    print("|---|---|---|---|---|---|")
+    print("| Estimator | Stock | First fit | Later fit | Faster by |\n|---|---|---|---|---|")
     for name in cases:
-        cells = [show(results, f"{name}/{kind}") for kind in ("stock", "first", "later", "stage")]
+        cells = [show(results, f"{name}/{kind}") for kind in ("stock", "first", "later")]
         ratio = median(results, f"{name}/stock") / median(results, f"{name}/later")
         print(f"| {name} | {' | '.join(cells)} | {ratio:.1f}x |")
 
@@ -179,23 +180,27 @@ def with_peak_memory(work: Callable[[], Figures]) -> Figures:
         return {**figures, "peak": max(map(float, log.read().split()))}
 
 
-def scaling(rounds: int) -> None:
-    """Ten times the rows, and one logistic iteration beside one gemv."""
-    cases = [*ESTIMATORS, "logistic-0"]
+def scaling(rounds: int, rows: int) -> None:
+    """A tenth of the rows, and then all."""
+    print(f"| Rows | {' | '.join(ESTIMATORS)} | Data | GPU memory |\n{'|---' * 7}|")
+    for count in (rows // 10, rows):
+        fit = partial(fits, "nccl", count, FEATURES, "alone", ESTIMATORS)
+        results = [with_peak_memory(fit) for _ in range(rounds)]
+        cells = [show(results, f"{name}/later") for name in ESTIMATORS]
+        cells += [f"{count * FEATURES * 8 / 2**20:.0f} MiB", f"{median(results, 'peak'):.0f} MiB"]
+        print(f"| {count} | {' | '.join(cells)} |", flush=True)
+
+
+def iteration(rounds: int) -> None:
+    """One logistic iteration beside one gemv."""
     script = [sys.executable, str(HERE / "peers/torch_gemv.py"), str(ROWS), str(FEATURES)]
-    small, large, gemv = [], [], []
+    ours, gemv = [], []
     for _ in range(rounds):
-        small.append(with_peak_memory(lambda: fits("nccl", ROWS, FEATURES, "alone", cases)))
-        large.append(with_peak_memory(lambda: fits("nccl", 10 * ROWS, FEATURES, "alone", cases)))
+        ours.append(fits("nccl", ROWS, FEATURES, "alone", ["logistic", "logistic-0"]))
         gemv.append(run([(script, {})]))
-    print(f"| | {ROWS} rows | {10 * ROWS} rows | Ratio |\n|---|---|---|---|")
-    for name in (f"{estimator}/later" for estimator in ESTIMATORS):
-        ratio = median(large, name) / median(small, name)
-        print(f"| {name} | {show(small, name)} | {show(large, name)} | {ratio:.1f} |")
-    print(f"| GPU memory | {median(small, 'peak'):.0f} MiB | {median(large, 'peak'):.0f} MiB | |")
-    step = (median(small, "logistic/stage") - median(small, "logistic-0/stage")) / 200
+    step = (median(ours, "logistic/stage") - median(ours, "logistic-0/stage")) / 200
     ratio = step / median(gemv, "gemv")
-    print(f"\nAn iteration: {step:.0f} µs. A gemv: {show(gemv, 'gemv')}. Ratio: {ratio:.2f}.")
+    print(f"An iteration: {step:.0f} µs. A gemv: {show(gemv, 'gemv')}. Ratio: {ratio:.2f}.")
 
 
 CASES: dict[str, Callable[[int], None]] = {
@@ -208,7 +213,9 @@ CASES: dict[str, Callable[[int], None]] = {
     "calls-nccl": lambda n: times(n, "FusionAndSetup", "nccl", ["4"]),
     "calls-cpu": lambda n: times(n, "FusionAndSetup", "cpu", ["600"]),
     "fits-nccl": lambda n: estimators(n, "nccl", ROWS, FEATURES, ESTIMATORS),
-    "fits-scaling": scaling,
+    "fits-iteration": iteration,
+    "fits-scaling": lambda n: scaling(n, ROWS),
+    "fits-scaling-large": lambda n: scaling(n, 10 * ROWS),
     "fits-cpu": lambda n: estimators(n, "cpu", ROWS // 10, FEATURES, ESTIMATORS),
     "fits-cpu-small": lambda n: estimators(n, "cpu", 4000, 128, ["logistic"]),
 }

@@ -75,7 +75,10 @@ public final class EstimatorSpeed {
     }
   }
 
-  /** A fit's last stage does its arithmetic. Its time is far steadier than that of the loading. */
+  /**
+   * A logistic fit's last stage does its arithmetic. Its time is far steadier than that of the
+   * loading.
+   */
   private static final class LastStage extends SparkListener {
     private volatile long nanos;
 
@@ -146,11 +149,13 @@ public final class EstimatorSpeed {
         new StructType()
             .add("label", DataTypes.DoubleType, false)
             .add("features", SQLDataTypes.VectorType(), false);
-    return spark.createDataFrame(
-        spark.range(count).toJavaRDD().map(id -> row(id, features)), schema);
+    double[] slopes = new double[features];
+    Arrays.setAll(slopes, j -> Math.sin((double) j * j) * 2 / Math.sqrt(features));
+    return spark.createDataFrame(spark.range(count).toJavaRDD().map(id -> row(id, slopes)), schema);
   }
 
-  private static Row row(long id, int features) {
+  private static Row row(long id, double[] slopes) {
+    int features = slopes.length;
     SplittableRandom random = new SplittableRandom(id);
     double[] x = new double[features];
     double signal = random.nextGaussian();
@@ -158,7 +163,7 @@ public final class EstimatorSpeed {
     for (int j = 1; j < features; j++) {
       double step = random.nextGaussian();
       x[j] = CORRELATION * x[j - 1] + Math.sqrt(1 - CORRELATION * CORRELATION) * step;
-      signal += step * Math.sin((double) j * j) * 2 / Math.sqrt(features);
+      signal += step * slopes[j];
     }
     return RowFactory.create(signal > 0 ? 1.0 : 0.0, Vectors.dense(x));
   }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One task's figures, until they are reported. It reads only the host's clock, since timing on the
- * device would add a third to a small collective. Thread safe, and never waits for the device.
+ * device would slow a small collective. Thread safe, and never waits for the device.
  */
 public final class Meter {
   private final RankFacts facts;
