@@ -176,6 +176,7 @@
           <properties>
             <!-- A cluster spends much of its time waiting, so two run at once. -->
             <configurationParameters>
+              junit.jupiter.testclass.order.default=org.junit.jupiter.api.ClassOrderer$OrderAnnotation
               junit.jupiter.execution.parallel.enabled=true
               junit.jupiter.execution.parallel.mode.default=concurrent
               junit.jupiter.execution.parallel.config.strategy=fixed

@@ -20,6 +20,9 @@ final class Command {
     ProcessBuilder builder =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
     builder.environment().put("SPARK_LOCAL_IP", "127.0.0.1");
+    builder
+        .environment()
+        .merge("JAVA_TOOL_OPTIONS", QuickStart.options(), (own, ours) -> own + " " + ours);
     Process process = builder.start();
     boolean ended;
     try {

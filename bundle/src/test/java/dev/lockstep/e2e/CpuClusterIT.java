@@ -2,6 +2,7 @@ package dev.lockstep.e2e;
 
 import dev.lockstep.testing.ObjectContract;
 import java.io.IOException;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -11,6 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Real executor JVMs on each supported Spark. Suites share a cluster, since one takes 15 s to
  * start.
  */
+@Order(2) // Early, since it has the longest test.
 class CpuClusterIT {
   static final String CLUSTER = "local-cluster[2,2,1024]";
 

@@ -4,10 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
+@Order(1)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ExamplesIT {
   @TempDir Path logs;
 
@@ -41,10 +48,17 @@ class ExamplesIT {
         .containsSubsequence("feature 2 at 0.50", "feature 5 at 0.25", "feature 0 at 0.75");
   }
 
+  /** First, since it loads the most of Spark. */
   @Test
+  @Order(1)
   void mlPipeline() throws Exception {
-    assertThat(run("MlPipeline", "--master", "local[2]", "--conf", "spark.ui.enabled=false"))
-        .containsPattern("accuracy 0.9[56]");
+    List<String> arguments =
+        new ArrayList<>(
+            List.of("MlPipeline", "--master", "local[2]", "--conf", "spark.ui.enabled=false"));
+    arguments.addAll(QuickStart.recording());
+
+    assertThat(run(arguments.toArray(String[]::new))).containsPattern("accuracy 0.9[56]");
+    QuickStart.publish();
   }
 
   @Test

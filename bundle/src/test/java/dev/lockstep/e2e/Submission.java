@@ -22,9 +22,8 @@ final class Submission {
   private static final Path JUNIT =
       TARGET.resolve("test-lib/junit-platform-console-standalone.jar");
 
-  /** Quick to start, and with a fixed number of threads of its own. */
-  private static final String JVM =
-      "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UseDynamicNumberOfCompilerThreads";
+  /** With a fixed number of threads of its own. */
+  private static final String JVM = "-XX:-UseDynamicNumberOfCompilerThreads";
 
   private final Path home;
   private final List<String> arguments = new ArrayList<>();
@@ -112,7 +111,6 @@ final class Submission {
         home.resolve("scalac.log"),
         List.of(
             Path.of(System.getProperty("java.home"), "bin/java").toString(),
-            "-XX:TieredStopAtLevel=1",
             "-cp",
             classPath,
             "scala.tools.nsc.Main",
