@@ -1,5 +1,7 @@
 package dev.lockstep.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testing.ObjectContract;
 import java.io.IOException;
 import org.junit.jupiter.api.Order;
@@ -15,6 +17,18 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Order(2) // Early, since it has the longest test.
 class CpuClusterIT {
   static final String CLUSTER = "local-cluster[2,2,1024]";
+
+  @Test
+  void spark4WithThePlugin() throws Exception {
+    Submission done =
+        onCpus("4", CLUSTER, 2)
+            .withPlugin()
+            .withScalaSuite()
+            .run(ContractSuite.class, JobSuite.class, DatasetSuite.class, EnduranceSuite.class);
+    done.assertExecutorsReleased(2);
+    assertThat(String.join("", done.executorLogs()))
+        .contains("leaked 1 buffer(s) of 7.8 KiB in all");
+  }
 
   @Test
   void estimatorsOnSpark4() throws Exception {
@@ -54,7 +68,7 @@ class CpuClusterIT {
         .withPlugin()
         .conf("spark.kryo.registrationRequired", "true")
         .conf("spark.kryo.classesToRegister", ObjectContract.Stats.class.getName())
-        .run(ContractSuite.class, JobSuite.class);
+        .run(ContractSuite.class, JobSuite.class, EstimatorApiSuite.class);
   }
 
   @ParameterizedTest

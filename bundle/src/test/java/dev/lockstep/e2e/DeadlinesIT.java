@@ -13,24 +13,6 @@ import org.junit.jupiter.api.parallel.Isolated;
 @Isolated
 @Execution(ExecutionMode.SAME_THREAD)
 class DeadlinesIT {
-  @Test
-  void spark4WithThePlugin() throws Exception {
-    Submission done =
-        onCpus("4", CLUSTER, 2)
-            .withPlugin()
-            .withScalaSuite()
-            .withUi()
-            .run(
-                ContractSuite.class,
-                MonitoringSuite.class,
-                JobSuite.class,
-                DatasetSuite.class,
-                SchedulingSuite.class,
-                EnduranceSuite.class);
-    done.assertExecutorsReleased(2);
-    assertThat(String.join("", done.executorLogs()))
-        .contains("leaked 1 buffer(s) of 7.8 KiB in all");
-  }
 
   @Test
   void spark35WithThePluginAndKryo() throws Exception {
@@ -44,15 +26,21 @@ class DeadlinesIT {
             JobSuite.class,
             DatasetSuite.class,
             SchedulingSuite.class,
-            ResidentSuite.class,
-            EstimatorApiSuite.class)
+            ResidentSuite.class)
         .assertExecutorsReleased(2);
   }
 
   @Test
   void faultsOnSpark4WithThePlugin() throws Exception {
     Submission done =
-        onCpus("4", CLUSTER, 2).withPlugin().run(FaultSuite.class, RandomFaultSuite.class);
+        onCpus("4", CLUSTER, 2)
+            .withPlugin()
+            .withUi()
+            .run(
+                MonitoringSuite.class,
+                SchedulingSuite.class,
+                FaultSuite.class,
+                RandomFaultSuite.class);
     assertThat(String.join("", done.executorLogs()))
         .as("a secret in Base64")
         .doesNotContainPattern("[A-Za-z0-9+/]{43}=");
