@@ -10,7 +10,9 @@ import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.ObjectStreamClass;
+import java.util.ArrayList;
 import java.util.Base64;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -67,6 +69,27 @@ public record Failure(Kind kind, String message, String cause) {
     return toException(deserialise());
   }
 
+  /**
+   * The same, for a task other than the one that failed. Spark ends an executor whose task throws
+   * with a fatal {@link Error} among the causes, so those become ordinary exceptions.
+   */
+  public LockstepException toPeerException() {
+    List<Throwable> causes = new ArrayList<>();
+    for (Throwable next = deserialise();
+        next != null && !causes.contains(next);
+        next = next.getCause()) {
+      causes.add(next);
+    }
+    Throwable harmless = null;
+    boolean replacing = false;
+    for (int depth = causes.size() - 1; depth >= 0; depth--) {
+      Throwable next = causes.get(depth);
+      replacing |= next instanceof Error;
+      harmless = replacing ? standIn(next, harmless) : next;
+    }
+    return toException(harmless);
+  }
+
   /** The same, where the cause itself is at hand. */
   public LockstepException toException(@Nullable Throwable original) {
     LockstepException exception =
@@ -98,14 +121,18 @@ public record Failure(Kind kind, String message, String cause) {
 
   /** One that cannot travel leaves its text and its stack trace to a stand-in. */
   private static String serialise(Throwable cause) {
-    RuntimeException standIn =
-        new RuntimeException(new Failure(Kind.ERROR, cause.toString()).message);
-    standIn.setStackTrace(cause.getStackTrace());
-    return Stream.of(cause, standIn)
+    return Stream.of(cause, standIn(cause, null))
         .map(Failure::trySerialise)
         .filter(text -> !text.isEmpty())
         .findFirst()
         .orElse("");
+  }
+
+  private static Throwable standIn(Throwable original, @Nullable Throwable cause) {
+    RuntimeException standIn =
+        new RuntimeException(new Failure(Kind.ERROR, original.toString()).message, cause);
+    standIn.setStackTrace(original.getStackTrace());
+    return standIn;
   }
 
   private static String trySerialise(Throwable cause) {

@@ -70,7 +70,7 @@ final class Completions {
         } catch (RuntimeException e) {
           // The task may have ended too, but the failure says more.
           Failure first = session.group().firstFailure();
-          promise.future.completeExceptionally(first == null ? e : first.toException());
+          promise.future.completeExceptionally(first == null ? e : first.toPeerException());
         }
       }
     }

@@ -232,7 +232,7 @@ final class Group {
     }
     return own != null && first.message().equals(own.getMessage())
         ? first.toException(Objects.requireNonNullElse(own.getCause(), own))
-        : first.toException();
+        : first.toPeerException();
   }
 
   private void release() {

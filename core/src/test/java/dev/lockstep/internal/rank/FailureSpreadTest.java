@@ -19,6 +19,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Here Spark kills no task, so each rank must learn of a failure from Lockstep alone. */
 @SuppressWarnings("serial") // Its lambdas use its own members.
@@ -179,5 +181,35 @@ class FailureSpreadTest {
         () ->
             assertThatThrownBy(() -> comm.device().allocate(INT8, 0).close())
                 .isInstanceOf(LockstepException.class));
+  }
+
+  /** Spark ends an executor whose task throws an exception with such an error among its causes. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aPeersErrorArrivesAsAnExceptionWithItsTextAndTrace(boolean wrapped) {
+    StackOverflowError error = new StackOverflowError("too deep");
+    List<Throwable> failures =
+        ranks.failures(
+            Map.of(),
+            comm -> {
+              comm.barrier();
+              if (comm.rank() == 1 && wrapped) {
+                throw new IllegalStateException("a worker died", error);
+              } else if (comm.rank() == 1) {
+                throw error;
+              }
+              comm.barrier();
+            });
+    assertThat(failures.get(1)).rootCause().isSameAs(error);
+    for (int peer : new int[] {0, 2, 3}) {
+      for (Throwable cause = failures.get(peer); cause != null; cause = cause.getCause()) {
+        assertThat(cause).isNotInstanceOf(Error.class);
+      }
+      assertThat(failures.get(peer))
+          .rootCause()
+          .hasMessage("java.lang.StackOverflowError: too deep")
+          .extracting(cause -> cause.getStackTrace()[0].getLineNumber())
+          .isEqualTo(error.getStackTrace()[0].getLineNumber());
+    }
   }
 }
