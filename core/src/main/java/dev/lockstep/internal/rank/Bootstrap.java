@@ -61,7 +61,7 @@ public final class Bootstrap {
             .start("another job to release the stage's GPUs");
     SplittableRandom jitter = new SplittableRandom(spec.stage().hashCode());
     for (int round = 0; ; round++) {
-      Slots.Claim claim = slots.claim(spec);
+      Slots.Claim claim = slots.claim(spec, round == 0);
       Slot slot = claim.slot();
       Membership membership = null;
       try {

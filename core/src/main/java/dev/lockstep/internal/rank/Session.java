@@ -320,6 +320,7 @@ final class Session {
 
   /** Waits until the peers have matched this rank's calls. */
   void confirm() {
+    checkActive(); // Rank 0 has forgotten an ended task, and would never answer.
     meter.beginWait();
     try {
       guard(() -> journal.confirm(watch.start(peersCalls)));

@@ -34,8 +34,12 @@ public final class Slots implements AutoCloseable {
   /** A rank without the lease still needs its slot, to tell its peers which GPU it is on. */
   record Claim(Slot slot, boolean leased) {}
 
-  /** Never waits for a lease. */
-  synchronized Claim claim(RankSpec spec) {
+  /**
+   * Never waits for a lease. A slot is busy while the peers of its last rank still run, and on the
+   * CPU a rank then takes another. Only its first try may take its own, where it kept its buffers,
+   * since the news that those peers have returned may be on its way.
+   */
+  synchronized Claim claim(RankSpec spec, boolean firstTry) {
     checkOpen();
     Backend backend = spec.backend();
     String device = backend.resolve(spec.device());
@@ -43,12 +47,12 @@ public final class Slots implements AutoCloseable {
     List<Slot> candidates = slots.stream().filter(slot -> slot.device().equals(name)).toList();
     String seat = spec.seatKey();
     for (Slot slot : candidates) {
-      if (slot.lastServed(seat) && slot.tryLease()) {
+      if (slot.lastServed(seat) && (firstTry || !slot.isBusy()) && slot.tryLease()) {
         return new Claim(slot, true);
       }
     }
     for (Slot slot : candidates) {
-      if (slot.tryLease()) {
+      if ((backend.usesGpus() || !slot.isBusy()) && slot.tryLease()) {
         return new Claim(slot, true);
       }
     }

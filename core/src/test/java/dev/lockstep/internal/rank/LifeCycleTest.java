@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -122,6 +123,23 @@ class LifeCycleTest {
     assertThat(ranks.rounds).hasValue(3);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"true", "false"})
+  void anotherStageDoesNotWaitForTheSlowestRank(String lazySetupChannels) {
+    CountDownLatch secondEnded = new CountDownLatch(1);
+    List<CompletableFuture<Boolean>> first =
+        ranks.start(Map.of(), comm -> comm.rank() == 0 || secondEnded.await(1, TimeUnit.MINUTES));
+    first.get(0).join();
+    try {
+      ranks.check(
+          Map.of("queueTimeout", "5s", "lazySetupChannels", lazySetupChannels),
+          Communicator::barrier);
+    } finally {
+      secondEnded.countDown();
+    }
+    assertThat(first).map(CompletableFuture::join).containsOnly(true);
+  }
+
   @Test
   void aHandleThrowsOnceItsTaskHasEnded() {
     record Kept(Communicator comm, Device device, DeviceBuffer buffer) {}
@@ -131,6 +149,17 @@ class LifeCycleTest {
         List.of(
             kept.comm::rank,
             kept.comm::barrier,
+            () -> kept.comm.saveCheckpoint("late"),
+            () -> kept.comm.allocateWindow(INT32, 1),
+            () -> kept.comm.allGatherObjects("late"),
+            () -> kept.comm.broadcastObject("late", 0),
+            () -> kept.comm.allReduceObjects("late", String::concat),
+            () -> kept.comm.batches(List.of(1).iterator(), 1),
+            () -> kept.comm.split(0, 0),
+            () -> kept.comm.allReduce(new int[1], SUM),
+            () -> kept.comm.broadcast(new int[1], 0),
+            () -> kept.comm.checkpoint(String.class),
+            () -> kept.comm.group(() -> {}),
             kept.buffer::toIntArray,
             () -> kept.device.upload(new int[1]));
     for (Runnable use : uses) {
