@@ -181,8 +181,9 @@ public interface Communicator {
 
   /**
    * Returns zeros that are registered with this communicator as a symmetric window, for NCCL's
-   * fastest algorithms and {@link CtaPolicy#ZERO}. Every rank must call it, with one size, and use
-   * the same offsets in later calls. It blocks and bypasses the pool, so keep it out of loops.
+   * fastest algorithms and {@link CtaPolicy#ZERO}. Every rank must call it, with one size. In a
+   * later collective, other windows or offsets on different ranks are a disagreement. It blocks and
+   * bypasses the pool, so keep it out of loops.
    */
   DeviceBuffer allocateWindow(ElementType type, long count);
 

@@ -1,6 +1,9 @@
 package dev.lockstep;
 
-/** The buffers of one call of {@link BlockSink#add}, on the device. Treat them as read-only. */
+/**
+ * The buffers of one call of {@link BlockSink#add}. What a run writes into them stays for later
+ * runs, until the loss of an executor has the partition loaded again.
+ */
 public interface ResidentBlock {
   /** Returns the partition whose loader added it. */
   int partition();

@@ -11,13 +11,13 @@ public interface Shard {
   /** Returns the size of all its blocks. */
   long bytes();
 
-  /** Returns whether some blocks lie in host memory, and cross to the device in each pass. */
+  /** Returns whether some blocks lie in host memory, and cross to the device in each use. */
   boolean isStreamed();
 
   /**
-   * Makes one pass over the blocks. Unless the shard is streamed there is one batch, which stays
-   * valid until the task ends. A streamed shard's batch is valid only inside the action, though
-   * calls that the action has queued on it still finish. An empty shard has no batch.
+   * Makes one pass over the blocks, which stay valid until the task ends. A streamed shard comes in
+   * several batches, so that buffers with the size of a batch fit on the device. Any other has one,
+   * or none if it is empty.
    */
   void forEachBatch(Consumer<List<ResidentBlock>> action);
 

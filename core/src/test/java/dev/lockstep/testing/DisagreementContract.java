@@ -11,6 +11,7 @@ import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceView;
 import dev.lockstep.LockstepException;
 import java.io.Serializable;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -85,7 +86,27 @@ public interface DisagreementContract {
             "sending [2",
             (comm, data) -> comm.scatter(data.view(0, 2L * comm.size()), data.view(0, 2), 0),
             "receiving [3",
-            (comm, data) -> comm.scatter(null, data.view(0, 3), 0)));
+            (comm, data) -> comm.scatter(null, data.view(0, 3), 0)),
+        new Case(
+            "by SUM, on byte 0 of window 1 and byte 0 of window 1",
+            (comm, data) -> comm.allReduce(window(comm).view(0, 2), SUM),
+            "by SUM, on byte 8 of window 1 and byte 8 of window 1",
+            (comm, data) -> comm.allReduce(window(comm).view(1, 2), SUM)),
+        new Case(
+            "by SUM, on byte 0 of window 1 and byte 0 of window 2",
+            (comm, data) -> comm.allReduce(window(comm), window(comm), SUM),
+            "by SUM, on byte 0 of window 1 and no window",
+            (comm, data) -> comm.allReduce(List.of(window(comm), window(comm)).get(0), data, SUM)),
+        new Case(
+            "from each rank, on no window and byte 0 of window 1",
+            (comm, data) -> comm.allGather(data.view(0, 1), window(comm).view(0, comm.size())),
+            "from each rank, on no window and byte 8 of window 1",
+            (comm, data) -> comm.allGather(data.view(0, 1), window(comm).view(1, comm.size()))));
+  }
+
+  /** The task's end frees it. */
+  static DeviceView window(Communicator comm) {
+    return comm.allocateWindow(FLOAT64, 10);
   }
 
   @ParameterizedTest

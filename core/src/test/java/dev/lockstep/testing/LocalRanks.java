@@ -77,6 +77,10 @@ public final class LocalRanks implements Ranks, AutoCloseable {
     return this;
   }
 
+  public Backend implementation() {
+    return backend;
+  }
+
   public Slots executor(int rank) {
     return executors.get(rank);
   }

@@ -3,6 +3,7 @@ package dev.lockstep.internal.audit;
 import dev.lockstep.ElementType;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What one rank says of a call, for comparing with its peers. Making one formats nothing, since
@@ -56,6 +57,12 @@ public record Call(
         Arrays.stream(toPeers).boxed().toList(),
         Arrays.stream(fromPeers).boxed().toList(),
         grouped);
+  }
+
+  /** Adds where the call's buffers lie. */
+  public Call on(String places) {
+    List<Object> more = Stream.concat(values.stream(), Stream.of(places)).toList();
+    return new Call(party, kind, peer, format + ", on %s", more, sent, received, grouped);
   }
 
   public Call inGroupOf(int calls) {

@@ -44,7 +44,7 @@ public interface DeviceDriver {
   /** Gives the pool's unused memory back to the device. The stream must be idle. */
   void trim();
 
-  /** Returns host memory that a copy can reach without blocking. The stream must be idle. */
+  /** Returns pinned host memory, which copies and kernels can reach. The stream must be idle. */
   long allocateStaging(long bytes);
 
   /** The stream must be idle. */

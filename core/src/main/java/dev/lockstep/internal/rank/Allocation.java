@@ -10,7 +10,13 @@ final class Allocation {
   enum Owner {
     POOL,
     WINDOW,
-    LENDER
+    LENDER,
+    /** A lender too, of pinned host memory. */
+    SPILL;
+
+    boolean lends() {
+      return this == LENDER || this == SPILL;
+    }
   }
 
   /** A view in a call that has yet to start. In a group it keeps other uses out meanwhile. */

@@ -86,12 +86,11 @@ final class Buffers {
         });
   }
 
-  /** Borrows memory that is known to be this device's. */
-  OwnedView adopt(Block block) {
+  /** Borrows a block of resident data, as bytes. */
+  OwnedView adopt(StoredBlock block) {
+    Allocation.Owner owner = block.spilled() ? Allocation.Owner.SPILL : Allocation.Owner.LENDER;
     return session.get(
-        () ->
-            hold(block.address(), block.type(), block.count(), Allocation.Owner.LENDER)
-                .orElseThrow());
+        () -> hold(block.address(), ElementType.INT8, block.bytes(), owner).orElseThrow());
   }
 
   void keep(String name, Allocation allocation) {
@@ -145,7 +144,7 @@ final class Buffers {
       if (!open.contains(allocation) || named.containsValue(allocation)) {
         return;
       }
-      if (allocation.owner() == Allocation.Owner.LENDER && !allocation.claims().isEmpty()) {
+      if (allocation.owner().lends() && !allocation.claims().isEmpty()) {
         throw new IllegalStateException(
             "A call in an open group uses this borrowed memory. Close it after group() has"
                 + " returned.");
@@ -153,7 +152,7 @@ final class Buffers {
       allocation.markClosed();
       freeIfClosed(allocation);
     }
-    if (allocation.owner() == Allocation.Owner.LENDER) {
+    if (allocation.owner().lends()) {
       session.awaitRelease(allocation.lastUse());
     }
   }
@@ -186,10 +185,7 @@ final class Buffers {
 
   private void reportLeaks() {
     List<Block> leaks =
-        open.stream()
-            .filter(left -> left.owner() != Allocation.Owner.LENDER)
-            .map(Allocation::block)
-            .toList();
+        open.stream().filter(left -> !left.owner().lends()).map(Allocation::block).toList();
     if (!leaks.isEmpty()) {
       LOG.warn(
           "{} leaked {} buffer(s) of {} in all, which are now freed: {}. Close buffers with"
@@ -204,7 +200,7 @@ final class Buffers {
   /** The pool is in the order of the collectives' stream, so that waits for the other uses. */
   private void free(Allocation allocation) {
     Block block = allocation.block();
-    if (block.count() == 0 || allocation.owner() == Allocation.Owner.LENDER) {
+    if (block.count() == 0 || allocation.owner().lends()) {
       return;
     }
     Cleanup.all(

@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.HostMemory;
 import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.DeviceRequest;
 import java.io.Serializable;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,6 +30,7 @@ public final class Depot {
 
   private final Slots slots;
   private final AtomicLong spilledBytes = new AtomicLong();
+  private final HostGuard host = new HostGuard(() -> HostMemory.limits(Path.of("/")));
   private final Map<Ticket, Parcel> parcels = new HashMap<>();
 
   /** By data set, the round up to which the driver has decided. */
@@ -45,6 +48,7 @@ public final class Depot {
         slots.forResidentData(backend, device),
         backend.usesGpus(),
         spilledBytes,
+        host,
         partition,
         device.options(),
         watch);
@@ -66,13 +70,14 @@ public final class Depot {
 
   /** Shows copies to a rank, in this order. The caller must close what it returns. */
   public synchronized TaskShard open(Communicator comm, List<Ticket> tickets) {
-    if (!parcels.keySet().containsAll(tickets)) {
-      throw new IllegalStateException(
-          "The resident data was closed while this run was starting. Close it after its last run.");
-    }
-    return new TaskShard(
-        (TaskDevice) comm.device(),
-        tickets.stream().map(ticket -> requireNonNull(parcels.get(ticket)).share()).toList());
+    List<Parcel> found = tickets.stream().map(this::find).toList();
+    found.forEach(Parcel::share);
+    return new TaskShard((TaskDevice) comm.device(), found);
+  }
+
+  /** The caller must release what it returns. */
+  synchronized Parcel slice(Ticket ticket, long from, long to) {
+    return find(ticket).slice(from, to);
   }
 
   /** Returns the size of all that it holds, on devices and on the host. */
@@ -88,9 +93,18 @@ public final class Depot {
     all.forEach(data -> sweep(data, LAST_ROUND, Set.of()));
   }
 
-  private synchronized void store(Ticket ticket, Parcel parcel) {
+  synchronized void store(Ticket ticket, Parcel parcel) {
     if (ticket.round > swept.getOrDefault(ticket.data, -1)) {
       parcels.put(ticket, parcel.share());
     }
+  }
+
+  private Parcel find(Ticket ticket) {
+    Parcel parcel = parcels.get(ticket);
+    if (parcel == null) {
+      throw new IllegalStateException(
+          "The resident data was closed while this run was starting. Close it after its last run.");
+    }
+    return parcel;
   }
 }

@@ -1,7 +1,5 @@
 package dev.lockstep.internal.rank;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
@@ -43,8 +41,10 @@ final class DeviceMemory {
   /** By address, the step that takes a window's registration back. */
   private final Map<Long, Runnable> windows = new HashMap<>();
 
-  /** Freeing one waits for the device, so it waits here until the stream is idle. */
-  private final Deque<Block> closedWindows = new ArrayDeque<>();
+  /**
+   * Freeing a window or pinned memory waits for the device, so it waits here for an idle stream.
+   */
+  private final Deque<Runnable> deferredFrees = new ArrayDeque<>();
 
   /** The pinned memory of loading tasks that have ended. */
   private final Deque<Long> spareConveyors = new ArrayDeque<>();
@@ -100,18 +100,39 @@ final class DeviceMemory {
     return blas;
   }
 
-  /** Returns {@link Conveyor#BYTES} of staging. Pinning beside a pending collective can block. */
+  /** Returns {@link Conveyor#BYTES} of staging. */
   long takeConveyor(Wait wait) {
+    return pin(Conveyor.BYTES, spareConveyors, wait);
+  }
+
+  /** Returns host memory that the device can read and write. */
+  long pin(long bytes, Wait wait) {
+    return pin(bytes, new ArrayDeque<>(), wait);
+  }
+
+  /** Pinning beside a pending collective can block. */
+  private long pin(long bytes, Deque<Long> spare, Wait wait) {
     for (; ; wait.pause()) {
       synchronized (this) {
         checkOpen();
-        if (!spareConveyors.isEmpty()) {
-          return spareConveyors.pop();
+        if (!spare.isEmpty()) {
+          return spare.pop();
         }
         if (isIdle()) {
-          return driver.allocateStaging(Conveyor.BYTES);
+          return driver.allocateStaging(bytes);
         }
       }
+    }
+  }
+
+  synchronized void unpin(long address) {
+    if (released) {
+      return;
+    }
+    deferredFrees.add(() -> driver.freeStaging(address));
+    touch();
+    if (isIdle()) {
+      freeDeferred();
     }
   }
 
@@ -143,7 +164,7 @@ final class DeviceMemory {
         stagingAddress = driver.allocateStaging(wanted);
         stagingBytes = wanted;
       }
-      freeClosedWindows();
+      freeDeferred();
       if (kernels.size() > KERNELS_KEPT) {
         unloadKernels();
       }
@@ -204,21 +225,19 @@ final class DeviceMemory {
     }
     account(-block.bytes());
     touch();
-    if (windows.containsKey(block.address())) {
-      closedWindows.add(block);
+    Runnable deregister = windows.remove(block.address());
+    if (deregister != null) {
+      deferredFrees.add(deregister);
+      deferredFrees.add(() -> driver.freeSymmetric(block.address()));
     } else {
       driver.free(block.address(), block.bytes());
     }
   }
 
   /** The stream must be idle. */
-  synchronized void freeClosedWindows() {
-    List<Runnable> steps = new ArrayList<>();
-    while (!closedWindows.isEmpty()) {
-      long address = closedWindows.remove().address();
-      steps.add(requireNonNull(windows.remove(address)));
-      steps.add(() -> driver.freeSymmetric(address));
-    }
+  synchronized void freeDeferred() {
+    List<Runnable> steps = List.copyOf(deferredFrees);
+    deferredFrees.clear();
     Cleanup.all(steps);
   }
 
@@ -242,7 +261,7 @@ final class DeviceMemory {
     if (!isIdle()) {
       return false;
     }
-    freeClosedWindows();
+    freeDeferred();
     driver.trim();
     return true;
   }
@@ -277,7 +296,7 @@ final class DeviceMemory {
         .forEach(block -> steps.add(() -> free(block)));
     steps.addAll(
         List.of(
-            this::freeClosedWindows,
+            this::freeDeferred,
             this::unloadKernels,
             blas == null ? () -> {} : blas::close,
             this::freeConveyors,

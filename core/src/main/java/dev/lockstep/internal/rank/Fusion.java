@@ -51,9 +51,11 @@ final class Fusion {
             team.party(),
             "allReduceFused of %s buffers and %s elements (layout %x) by %s",
             List.of(views.size(), views.stream().mapToLong(View::count).sum(), layout, op));
+    View[] unpacked =
+        views.stream().filter(view -> view.bytes() > PACKED_BYTES).toArray(View[]::new);
     return new Request(
             team,
-            call,
+            device.windows().locate(call, team, unpacked),
             List.of(),
             views,
             operations ->

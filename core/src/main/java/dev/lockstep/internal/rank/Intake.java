@@ -11,6 +11,7 @@ import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Units;
 import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.backend.BackendException;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.DoubleBuffer;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One loading task's way onto a device. It needs no lease. Not thread safe. */
@@ -29,15 +31,15 @@ public final class Intake implements BlockSink, AutoCloseable {
   /** The most that resident data leaves free for the buffers of the runs over it. */
   private static final long MAX_HEADROOM = 4L << 30;
 
-  private static final long HOST_CHECK_BYTES = 8 << 20;
-
   private final Consumer<Parcel> shelf;
   private final Slot slot;
   private final DeviceMemory memory;
   private final AtomicLong spilledBytes;
   private final int partition;
   private final Watch watch;
-  private final Parcel parcel;
+  private final HostGuard host;
+  private final SpillAllocator spill;
+  private final Parcel parcel = new Parcel();
   private final long cap;
   private final long deviceLimit;
   private final long spillLimit;
@@ -46,7 +48,6 @@ public final class Intake implements BlockSink, AutoCloseable {
   /** Null where the device's memory is the host's. */
   private final @Nullable Conveyor conveyor;
 
-  private long uncheckedBytes;
   private boolean closed;
 
   Intake(
@@ -54,6 +55,7 @@ public final class Intake implements BlockSink, AutoCloseable {
       Slot slot,
       boolean remote,
       AtomicLong spilledBytes,
+      HostGuard host,
       int partition,
       Options options,
       Watch watch) {
@@ -63,7 +65,8 @@ public final class Intake implements BlockSink, AutoCloseable {
     this.spilledBytes = spilledBytes;
     this.partition = partition;
     this.watch = watch;
-    this.parcel = new Parcel(memory, spilledBytes);
+    this.host = host;
+    this.spill = new SpillAllocator(memory, watch);
     this.cap = options.get(Setting.MAX_DEVICE_MEMORY).orElse(memory.info().defaultCap());
     MemoryUse use = memory.use();
     // The host counts its file cache as taken, so only a GPU's figure is a limit.
@@ -82,16 +85,12 @@ public final class Intake implements BlockSink, AutoCloseable {
     if (closed) {
       throw new IllegalStateException("The loader has returned. Add blocks only before that.");
     }
-    watch.check().run();
-    List<Block> layout = new ArrayList<>();
-    long bytes = 0;
-    for (Buffer buffer : buffers) {
-      Block next = new Block(bytes, typeOf(buffer), buffer.remaining());
-      layout.add(next);
-      bytes = StoredBlock.align(bytes + next.bytes());
-    }
-    StoredBlock block = place(bytes, layout);
-    parcel.blocks().add(block);
+    StoredBlock block =
+        reserve(
+            Stream.of(buffers)
+                .map(buffer -> new Block(0, typeOf(buffer), buffer.remaining()))
+                .toList());
+    long bytes = block.bytes();
     Conveyor via = block.spilled() ? null : conveyor;
     for (long from = 0; from < bytes; from += Conveyor.PIECE_BYTES) {
       long start = from;
@@ -99,7 +98,7 @@ public final class Intake implements BlockSink, AutoCloseable {
       LongConsumer fill =
           address -> {
             for (int i = 0; i < buffers.length; i++) {
-              write(buffers[i], layout.get(i), start, end, address);
+              write(buffers[i], block.buffers().get(i), start, end, address);
             }
           };
       if (via == null) {
@@ -108,6 +107,20 @@ public final class Intake implements BlockSink, AutoCloseable {
         via.send(block.address() + start, end - start, fill);
       }
     }
+  }
+
+  /** Adds a block with buffers of these types and counts, for the caller to fill. */
+  StoredBlock reserve(List<Block> buffers) {
+    watch.check().run();
+    List<Block> layout = new ArrayList<>();
+    long bytes = 0;
+    for (Block buffer : buffers) {
+      layout.add(new Block(bytes, buffer.type(), buffer.count()));
+      bytes = StoredBlock.align(bytes + buffer.bytes());
+    }
+    StoredBlock block = place(bytes, layout);
+    parcel.blocks().add(block);
+    return block;
   }
 
   /** Puts what was added in the depot, and returns its size. */
@@ -121,7 +134,7 @@ public final class Intake implements BlockSink, AutoCloseable {
 
   /** Returns whether some of what was added is in host memory. */
   public boolean hasSpilled() {
-    return parcel.blocks().stream().anyMatch(StoredBlock::spilled);
+    return parcel.hasSpilled();
   }
 
   /** Frees what was added, unless it was committed. */
@@ -129,42 +142,52 @@ public final class Intake implements BlockSink, AutoCloseable {
   public void close() {
     if (!closed) {
       closed = true;
-      Cleanup.all(conveyor == null ? () -> {} : conveyor::close, parcel::release);
+      Cleanup.all(conveyor == null ? () -> {} : conveyor::close, spill::close, parcel::release);
     }
   }
 
   private StoredBlock place(long bytes, List<Block> layout) {
+    if (bytes == 0) {
+      return new StoredBlock(partition, 0, 0, false, layout, new RefCount(() -> {}));
+    }
     if (conveyor == null) {
-      checkHostHas(bytes);
+      host.check(bytes, watch.who());
     }
-    long address = bytes == 0 ? 0 : onDevice(bytes);
-    if (address != 0 || bytes == 0) {
-      return new StoredBlock(partition, address, bytes, false, layout);
-    }
-    checkHostHas(bytes);
-    address = spilledBytes.addAndGet(bytes) > spillLimit ? 0 : OffHeap.allocate(bytes);
+    long address = onDevice(bytes);
     if (address == 0) {
-      throw tooBig(bytes, spilledBytes.addAndGet(-bytes));
+      return onHost(bytes, layout);
     }
-    return new StoredBlock(partition, address, bytes, true, layout);
+    // The steps that free a block must not refer to this object, and so to the loading task.
+    DeviceMemory pool = memory;
+    RefCount users = new RefCount(() -> pool.free(new Block(address, ElementType.INT8, bytes)));
+    return new StoredBlock(partition, address, bytes, false, layout, users);
   }
 
-  /** The caps are each executor's own, and the system promises more memory than it has. */
-  private void checkHostHas(long bytes) {
-    uncheckedBytes += bytes;
-    if (uncheckedBytes >= HOST_CHECK_BYTES) {
-      uncheckedBytes = 0;
-      long available = HostMemory.availableBytes().orElse(Long.MAX_VALUE);
-      if (available - bytes < HostMemory.totalBytes() / 20) {
-        throw new OutOfDeviceMemoryException(
-            "%s has no room for %s more of resident data: its host has only %s left of %s. Add hosts, or free memory on this one."
-                .formatted(
-                    watch.who(),
-                    Units.size(bytes),
-                    Units.size(available),
-                    Units.size(HostMemory.totalBytes())));
-      }
+  private StoredBlock onHost(long bytes, List<Block> layout) {
+    if (conveyor != null) {
+      host.check(bytes, watch.who());
     }
+    AtomicLong account = spilledBytes;
+    long before = account.getAndAdd(bytes);
+    SpillAllocator.Range range;
+    try {
+      if (before + bytes > spillLimit) {
+        throw tooBig(bytes, before);
+      }
+      range = spill.allocate(bytes);
+    } catch (RuntimeException e) {
+      account.addAndGet(-bytes);
+      throw e instanceof BackendException refusal && !refusal.isLoss()
+          ? (RuntimeException) tooBig(bytes, before).initCause(refusal)
+          : e;
+    }
+    RefCount users =
+        new RefCount(
+            () -> {
+              account.addAndGet(-bytes);
+              range.slab().release();
+            });
+    return new StoredBlock(partition, range.address(), bytes, true, layout, users);
   }
 
   private long onDevice(long bytes) {

@@ -5,6 +5,7 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.RankLostException;
 import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.UserCode;
 import dev.lockstep.internal.observe.Meter;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -60,7 +61,7 @@ public final class Membership {
           () ->
               Cleanup.all(
                   () -> device.buffers().closeAll(true),
-                  () -> session.guard(session.memory()::freeClosedWindows)));
+                  () -> session.guard(session.memory()::freeDeferred)));
     }
   }
 
@@ -106,9 +107,8 @@ public final class Membership {
     if (session.spec().killed().getAsBoolean()) {
       return session.spec().wasKilled();
     }
-    StackTraceElement[] stack = cause.getStackTrace();
-    String message =
-        session.spec().who() + " failed: " + cause + (stack.length > 0 ? ", at " + stack[0] : "");
+    String where = UserCode.lineOf(cause).map(line -> ", at " + line).orElse("");
+    String message = session.spec().who() + " failed: " + cause + where;
     return session
         .spec()
         .overseer()

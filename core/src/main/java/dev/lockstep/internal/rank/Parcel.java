@@ -1,27 +1,20 @@
 package dev.lockstep.internal.rank;
 
 import dev.lockstep.internal.Cleanup;
-import dev.lockstep.internal.OffHeap;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * What one task attempt loaded. It is freed when the last of its users lets go, since a killed rank
- * may still be reading when the driver drops the data. Thread safe, once it is filled.
+ * The blocks of one partition on one device. It is freed when the last of its users lets go, since
+ * a killed rank may still be reading when the driver drops the data. Thread safe, once it is
+ * filled.
  */
 final class Parcel {
-  private final DeviceMemory memory;
-  private final AtomicLong spilledBytes;
   private final List<StoredBlock> blocks = new ArrayList<>();
-  private final AtomicInteger users = new AtomicInteger(1);
-
-  /** {@code spilledBytes} is the executor's account. */
-  Parcel(DeviceMemory memory, AtomicLong spilledBytes) {
-    this.memory = memory;
-    this.spilledBytes = spilledBytes;
-  }
+  private final RefCount users =
+      new RefCount(
+          () ->
+              Cleanup.all(blocks.stream().<Runnable>map(block -> block.users()::release).toList()));
 
   List<StoredBlock> blocks() {
     return blocks;
@@ -31,23 +24,31 @@ final class Parcel {
     return blocks.stream().mapToLong(StoredBlock::bytes).sum();
   }
 
+  boolean hasSpilled() {
+    return blocks.stream().anyMatch(StoredBlock::spilled);
+  }
+
+  /** Returns the blocks whose middles lie in a range of its bytes, and shares their memory. */
+  Parcel slice(long from, long to) {
+    Parcel part = new Parcel();
+    long start = 0;
+    for (StoredBlock block : blocks) {
+      long middle = start + block.bytes() / 2;
+      if (middle >= from && middle < to) {
+        block.users().retain();
+        part.blocks.add(block);
+      }
+      start += block.bytes();
+    }
+    return part;
+  }
+
   Parcel share() {
-    users.incrementAndGet();
+    users.retain();
     return this;
   }
 
   void release() {
-    if (users.decrementAndGet() == 0) {
-      Cleanup.all(blocks.stream().<Runnable>map(block -> () -> free(block)).toList());
-    }
-  }
-
-  private void free(StoredBlock block) {
-    if (block.spilled()) {
-      OffHeap.free(block.address());
-      spilledBytes.addAndGet(-block.bytes());
-    } else if (block.bytes() > 0) {
-      memory.free(block.whole());
-    }
+    users.release();
   }
 }

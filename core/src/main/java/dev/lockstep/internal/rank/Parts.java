@@ -68,6 +68,11 @@ record Parts(View whole, long[] counts, long[] offsets) {
     }
   }
 
+  /** Returns a rank's own buffer, or in place the whole, which starts alike on every rank. */
+  View placeOf(View own) {
+    return own.overlaps(whole) ? whole : own;
+  }
+
   /** Sends each rank its part. */
   void send(Operations operations) {
     for (int peer = 0; peer < counts.length; peer++) {

@@ -35,7 +35,7 @@ final class Requests {
     View to = twin("allReduce", from, output);
     checkReducible(from.type(), op);
     return request(
-        call("allReduce of %s %s by %s", from.count(), from.type(), op),
+        located(call("allReduce of %s %s by %s", from.count(), from.type(), op), from, to),
         from,
         to,
         operations -> {
@@ -58,7 +58,7 @@ final class Requests {
     View from = isRoot ? device.own(input) : to;
     twin("broadcast", from, to);
     return request(
-        call("broadcast of %s %s from rank %s", to.count(), to.type(), root),
+        located(call("broadcast of %s %s from rank %s", to.count(), to.type(), root), to),
         from,
         to,
         operations -> {
@@ -74,7 +74,8 @@ final class Requests {
     View to = isRoot ? twin("reduce", from, output) : null;
     checkReducible(from.type(), op);
     return request(
-        call("reduce of %s %s by %s to rank %s", from.count(), from.type(), op, root),
+        located(
+            call("reduce of %s %s by %s to rank %s", from.count(), from.type(), op, root), from),
         from,
         to,
         operations -> {
@@ -91,7 +92,7 @@ final class Requests {
     Call call = call("allGather of %s %s from each rank", to.lengths(), from.type());
     if (to.areEqual()) {
       return request(
-          call,
+          located(call, to.placeOf(from), to.whole()),
           from,
           to.whole(),
           operations -> {
@@ -117,8 +118,11 @@ final class Requests {
     View to = device.own(output);
     from.checkOwn("reduceScatter", to, rank);
     checkReducible(to.type(), op);
+    Call call = call("reduceScatter of %s %s to each rank by %s", from.lengths(), to.type(), op);
     return request(
-        call("reduceScatter of %s %s to each rank by %s", from.lengths(), to.type(), op),
+        from.areEqual()
+            ? located(call, from.whole(), from.placeOf(to))
+            : located(call, from.whole()),
         from.whole(),
         to,
         operations -> {
@@ -298,6 +302,10 @@ final class Requests {
 
   private Call call(String terms, Object... values) {
     return Call.collective(team.party(), terms, Arrays.asList(values));
+  }
+
+  private Call located(Call call, View... views) {
+    return device.windows().locate(call, team, views);
   }
 
   private Request request(

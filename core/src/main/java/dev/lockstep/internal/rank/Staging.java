@@ -2,7 +2,6 @@ package dev.lockstep.internal.rank;
 
 import dev.lockstep.internal.OffHeap;
 import java.util.Arrays;
-import java.util.List;
 
 /**
  * Copies between the heap and the device through a fixed amount of pinned memory. Pieces take turns
@@ -35,59 +34,53 @@ final class Staging {
   }
 
   /** Returns when the array has been read, which may be before the device has all of it. */
-  void upload(HeapArray source, View target) {
-    upload(
-        target,
-        (staged, offset, bytes) -> OffHeap.fromArray(staged, source.array(), offset, bytes));
-  }
-
-  /** The same, from off-heap memory. */
-  void upload(long source, View target) {
-    upload(target, (staged, offset, bytes) -> OffHeap.copy(staged, source + offset, bytes));
-  }
-
-  private interface Source {
-    void read(long staged, long offset, long bytes);
-  }
-
-  private synchronized void upload(View target, Source source) {
-    for (long done = 0; done < target.bytes(); done += pieceBytes) {
-      long offset = done;
-      long bytes = Math.min(pieceBytes, target.bytes() - offset);
-      long staged = reserve(bytes);
-      busyUntil[segment] =
-          session.submit(
-              session.main(),
-              List.of(target),
-              "upload",
-              queue -> {
-                source.read(staged, offset, bytes);
-                queue.copy(target.start() + offset, staged, bytes);
-              });
+  synchronized void upload(HeapArray source, View target) {
+    try (Copier copier = copierFor(target)) {
+      for (long done = 0; done < target.bytes(); done += pieceBytes) {
+        long offset = done;
+        long bytes = Math.min(pieceBytes, target.bytes() - offset);
+        long staged = reserve(bytes);
+        busyUntil[segment] =
+            session.submit(
+                session.main(),
+                copier.with(target),
+                "upload",
+                queue -> {
+                  OffHeap.fromArray(staged, source.array(), offset, bytes);
+                  copier.copy(queue, target.start() + offset, staged, bytes);
+                });
+      }
     }
   }
 
   synchronized void download(View source, HeapArray target) {
-    Runnable collectPrevious = () -> {};
-    for (long done = 0; done < target.bytes(); done += pieceBytes) {
-      long offset = done;
-      long bytes = Math.min(pieceBytes, target.bytes() - offset);
-      long staged = reserve(bytes);
-      Lane.Point copied =
-          session.submit(
-              session.main(),
-              List.of(source),
-              "download",
-              queue -> queue.copy(staged, source.start() + offset, bytes));
-      busyUntil[segment] = copied;
+    try (Copier copier = copierFor(source)) {
+      Runnable collectPrevious = () -> {};
+      for (long done = 0; done < target.bytes(); done += pieceBytes) {
+        long offset = done;
+        long bytes = Math.min(pieceBytes, target.bytes() - offset);
+        long staged = reserve(bytes);
+        Lane.Point copied =
+            session.submit(
+                session.main(),
+                copier.with(source),
+                "download",
+                queue -> copier.copy(queue, staged, source.start() + offset, bytes));
+        busyUntil[segment] = copied;
+        collectPrevious.run();
+        collectPrevious =
+            () -> {
+              session.await(copied);
+              session.run(() -> OffHeap.toArray(target.array(), offset, staged, bytes));
+            };
+      }
       collectPrevious.run();
-      collectPrevious =
-          () -> {
-            session.await(copied);
-            session.run(() -> OffHeap.toArray(target.array(), offset, staged, bytes));
-          };
     }
-    collectPrevious.run();
+  }
+
+  private Copier copierFor(View view) {
+    return Copier.of(
+        view.allocation().device(), view.isSpilled(), Math.min(pieceBytes, view.bytes()));
   }
 
   private long reserve(long bytes) {

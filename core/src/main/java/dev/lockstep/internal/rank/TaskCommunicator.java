@@ -321,6 +321,7 @@ final class TaskCommunicator implements Communicator {
 
   private OwnedView newWindow(ElementType type, long count) {
     OwnedView window = device.buffers().reserveSymmetric(type, count);
+    device.windows().add(team, window);
     Call call = Call.collective(team.party(), "allocateWindow of %s %s", List.of(count, type));
     Object what = session.get(() -> session.journal().record(List.of(call)));
     session.confirm();

@@ -16,11 +16,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A task's handle on its device, and the parts behind it. */
 final class TaskDevice implements Device {
+  private static final long MAX_WORKSPACE_BYTES = 256 << 20;
+
   private final Session session;
   private final Staging staging;
   private final Buffers buffers;
   private final Streams streams;
   private final Completions completions;
+  private final Windows windows = new Windows();
 
   TaskDevice(Session session) {
     this.session = session;
@@ -44,6 +47,10 @@ final class TaskDevice implements Device {
 
   Streams streams() {
     return streams;
+  }
+
+  Windows windows() {
+    return windows;
   }
 
   Completions completions() {
@@ -172,15 +179,19 @@ final class TaskDevice implements Device {
       throw new IllegalArgumentException(
           "The source and the target of a copy overlap. Copy through another buffer.");
     }
-    return session.submit(
-        lane,
-        List.of(source, target),
-        "copy",
-        queue -> {
-          if (target.count() > 0) {
-            queue.copy(target.start(), source.start(), target.bytes());
-          }
-        });
+    try (Copier copier =
+        Copier.of(this, source.isSpilled() && target.isSpilled(), target.bytes())) {
+      return session.submit(
+          lane,
+          copier.with(source, target),
+          "copy",
+          queue -> copier.copy(queue, target.start(), source.start(), target.bytes()));
+    }
+  }
+
+  /** Returns the size that one scratch buffer should keep to. */
+  long workspaceBytes() {
+    return Math.max(1, Math.min(MAX_WORKSPACE_BYTES, session.memory().cap() / 32));
   }
 
   private static String present(String name) {

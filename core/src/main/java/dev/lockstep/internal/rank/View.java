@@ -30,6 +30,11 @@ class View implements DeviceView {
     return range.bytes();
   }
 
+  /** Returns whether it lies in pinned host memory. */
+  boolean isSpilled() {
+    return allocation.owner() == Allocation.Owner.SPILL;
+  }
+
   /** Under the device's lock, this holds until the lock is released. */
   void checkOpen() {
     allocation.checkOpen();

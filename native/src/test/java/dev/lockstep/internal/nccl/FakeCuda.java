@@ -40,6 +40,7 @@ final class FakeCuda implements CudaApi {
   private final Map<Long, Long> eventContexts = new ConcurrentHashMap<>();
   private final NavigableMap<Long, Integer> gpuOfBlock = new ConcurrentSkipListMap<>();
 
+  private final NavigableMap<Long, Long> pinned = new ConcurrentSkipListMap<>();
   private final FakeHost host;
   private final ThreadLocal<Deque<Long>> contexts = ThreadLocal.withInitial(ArrayDeque::new);
   private final Map<Integer, Deque<Long>> retained = new HashMap<>();
@@ -214,6 +215,7 @@ final class FakeCuda implements CudaApi {
 
   @Override
   public int cuMemcpyAsync(long to, long from, long bytes, long stream) {
+    host.require(!isPinned(to) || !isPinned(from), "a copy within the host, which would block");
     return enqueue(stream, () -> OffHeap.copy(to, from, bytes));
   }
 
@@ -408,15 +410,23 @@ final class FakeCuda implements CudaApi {
     sizes.put(address, bytes);
     if (!kind.equals("pinned memory")) {
       gpuOfBlock.put(address, current());
+    } else {
+      pinned.put(address, bytes);
     }
     return host.open(kind, address);
   }
 
   int free(String kind, long address) {
     gpuOfBlock.remove(address);
+    pinned.remove(address);
     host.close(kind, address);
     OffHeap.free(address);
     return SUCCESS;
+  }
+
+  private boolean isPinned(long address) {
+    Map.Entry<Long, Long> block = pinned.floorEntry(address);
+    return block != null && address < block.getKey() + block.getValue();
   }
 
   private long usedBytes(long pool) {

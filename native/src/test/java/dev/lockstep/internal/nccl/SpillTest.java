@@ -1,0 +1,70 @@
+package dev.lockstep.internal.nccl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.DeviceView;
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.rank.BlockMover;
+import dev.lockstep.internal.rank.Depot;
+import dev.lockstep.internal.rank.Intake;
+import dev.lockstep.internal.rank.TaskShard;
+import dev.lockstep.testing.LocalRanks;
+import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+/** Resident data in pinned host memory. */
+@SuppressWarnings("serial") // Its lambdas use its own members.
+class SpillTest {
+  private static final int COUNT = 50_000;
+  private static final Map<String, String> SMALL_DEVICE = Map.of("maxDeviceMemory", "256k");
+
+  @Test
+  void blocksLargerThanTheDeviceMoveAndCopyAndAreFreed() {
+    FakeHost host = new FakeHost();
+    long[] values = new Random(1).longs(COUNT).toArray();
+    Depot.Ticket loaded = new Depot.Ticket(1, 0, 0);
+    Depot.Ticket moved = new Depot.Ticket(1, 1, 1);
+    try (LocalRanks ranks = host.ranks(2)) {
+      Options options = Options.of(SMALL_DEVICE);
+      DeviceRequest device = new DeviceRequest("0", true, LocalRanks.HOST, options, key -> "");
+      Watch watch = Watch.of("A loader", options, Setting.TIMEOUT, () -> {});
+      try (Intake intake =
+          ranks.executor(0).depot().intake(loaded, 0, ranks.implementation(), device, watch)) {
+        intake.add(LongBuffer.allocate(COUNT));
+        intake.add(LongBuffer.wrap(values));
+        intake.add(LongBuffer.allocate(COUNT));
+        intake.commit();
+      }
+      ranks.check(
+          SMALL_DEVICE,
+          comm -> {
+            Depot depot = ranks.executor(comm.rank()).depot();
+            new BlockMover(depot, comm)
+                .run(
+                    List.of(
+                        new BlockMover.Move(0, 0, loaded, 8L * COUNT, Long.MAX_VALUE, 1, moved)));
+            if (comm.rank() == 1) {
+              try (TaskShard shard = depot.open(comm, List.of(moved))) {
+                List<DeviceView> views = new ArrayList<>();
+                shard.forEachBlock(block -> views.add(block.buffer(0)));
+                assertThat(shard.isStreamed()).isTrue();
+                assertThat(views).hasSize(2);
+                views.get(1).copyFrom(views.get(0));
+                views.get(0).copyFrom(new long[COUNT]);
+                assertThat(views.get(1).toLongArray()).isEqualTo(values);
+                assertThat(views.get(0).toLongArray()).containsOnly(0);
+              }
+            }
+          });
+    }
+    assertThat(host.misuses).isEmpty();
+    assertThat(host.openResources()).isEmpty();
+  }
+}
