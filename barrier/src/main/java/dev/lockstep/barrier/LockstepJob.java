@@ -7,6 +7,7 @@ import dev.lockstep.internal.spark.Job;
 import dev.lockstep.internal.spark.Residency;
 import dev.lockstep.internal.spark.ScalaBridge;
 import dev.lockstep.internal.spark.ScalaJob;
+import dev.lockstep.internal.spark.UsersLoader;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.api.java.JavaRDD;
@@ -83,7 +84,8 @@ public final class LockstepJob<T> {
 
   /**
    * Loads the rows into the ranks' devices now, with ordinary tasks on all cores and no shuffle.
-   * Each partition goes whole to one rank. What a device cannot hold stays in its host's memory.
+   * Each partition goes whole to one rank, unless there are fewer partitions than ranks: their
+   * blocks are then spread. What a device cannot hold stays in its host's memory.
    *
    * @throws dev.lockstep.LockstepException if a loader fails, or the data fits nowhere
    */
@@ -103,13 +105,6 @@ public final class LockstepJob<T> {
 
   private ResidentData resident(@Nullable RowKey<T> key, BlockLoader<T> loader) {
     requireNonNull(loader, "The loader is null.");
-    return new ResidentData(
-        Residency.load(
-            job,
-            key,
-            (rows, sink) -> {
-              loader.load(rows, sink);
-              return true;
-            }));
+    return new ResidentData(Residency.load(job, key, new UsersLoader<>(loader)));
   }
 }

@@ -17,9 +17,9 @@ import java.util.List;
  * }</pre>
  */
 public final class ResidentData implements AutoCloseable {
-  private final Residency<?, Boolean> residency;
+  private final Residency<?, ?> residency;
 
-  ResidentData(Residency<?, Boolean> residency) {
+  ResidentData(Residency<?, ?> residency) {
     this.residency = residency;
   }
 

@@ -46,16 +46,29 @@ class CpuClusterIT {
 
   @Test
   void withoutThePlugin() throws Exception {
-    onCpus("4", CLUSTER, 2).run(JobSuite.class).assertExecutorsReleased(2);
+    onCpus("4", CLUSTER, 2)
+        .conf("spark.locality.wait", "0")
+        .conf("spark.excludeOnFailure.enabled", "true")
+        .conf("spark.excludeOnFailure.stage.maxFailedExecutorsPerNode", "9")
+        .conf("spark.excludeOnFailure.task.maxTaskAttemptsPerNode", "3")
+        .conf("spark.excludeOnFailure.application.maxFailedTasksPerExecutor", "99")
+        .run(JobSuite.class, MisplacedLoadSuite.class)
+        .assertExecutorsReleased(2);
   }
 
   @Test
   void inOneProcess() throws Exception {
-    onCpus("3.5", "local[4]", 1)
-        .withPlugin()
-        .conf("spark.kryo.registrationRequired", "true")
-        .conf("spark.kryo.classesToRegister", ObjectContract.Stats.class.getName())
-        .run(ContractSuite.class, JobSuite.class, EstimatorApiSuite.class);
+    Submission done =
+        onCpus("3.5", "local[4]", 1)
+            .withPlugin()
+            .conf("spark.kryo.registrationRequired", "true")
+            .conf("spark.kryo.classesToRegister", ObjectContract.Stats.class.getName())
+            .run(
+                ContractSuite.class, JobSuite.class, EstimatorApiSuite.class, LocalModeSuite.class);
+    assertThat(done.driverLog().lines().filter(line -> line.contains("first job")))
+        .singleElement()
+        .asString()
+        .endsWith("on the cpu backend, with 1 rank(s) on 1 executor(s).");
   }
 
   @ParameterizedTest
@@ -74,6 +87,7 @@ class CpuClusterIT {
   void underDynamicAllocation(String spark) throws Exception {
     onCpus(spark, CLUSTER, 1)
         .withPlugin()
+        .offerGpus("17")
         .conf("spark.dynamicAllocation.enabled", "true")
         .conf("spark.dynamicAllocation.shuffleTracking.enabled", "true")
         .conf("spark.dynamicAllocation.shuffleTracking.timeout", "1s")

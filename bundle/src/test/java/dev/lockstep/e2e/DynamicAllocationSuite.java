@@ -4,12 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.LockstepJob;
 import dev.lockstep.barrier.ResidentData;
+import dev.lockstep.internal.Options;
+import dev.lockstep.internal.backend.Backends;
 import dev.lockstep.testing.Eventually;
 import java.util.List;
 import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
+import org.apache.spark.resource.ExecutorResourceRequests;
+import org.apache.spark.resource.ResourceProfile;
+import org.apache.spark.resource.ResourceProfileBuilder;
+import org.apache.spark.resource.TaskResourceRequests;
 import org.junit.jupiter.api.Test;
 
 /** Up to two executors of two cores, which Spark removes when idle. */
@@ -58,5 +65,28 @@ class DynamicAllocationSuite {
             assertThat(App.SPARK.sc().statusTracker().getExecutorInfos())
                 .as("the driver alone")
                 .hasSize(1));
+  }
+
+  /** The default executors have no GPU, and those of the profile have one. */
+  @Test
+  void theRanksTakeTheGpusOfTheInputsResourceProfile() {
+    ResourceProfile profile =
+        new ResourceProfileBuilder()
+            .require(
+                new ExecutorResourceRequests().cores(2).memory("1g").resource("gpu", 1, "", ""))
+            .require(new TaskResourceRequests().cpus(1).resource("gpu", 1))
+            .build();
+    LockstepJob<Integer> job = Lockstep.on(App.numbers(6, 3).withResources(profile)).ranks(1);
+    if (Backends.named("nccl").localGpus(Options.DEFAULTS) == 0) {
+      assertThatThrownBy(() -> job.option("backend", "auto").run(Probes::total))
+          .as("it must not run on the CPU")
+          .hasMessageContainingAll("lacks", "Searched: ");
+    }
+    LockstepJob<Integer> pretending = job.option("backend", PretendGpuBackend.NAME);
+    assertThat(pretending.run((comm, rows) -> comm.device().name()).get(0)).endsWith(":17");
+    try (ResidentData data = pretending.load(Residents::load)) {
+      assertThat(data.run((comm, shard) -> comm.device().name()).get(0)).endsWith(":17");
+      Residents.assertEachOnce(data.run(Residents::rows), 6);
+    }
   }
 }

@@ -170,13 +170,7 @@ class FaultSuite implements DisagreementContract {
   @CsvSource({"2,1", "2,0", "1,0"})
   void aFrozenExecutorIsNamedAndTheNextJobDoesNotWaitForIt(int ranks, int victim) {
     String executor = App.job(ranks).run(Probes::executor).get(victim);
-    long pid = App.job(ranks).run((comm, rows) -> ProcessHandle.current().pid()).get(victim);
-    ProcessHandle process =
-        ProcessHandle.current()
-            .descendants()
-            .filter(child -> child.pid() == pid)
-            .findAny()
-            .orElseThrow();
+    ProcessHandle process = executorProcess(ranks, victim);
     start = System.nanoTime();
     try {
       assertThatThrownBy(
@@ -197,6 +191,22 @@ class FaultSuite implements DisagreementContract {
       assertThat(App.job(1).run(Probes::executor)).doesNotContain(executor);
       assertThat(process.isAlive()).as("still there when the next job has ended").isTrue();
       start = System.nanoTime() - noticed.toNanos();
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+
+  @Test
+  void anExecutorThatFrozeBeforeALoadIsNamed() throws Exception {
+    String executor = App.job(2).run(Probes::executor).get(1);
+    ProcessHandle process = executorProcess(2, 1);
+    Sabotage.signal("STOP", process);
+    start = System.nanoTime();
+    try {
+      assertThatThrownBy(() -> App.job(2).option("timeout", "3s").load(Residents::load))
+          .isInstanceOf(LockstepTimeoutException.class)
+          .hasMessageContainingAll("Executor " + executor + " (host", "frozen");
+      assertWithin(3 + 5);
     } finally {
       process.destroyForcibly();
     }
@@ -260,6 +270,16 @@ class FaultSuite implements DisagreementContract {
       return "attempt %d of %d ranks from step %d: %d"
           .formatted(comm.attempt(), comm.size(), resumedAt, state[1]);
     };
+  }
+
+  /** Returns a process that this application's own cluster started. */
+  private static ProcessHandle executorProcess(int ranks, int rank) {
+    long pid = App.job(ranks).run((comm, rows) -> ProcessHandle.current().pid()).get(rank);
+    return ProcessHandle.current()
+        .descendants()
+        .filter(child -> child.pid() == pid)
+        .findAny()
+        .orElseThrow();
   }
 
   private Duration elapsed() {

@@ -5,6 +5,7 @@ import static dev.lockstep.ReduceOp.MIN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
@@ -13,8 +14,11 @@ import dev.lockstep.ReduceOp;
 import dev.lockstep.barrier.Lockstep;
 import java.io.IOException;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.util.LongAccumulator;
@@ -188,5 +192,53 @@ class JobSuite {
     assertThatThrownBy(() -> App.job(1).run((comm, rows) -> unserialisable.hashCode()))
         .isInstanceOf(LockstepException.class)
         .hasMessageContainingAll("not serializable", "java.lang.Object");
+  }
+
+  /** Not serialisable, as most records are not. */
+  record Summary(int rank, List<String> names, Optional<Set<Integer>> keys) {
+    static Summary of(int rank) {
+      return new Summary(
+          rank, Collections.nCopies(2, "a"), Optional.of(new HashMap<>(Map.of(rank, 0)).keySet()));
+    }
+  }
+
+  @Test
+  void aRecordOfAnyCollectionsCrossesBetweenRanksAndToTheDriver() {
+    assumeFalse(App.SPARK.getConf().getBoolean("spark.kryo.registrationRequired", false));
+    assertThat(App.job(2).<Summary>run((comm, rows) -> Summary.of(comm.rank())))
+        .containsExactly(Summary.of(0), Summary.of(1));
+    assertThat(
+            App.job(2)
+                .<List<Summary>>run((comm, rows) -> comm.allGatherObjects(Summary.of(comm.rank()))))
+        .containsOnly(List.of(Summary.of(0), Summary.of(1)));
+    assertThat(App.job(1).<Tuple2<Object, Object>>run((comm, rows) -> new Tuple2<>(null, "b")))
+        .containsExactly(new Tuple2<>(null, "b"));
+  }
+
+  @Test
+  void anErrorIsAtTheUsersLineThoughALibraryThrewIt() {
+    assertThatThrownBy(() -> App.job(1).run((comm, rows) -> Integer.parseInt("x")))
+        .hasMessageMatching(".*NumberFormatException.*, at dev.lockstep.e2e.JobSuite.*");
+    assertThatThrownBy(() -> App.job(1).foreach((comm, rows) -> comm.broadcast(new int[1], 7)))
+        .hasMessageMatching(".*The root is 7.*, at dev.lockstep.e2e.JobSuite.*");
+  }
+
+  @Test
+  void sparksListOfJobsHasTheUsersLineAndWhatRuns() {
+    try (StartedJobs jobs = new StartedJobs()) {
+      App.job(1).run(Probes::total);
+      App.job(1).load(Residents::load).close();
+      App.SPARK.setJobDescription("mine");
+      App.job(1).foreach((comm, rows) -> {});
+      App.SPARK.setJobDescription(null);
+      App.numbers(1, 1).count();
+      assertThat(jobs.labels())
+          .map(label -> label.replaceFirst(":\\d+$", ""))
+          .containsExactly(
+              "Lockstep: run, run at JobSuite.java",
+              "Lockstep: load, load at JobSuite.java",
+              "mine, foreach at JobSuite.java",
+              "null, count at JobSuite.java");
+    }
   }
 }

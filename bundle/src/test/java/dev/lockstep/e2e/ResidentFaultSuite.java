@@ -11,6 +11,7 @@ import dev.lockstep.ml.LinearRegression;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.ml.regression.LinearRegressionModel;
@@ -87,6 +88,50 @@ class ResidentFaultSuite {
         model.coefficients().toArray(),
         ours.fit(Frames.of(rows, 8)).coefficients().toArray(),
         1e-12);
+    Residents.assertNone();
+  }
+
+  @Test
+  void aPartitionThatWasSpreadIsSpreadAgainAfterALoss() {
+    try (ResidentData data = Lockstep.on(App.numbers(60, 1)).ranks(2).load(Residents::load)) {
+      List<List<Integer>> after =
+          data.run(
+              (comm, shard) -> {
+                if (comm.attempt() == 0 && comm.rank() == 1) {
+                  Sabotage.signalSelf("KILL");
+                }
+                comm.barrier();
+                return Residents.rows(comm, shard);
+              });
+      Residents.assertEachOnce(after, 60);
+      assertThat(after).allSatisfy(rows -> assertThat(rows).hasSize(30));
+    }
+    Residents.assertNone();
+  }
+
+  @Test
+  void aRanksFatalErrorLeavesItsPeersExecutorAndDataAlone() {
+    try (ResidentData data = App.job(2).load(Residents::load)) {
+      String healthy = data.run((comm, shard) -> SparkEnv.get().executorId()).get(0);
+      assertThatThrownBy(
+              () ->
+                  data.run(
+                      (comm, shard) -> {
+                        shard.forEachBlock(block -> block.buffer(0).copyFrom(new int[] {7}));
+                        comm.barrier();
+                        if (comm.rank() == 1) {
+                          return new long[1 << 29];
+                        }
+                        comm.barrier();
+                        return new long[0];
+                      }))
+          .hasMessageStartingWith("Rank 1")
+          .hasCauseExactlyInstanceOf(OutOfMemoryError.class);
+      assertThat(
+              data.run((comm, shard) -> SparkEnv.get().executorId() + Residents.rows(comm, shard))
+                  .get(0))
+          .isEqualTo(healthy + "[7]");
+    }
     Residents.assertNone();
   }
 }

@@ -3,7 +3,10 @@ package dev.lockstep.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.DeviceView;
 import dev.lockstep.LockstepException;
+import dev.lockstep.ReduceOp;
+import dev.lockstep.ResidentBlock;
 import dev.lockstep.barrier.BlockLoader;
 import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.ResidentData;
@@ -16,9 +19,12 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.util.LongAccumulator;
@@ -101,6 +107,90 @@ class ResidentSuite {
                 return shard.isStreamed();
               });
       assertThat(streamed).containsExactly(!cap.equals("auto"));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"auto", "8m"})
+  void writesStayAndAKeptBlockWorksWhetherOrNotTheDataHasSpilled(String cap) {
+    int count = 1 << 17;
+    BlockLoader<Integer> zeros =
+        (rows, sink) -> IntStream.range(0, 16).forEach(i -> sink.add(LongBuffer.allocate(count)));
+    int ranks = App.defaultRanks();
+    try (ResidentData data = App.job(ranks).option("maxDeviceMemory", cap).load(zeros)) {
+      List<Boolean> streamed =
+          data.run(
+              (comm, shard) -> {
+                List<ResidentBlock> kept = new ArrayList<>();
+                shard.forEachBlock(kept::add);
+                shard.forEachBlock(block -> block.buffer(0).view(0, 1).copyFrom(new long[] {1}));
+                for (int i = 1; i < kept.size(); i++) {
+                  DeviceView values = kept.get(i).buffer(0);
+                  comm.allReduce(values, ReduceOp.SUM);
+                  values.view(count - 1, 1).copyFrom(kept.get(i - 1).buffer(0).view(0, 1));
+                }
+                return shard.isStreamed();
+              });
+      assertThat(streamed).containsOnly(!cap.equals("auto"));
+      List<Long> expected = new ArrayList<>(List.of(1L, ranks + 1L));
+      expected.addAll(Collections.nCopies(14, 2L * ranks));
+      assertThat(
+              data.<List<Long>>run(
+                  (comm, shard) -> {
+                    List<Long> sums = new ArrayList<>();
+                    shard.forEachBlock(
+                        block -> sums.add(LongStream.of(block.buffer(0).toLongArray()).sum()));
+                    return sums;
+                  }))
+          .containsOnly(expected);
+    }
+  }
+
+  @Test
+  void aSpillIsLoggedOnceOnTheDriver() {
+    try (Log log = new Log();
+        ResidentData data =
+            App.job(1)
+                .option("maxDeviceMemory", "1m")
+                .load((rows, sink) -> sink.add(ByteBuffer.allocate(2 << 20)))) {
+      data.run((comm, shard) -> shard.bytes());
+      assertThat(log.linesWith("did not fit"))
+          .singleElement()
+          .asString()
+          .contains("2.0 MiB of 2.0 MiB", "spark.lockstep.maxDeviceMemory");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void onePartitionIsSpreadOverTheRanksWhateverItsBlocks(boolean oneBlock) {
+    BlockLoader<Integer> loader =
+        (rows, sink) -> {
+          List<Integer> all = Probes.rows(null, rows);
+          for (int from = 0, size = oneBlock ? all.size() : 16; from < all.size(); from += size) {
+            sink.add(
+                IntBuffer.wrap(all.subList(from, from + size).stream().mapToInt(x -> x).toArray()));
+          }
+        };
+    try (ResidentData data = Lockstep.on(App.numbers(1024, 1)).load(loader)) {
+      List<List<Integer>> byRank = data.run(Residents::rows);
+      Residents.assertEachOnce(byRank, 1024);
+      assertThat(byRank)
+          .allSatisfy(rows -> assertThat(rows).isSorted().hasSize(1024 / data.ranks()));
+      assertThat(Residents.bytes()).isEqualTo(data.bytes()).isEqualTo(4096);
+    }
+  }
+
+  @Test
+  void unevenPartitionsAreBalancedByBytesAndStayWhole() {
+    // By turns large and small, so that dealing them out gives one of two ranks all large ones.
+    JavaRDD<Integer> input = App.numbers(400, 8).filter(row -> row / 50 % 2 == 0 || row % 50 == 0);
+    try (ResidentData data = Lockstep.on(input).load(Residents::load)) {
+      List<List<Integer>> byRank = data.run(Residents::rows);
+      assertThat(byRank.stream().flatMap(List::stream).sorted()).isEqualTo(input.collect());
+      assertThat(byRank).allSatisfy(rows -> assertThat(rows).hasSizeLessThan(220 / data.ranks()));
+      assertThat(byRank.stream().flatMap(rows -> rows.stream().map(row -> row / 50).distinct()))
+          .doesNotHaveDuplicates();
     }
   }
 

@@ -43,7 +43,7 @@ public final class Residents {
 
   public static List<Integer> rows(Communicator comm, Shard shard) {
     List<Integer> rows = new ArrayList<>();
-    shard.forEachBlock(block -> rows.add(block.buffer(0).toIntArray()[0]));
+    shard.forEachBlock(block -> IntStream.of(block.buffer(0).toIntArray()).forEach(rows::add));
     return rows;
   }
 

@@ -17,9 +17,11 @@ public final class Sabotage {
 
   /** Sends KILL or STOP to this process. */
   public static void signalSelf(String signal) throws Exception {
-    new ProcessBuilder("sh", "-c", "kill -" + signal + " " + ProcessHandle.current().pid())
-        .start()
-        .waitFor();
+    signal(signal, ProcessHandle.current());
+  }
+
+  static void signal(String signal, ProcessHandle process) throws Exception {
+    new ProcessBuilder("sh", "-c", "kill -" + signal + " " + process.pid()).start().waitFor();
   }
 
   /** Deletes the map output on this executor, as a failed disk would. */

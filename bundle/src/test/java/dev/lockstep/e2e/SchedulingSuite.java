@@ -3,6 +3,7 @@ package dev.lockstep.e2e;
 import static dev.lockstep.ElementType.INT8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.LockstepTimeoutException;
@@ -12,10 +13,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.scheduler.SparkListenerTaskStart;
@@ -85,6 +88,67 @@ class SchedulingSuite {
           .isInstanceOf(LockstepTimeoutException.class)
           .hasMessageContaining("spark.lockstep.queueTimeout");
     }
+  }
+
+  @Test
+  void theWaitOfALoadHasADeadlineToo() {
+    occupyExecutorZero();
+    assertThatThrownBy(() -> App.job(2).option("queueTimeout", "1s").load(Residents::load))
+        .isInstanceOf(LockstepTimeoutException.class)
+        .hasMessageContaining("spark.lockstep.queueTimeout");
+  }
+
+  @Test
+  void cancellingAGroupEndsItsJobThatIsQueuedAndNoOther() throws Exception {
+    inGroup(GROUP, () -> App.job(4).foreach((comm, rows) -> Thread.sleep(120_000)));
+    awaitRunningTasks(4);
+    CompletableFuture<Void> cancelled;
+    CompletableFuture<Void> other;
+    try (StartedJobs jobs = new StartedJobs()) {
+      cancelled = inGroup("cancelled", () -> App.job(1).run(Probes::total));
+      other = inGroup("other", () -> App.job(1).run(Probes::total));
+      Eventually.holds(
+          () -> assertThat(jobs.labels()).hasSize(2).allMatch(label -> label.contains("queued")));
+    }
+    App.SPARK.cancelJobGroup("cancelled");
+    assertThatThrownBy(() -> cancelled.get(10, TimeUnit.SECONDS))
+        .hasCauseExactlyInstanceOf(LockstepException.class)
+        .hasMessageContaining("cancelled");
+    assertThat(other).isNotDone();
+    App.SPARK.cancelJobGroup(GROUP);
+    other.get();
+    Eventually.holds(() -> assertThat(App.SPARK.statusTracker().getActiveJobIds()).isEmpty());
+  }
+
+  @Test
+  void aJobDoesNotWaitForAnotherJobsSlowestRank() {
+    CompletableFuture<Void> slow =
+        inGroup(
+            GROUP,
+            () ->
+                App.job(4).foreach((comm, rows) -> Thread.sleep(comm.rank() == 3 ? 120_000 : 500)));
+    awaitRunningTasks(4);
+    assertThat(App.job(3).option("queueTimeout", "20s").run(Probes::total)).containsOnly(3L);
+    assertThat(slow).isNotDone();
+  }
+
+  @Test
+  void anInterruptAsALoadStartsCancelsItAndStaysSet() {
+    JavaRDD<Integer> cached = App.numbers(4, 4).cache();
+    assertThat(cached.count()).isEqualTo(4);
+    for (Runnable call :
+        List.<Runnable>of(
+            () -> Lockstep.on(cached).load(Residents::load),
+            () -> App.job(1).load(Residents::load),
+            () -> Lockstep.on(cached).run(Probes::total))) {
+      Thread.currentThread().interrupt();
+      Throwable thrown = catchThrowable(call::run);
+      assertThat(Thread.interrupted()).isTrue();
+      assertThat(thrown)
+          .isExactlyInstanceOf(LockstepException.class)
+          .hasMessageContaining("interrupted");
+    }
+    cached.unpersist();
   }
 
   @Test
@@ -160,6 +224,15 @@ class SchedulingSuite {
 
   private static void awaitRunningTasks(int count) {
     Eventually.holds(() -> assertThat(RUNNING).hasValue(count));
+  }
+
+  private static CompletableFuture<Void> inGroup(String group, Runnable job) {
+    return CompletableFuture.runAsync(
+        () -> {
+          App.SPARK.setJobGroup(group, "a test", true);
+          job.run();
+        },
+        SchedulingSuite::onNewThread);
   }
 
   private static void onNewThread(Runnable body) {

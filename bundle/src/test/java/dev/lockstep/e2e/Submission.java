@@ -87,17 +87,22 @@ final class Submission {
 
   /** Has Spark give each executor the GPUs at these addresses. */
   Submission assignGpus(String perTask, String... addresses) throws IOException {
+    return offerGpus(addresses)
+        .conf("spark.executor.resource.gpu.amount", Integer.toString(addresses.length))
+        .conf("spark.task.resource.gpu.amount", perTask);
+  }
+
+  /** Gives each worker the GPUs at these addresses, for the executors that ask. */
+  Submission offerGpus(String... addresses) throws IOException {
     Path script = home.resolve("gpus.sh");
     Files.writeString(
         script,
         "#!/bin/sh\necho '{\"name\": \"gpu\", \"addresses\": [\"%s\"]}'\n"
             .formatted(String.join("\", \"", addresses)));
     assertThat(script.toFile().setExecutable(true)).isTrue();
-    String amount = Integer.toString(addresses.length);
+
     return conf("spark.worker.resource.gpu.discoveryScript", script.toString())
-        .conf("spark.worker.resource.gpu.amount", amount)
-        .conf("spark.executor.resource.gpu.amount", amount)
-        .conf("spark.task.resource.gpu.amount", perTask);
+        .conf("spark.worker.resource.gpu.amount", Integer.toString(addresses.length));
   }
 
   /** Compiles the Scala suite against the bundle, with this Spark's own Scala. */
@@ -157,6 +162,10 @@ final class Submission {
                     "FIGURE .*|Test run finished.*|\\[ *\\d+ tests (successful|aborted).*"))
         .forEach(line -> System.out.println(home.getFileName() + ": " + line));
     return this;
+  }
+
+  String driverLog() throws IOException {
+    return Files.readString(home.resolve("driver.log"));
   }
 
   List<String> executorLogs() {

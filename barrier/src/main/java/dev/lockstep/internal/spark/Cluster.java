@@ -17,29 +17,41 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.SparkContext;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.JavaSparkStatusTracker;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.resource.ResourceProfileBuilder;
 import org.apache.spark.resource.TaskResourceRequests;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The driver's view of the executors, for one job: it finds seats and writes the plan. */
 final class Cluster {
+  private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
   private static final Map<SparkContext, Shared> SHARED =
       Collections.synchronizedMap(new WeakHashMap<>());
 
   /** What all jobs of one application share. It must not refer to the context, which is its key. */
   private record Shared(
       SeatQueue queue,
-      ExecutorCensus census,
+      Map<Integer, ExecutorCensus> censusByProfile,
       StartedStages started,
       RunDesk desk,
       DepotDesk depots,
       Map<String, Integer> places,
-      Map<Boolean, ResourceProfile> profiles) {}
+      Map<Boolean, ResourceProfile> profiles,
+      AtomicBoolean introduced) {}
 
   private final SparkContext context;
   private final SparkSettings settings;
@@ -47,9 +59,25 @@ final class Cluster {
   private final Backend backend;
   private final Shared shared;
 
+  /** Null for the default executors. */
+  private final @Nullable ResourceProfile executorProfile;
+
   Cluster(SparkContext context, Options options) {
+    this(context, options, Optional::empty);
+  }
+
+  /**
+   * The ranks run on the executors of the input's profile, unless only the default ones have GPUs.
+   */
+  Cluster(SparkContext context, Options options, Supplier<Optional<ResourceProfile>> ofInput) {
+    SparkSettings defaults = new SparkSettings(context.conf());
+    // Spark starts executors for a profile only under dynamic allocation.
+    this.executorProfile =
+        (defaults.isDynamic() ? ofInput.get() : Optional.<ResourceProfile>empty())
+            .filter(profile -> defaults.under(profile).gpusAssigned() || !defaults.gpusAssigned())
+            .orElse(null);
     this.context = context;
-    this.settings = new SparkSettings(context.conf());
+    this.settings = executorProfile == null ? defaults : defaults.under(executorProfile);
     this.options = options;
     settings.checkTasksGetGpus();
     settings.checkTrace(options);
@@ -60,18 +88,19 @@ final class Cluster {
   private static Shared share(SparkContext context) {
     RunDesk desk = new RunDesk(context.env().rpcEnv());
     desk.rpcEnv().setupEndpoint(RunDesk.NAME, desk);
-    DepotDesk depots = new DepotDesk(context.env().rpcEnv());
-    depots.rpcEnv().setupEndpoint(DepotDesk.NAME, depots);
     StartedStages started = new StartedStages();
     context.addSparkListener(started);
+    DepotDesk depots = new DepotDesk(context.env().rpcEnv(), started);
+    depots.rpcEnv().setupEndpoint(DepotDesk.NAME, depots);
     return new Shared(
         new SeatQueue(),
-        new ExecutorCensus(System::currentTimeMillis),
+        new ConcurrentHashMap<>(),
         started,
         desk,
         depots,
         new HashMap<>(),
-        new ConcurrentHashMap<>());
+        new ConcurrentHashMap<>(),
+        new AtomicBoolean());
   }
 
   Options options() {
@@ -84,6 +113,39 @@ final class Cluster {
 
   String backend() {
     return backend.name();
+  }
+
+  boolean gpusAssigned() {
+    return settings.gpusAssigned();
+  }
+
+  int maxFailures() {
+    return settings.maxFailures();
+  }
+
+  int profileId() {
+    return executorProfile == null ? 0 : executorProfile.id();
+  }
+
+  /** Logs where the application's first job runs. */
+  void introduce(List<Seat> seats) {
+    if (!shared.introduced().getAndSet(true)) {
+      LOG.info(
+          "Lockstep's first job runs on the {} backend, with {} rank(s) on {} executor(s).",
+          backend.name(),
+          seats.size(),
+          seats.stream().map(Seat::executor).distinct().count());
+    }
+  }
+
+  /** Returns the running tasks of all stages of these Spark jobs. */
+  Set<StartedStages.Task> runningTasks(List<Integer> jobIds) {
+    JavaSparkStatusTracker tracker = JavaSparkContext.fromSparkContext(context).statusTracker();
+    return jobIds.stream()
+        .flatMap(id -> Stream.ofNullable(tracker.getJobInfo(id)))
+        .flatMap(job -> IntStream.of(job.stageIds()).boxed())
+        .flatMap(stage -> started().tasksOf(stage).stream())
+        .collect(Collectors.toSet());
   }
 
   DepotDesk depots() {
@@ -136,18 +198,25 @@ final class Cluster {
   /** Gives up on an executor. Killing a frozen one takes a while, but it is inactive from now. */
   void replace(String executor) {
     if (!settings.isOneProcess()) {
-      shared.census().expectChange();
+      census().expectChange();
       context.killAndReplaceExecutor(executor);
     }
   }
 
   List<LiveExecutor> executors() {
-    return LiveExecutor.list(context, settings);
+    return LiveExecutor.list(context, settings, profileId());
   }
 
   /** The caller must close what it returns. */
-  Muster muster() {
-    return new Muster(this, settings, shared.census(), backend.usesGpus());
+  Muster muster(UnaryOperator<Watch> around) {
+    return new Muster(
+        this, settings, census(), backend.usesGpus(), around.apply(watch(Setting.START_TIMEOUT)));
+  }
+
+  private ExecutorCensus census() {
+    return shared
+        .censusByProfile()
+        .computeIfAbsent(profileId(), unused -> new ExecutorCensus(System::currentTimeMillis));
   }
 
   /** The caller must close what it returns. */
@@ -155,14 +224,64 @@ final class Cluster {
     return new ExecutorHold(context, isDynamic());
   }
 
-  SeatQueue.Booking book(Seating seating, int ranks) {
+  SeatQueue.Booking book(Seating seating, int ranks, List<Seat> near, Set<Long> data, Watch watch) {
+    if (TaskContext.get() instanceof BarrierTaskContext outer) {
+      // The other ranks keep their GPUs, but may give their task slots back.
+      int held = backend.usesGpus() ? outer.getTaskInfos().length : 1;
+      if (ranks > seating.seats().size() - held) {
+        throw new IllegalStateException(
+            "A job of %d rank(s) was started inside a rank, whose own job holds %d of the %s. Start it from the driver's code."
+                .formatted(ranks, held, seating.count()));
+      }
+    }
     return shared
         .queue()
-        .book(seating, ranks, queueWatch().start("this application's other Lockstep jobs to end"));
+        .book(
+            new SeatQueue.Request(seating, ranks, near, data, TaskContext.get() != null),
+            watch.start("this application's other Lockstep jobs to end"));
   }
 
+  /** In local mode a task can start a job, which may then be waiting for the task's own. */
   Watch queueWatch() {
-    return watch(Setting.QUEUE_TIMEOUT);
+    return watch(TaskContext.get() == null ? Setting.QUEUE_TIMEOUT : Setting.TIMEOUT);
+  }
+
+  /** Says why the seats are too few for that many ranks. */
+  String shortage(Seating seating, int ranks) {
+    boolean guessed = backend.usesGpus() && !settings.gpusAssigned();
+    if (guessed && settings.isLocal() && backend.localGpus(options) == 0) {
+      return "Asked for %d rank(s) on the %s backend, but this host has no GPU that it can use. Set %s=cpu, or see what bin/lockstep doctor finds."
+          .formatted(ranks, backend.name(), Setting.BACKEND);
+    }
+    return seating.shortage(ranks)
+        + (guessed && !settings.isLocal()
+            ? " Spark assigned no GPUs, so each executor is taken to have one. Set %s."
+                .formatted(SparkSettings.EXECUTOR_GPUS)
+            : "");
+  }
+
+  /** Has a stage run on this job's executors. */
+  <R> RDD<R> onOwnExecutors(RDD<R> stage) {
+    return executorProfile == null || Lineage.hasProfile(stage)
+        ? stage
+        : stage.withResources(executorProfile);
+  }
+
+  /**
+   * Sets a loading stage's resources, and returns by executor how many of its tasks fit at once.
+   */
+  Map<String, Integer> prepareToLoad(RDD<?> stage) {
+    if (Lineage.executorProfile(stage).filter(other -> other.id() != profileId()).isPresent()) {
+      throw new IllegalArgumentException(
+          "The input's resource profile has executors without GPUs, which cannot load it."
+              + " Repartition it first, or give the profile GPUs.");
+    }
+    boolean allCores = freeOfGpus(onOwnExecutors(stage));
+    return executors().stream()
+        .collect(
+            Collectors.toMap(
+                LiveExecutor::id,
+                executor -> Math.max(1, allCores ? executor.cpuSlots() : executor.slots())));
   }
 
   Plan planForRun(Seating seating, List<Seat> seats, boolean exactGpus, Attempt attempt) {
@@ -189,20 +308,22 @@ final class Cluster {
     return Optional.of(profile(true));
   }
 
-  /** Lets a stage that needs no GPU from Spark run on all cores, where Spark allows that. */
-  void freeOfGpus(RDD<?> stage) {
+  /** Lets a stage that needs no GPU from Spark run on all cores, and returns whether Spark did. */
+  private boolean freeOfGpus(RDD<?> stage) {
     // Under dynamic allocation, another profile would mean other executors.
     if (settings.taskGpus() > 0 && !isDynamic() && !Lineage.hasProfile(stage)) {
       try {
         // First, since a refusal inside withResources() would leave the stage with the profile.
         context.resourceProfileManager().addResourceProfile(profile(false));
         stage.withResources(profile(false));
+        return true;
       } catch (Exception unsupported) {
         Warnings.once(
             "Only tasks with a share of a GPU can load here, which leaves cores idle. Lower %s. Spark says: %s"
                 .formatted(SparkSettings.TASK_GPUS, unsupported.getMessage()));
       }
     }
+    return false;
   }
 
   /** Spark never forgets a profile, so each kind is made once. */
@@ -236,7 +357,12 @@ final class Cluster {
                 Collectors.groupingBy(
                     Seat::executor, Collectors.mapping(Seat::address, Collectors.toList())));
     return new Plan(
-        options, backend.name(), taskOwnsGpu ? Map.of() : gpus, maxPerExecutor, attempt);
+        options,
+        backend.name(),
+        settings.gpusAssigned(),
+        taskOwnsGpu ? Map.of() : gpus,
+        maxPerExecutor,
+        attempt);
   }
 
   Seating seating(List<LiveExecutor> executors) {

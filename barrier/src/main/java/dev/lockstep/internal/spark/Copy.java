@@ -1,12 +1,28 @@
 package dev.lockstep.internal.spark;
 
+import dev.lockstep.internal.rank.Depot;
+import dev.lockstep.internal.rank.ParcelSize;
 import java.io.Serializable;
 
-/** One task attempt's copy of a partition, as the driver knows it. */
+/**
+ * A loaded partition on one seat, as the driver knows it.
+ *
+ * @param attempt the task attempt that loaded it, or a negative number if it was moved here
+ * @param whole false if other seats have others of the partition's blocks
+ * @param summary what the loader said of the whole partition
+ */
 record Copy<S extends Serializable>(
-    int partition, Seat seat, int round, long attempt, long bytes, boolean spilled, S summary)
-    implements Serializable {
+    int partition, Seat seat, int round, long attempt, ParcelSize size, boolean whole, S summary)
+    implements LoadTask.Outcome {
+  long bytes() {
+    return size.bytes();
+  }
+
+  Depot.Ticket ticket(long data) {
+    return new Depot.Ticket(data, round, attempt);
+  }
+
   Copy<S> at(Seat other) {
-    return new Copy<>(partition, other, round, attempt, bytes, spilled, summary);
+    return new Copy<>(partition, other, round, attempt, size, whole, summary);
   }
 }

@@ -3,9 +3,11 @@ package dev.lockstep.internal.spark;
 import dev.lockstep.internal.Options;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.sql.Dataset;
 import scala.Tuple2;
 
@@ -27,6 +29,11 @@ public record DatasetInput<T>(Dataset<T> rows) implements Input<T> {
             application.contains(setting._1())
                 && application.get(setting._1()).equals(setting._2()));
     return new SparkSettings(application).options().with(SparkSettings.options(later.iterator()));
+  }
+
+  @Override
+  public Optional<ResourceProfile> executorProfile() {
+    return Lineage.executorProfile(rows.rdd());
   }
 
   /** SQL's shuffle moves encoded rows: that is faster, and the objects need not be serialisable. */

@@ -1,5 +1,6 @@
 package dev.lockstep.internal.spark;
 
+import dev.lockstep.internal.Wait;
 import dev.lockstep.internal.rank.Depot;
 import java.time.Duration;
 import java.util.HashMap;
@@ -9,6 +10,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
+import org.apache.spark.TaskContext;
 import org.apache.spark.rpc.RpcEndpointRef;
 import org.apache.spark.rpc.RpcEnv;
 import scala.Tuple3;
@@ -25,8 +27,17 @@ final class DepotDesk extends Desk {
   /** By data set, and then by executor. */
   private final Map<Long, Map<Object, RpcEndpointRef>> holders = new HashMap<>();
 
-  DepotDesk(RpcEnv env) {
+  private final StartedStages started;
+
+  DepotDesk(RpcEnv env, StartedStages started) {
     super(env);
+    this.started = started;
+  }
+
+  /** On an executor, asks whether another attempt of this task's partition is running. */
+  static boolean hasRival(TaskContext task, Wait wait) {
+    long[] question = {task.stageId(), task.partitionId(), task.taskAttemptId()};
+    return Boolean.TRUE.equals(askDriver(NAME, question, wait));
   }
 
   static long opened() {
@@ -63,6 +74,10 @@ final class DepotDesk extends Desk {
 
   @Override
   synchronized Object answer(Object message) {
+    if (message instanceof long[] asker) {
+      return started.tasksOf((int) asker[0]).stream()
+          .anyMatch(task -> task.partition() == asker[1] && task.id() != asker[2]);
+    }
     Tuple3<?, ?, ?> holder = (Tuple3<?, ?, ?>) message;
     Map<Object, RpcEndpointRef> lines = holders.get((Long) holder._1());
     if (lines != null) {

@@ -1,8 +1,11 @@
 package dev.lockstep.internal.spark;
 
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.ExecutorAllocationClient;
 import org.apache.spark.ExecutorAllocationManager;
 import org.apache.spark.SparkContext;
+import scala.collection.immutable.Map;
+import scala.collection.immutable.Map$;
 
 /**
  * Asks for a job's executors under dynamic allocation. Spark's own manager counts task slots, and
@@ -12,11 +15,13 @@ final class ExecutorDemand {
   private static final long REPEAT_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final SparkContext context;
+  private final int profile;
   private final int most;
   private int wanted;
   private long lastAsked = System.nanoTime() - REPEAT_NANOS;
 
-  ExecutorDemand(SparkContext context, int first, int most) {
+  ExecutorDemand(SparkContext context, int profile, int first, int most) {
+    this.profile = profile;
     this.context = context;
     this.wanted = first;
     this.most = most;
@@ -32,21 +37,33 @@ final class ExecutorDemand {
     }
     if (running < wanted && System.nanoTime() - lastAsked >= REPEAT_NANOS) {
       lastAsked = System.nanoTime();
-      context.requestTotalExecutors(
-          Math.max(wanted, managersTarget()), 0, scala.collection.immutable.Map$.MODULE$.empty());
+      if (context.executorAllocationManager().isDefined()) {
+        boolean unused = ask(context.executorAllocationManager().get());
+      }
     }
     return wanted;
   }
 
-  /** Other jobs may need more than ours, and must not get fewer. */
-  private int managersTarget() {
-    scala.Option<ExecutorAllocationManager> manager = context.executorAllocationManager();
-    if (manager.isEmpty()) {
-      return 0;
+  /** One request sets the totals of all profiles, and other jobs must not get fewer executors. */
+  private boolean ask(ExecutorAllocationManager manager) {
+    synchronized (manager) {
+      Map<Object, Object> totals = Map$.MODULE$.empty();
+      for (var targets = manager.numExecutorsTargetPerResourceProfileId().iterator();
+          targets.hasNext(); ) {
+        var target = targets.next();
+        totals = with(totals, target._1(), target._2());
+      }
+      int own = totals.contains(profile) ? (Integer) totals.apply(profile) : 0;
+      return ((ExecutorAllocationClient) context.schedulerBackend())
+          .requestTotalExecutors(
+              with(totals, profile, Math.max(wanted, own)),
+              Map$.MODULE$.empty(),
+              Map$.MODULE$.empty());
     }
-    synchronized (manager.get()) {
-      scala.Option<Object> target = manager.get().numExecutorsTargetPerResourceProfileId().get(0);
-      return target.isDefined() ? (Integer) target.get() : 0;
-    }
+  }
+
+  @SuppressWarnings("unchecked") // The method's result differs between Scala 2.12 and 2.13.
+  private static Map<Object, Object> with(Map<Object, Object> map, Object key, Object value) {
+    return (Map<Object, Object>) ScalaBridge.call(map, "updated", key, value);
   }
 }

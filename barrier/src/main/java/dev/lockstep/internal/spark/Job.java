@@ -18,11 +18,15 @@ import org.apache.spark.resource.ResourceProfile;
 import org.jspecify.annotations.Nullable;
 import scala.reflect.ClassTag;
 
-/** The driver's side of a job: what the Java and the Scala builder share. */
-public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
+/**
+ * The driver's side of a job: what the Java and the Scala builder share.
+ *
+ * @param name starts the descriptions in Spark's list of jobs
+ */
+public record Job<T>(String name, Input<T> input, OptionalInt ranks, Options overrides) {
 
   public Job(Input<T> input) {
-    this(input, OptionalInt.empty(), Options.DEFAULTS);
+    this("Lockstep", input, OptionalInt.empty(), Options.DEFAULTS);
   }
 
   public Job<T> withRanks(int count) {
@@ -30,11 +34,11 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
       throw new IllegalArgumentException(
           "Asked for %d ranks, but a job needs at least 1.".formatted(count));
     }
-    return new Job<>(input, OptionalInt.of(count), overrides);
+    return new Job<>(name, input, OptionalInt.of(count), overrides);
   }
 
   public Job<T> withOption(String key, String value) {
-    return new Job<>(input, ranks, overrides.with(key, value));
+    return new Job<>(name, input, ranks, overrides.with(key, value));
   }
 
   public Job<T> withCtaPolicy(CtaPolicy policy) {
@@ -59,11 +63,17 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
             return stage.run(requireNonNull(rows), single);
           }
         };
-    return new Run<>(cluster(), script).toEnd(ranks);
+    return JobLabel.during(
+        input.context(), name + ": run", () -> new Run<>(cluster(), name, script).toEnd(ranks));
   }
 
   public <R> RDD<R> mapPartitions(RankFunction<T, Iterator<R>> function, ClassTag<R> tag) {
     requireNonNull(function, "The function is null.");
+    return JobLabel.during(
+        input.context(), name + ": mapPartitions", () -> lazyStage(function, tag));
+  }
+
+  private <R> RDD<R> lazyStage(RankFunction<T, Iterator<R>> function, ClassTag<R> tag) {
     Cluster cluster = cluster();
     if (cluster.isDynamic()) {
       throw new LockstepException(
@@ -71,11 +81,13 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
               + " or foreach(), or set spark.dynamicAllocation.enabled=false.");
     }
     Seating seating;
-    try (Muster muster = cluster.muster()) {
+    try (QueuedJob queued = new QueuedJob(input.context(), name);
+        Muster muster = cluster.muster(queued::around)) {
       seating = muster.await(ranks);
     }
     int count = ranks.orElse(seating.defaultRanks());
     List<Seat> seats = seating.choose(count, Set.of());
+    cluster.introduce(seats);
     RDD<T> rows = prepare(() -> input.partitioned(count));
     // This stage cannot be resubmitted, so Spark itself must keep two ranks off one GPU.
     Optional<ResourceProfile> profile = cluster.wholeGpuProfile(rows);
@@ -85,7 +97,8 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
   }
 
   Cluster cluster() {
-    return new Cluster(input.context(), input.options().with(overrides));
+    return new Cluster(
+        input.context(), input.options().with(overrides), () -> prepare(input::executorProfile));
   }
 
   static <T, R> RDD<R> stage(
@@ -106,6 +119,7 @@ public record Job<T>(Input<T> input, OptionalInt ranks, Options overrides) {
     } catch (RuntimeException e) {
       throw e;
     } catch (Exception e) {
+      Interrupts.check(e);
       throw new LockstepException("Cannot prepare the job's input: " + e.getMessage(), e);
     }
   }

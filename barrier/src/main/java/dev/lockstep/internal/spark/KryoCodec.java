@@ -86,6 +86,7 @@ final class KryoCodec implements ObjectCodec {
             .remove(CLASSES)
             .set(REGISTRATORS, JavaRegistrator.class.getName() + "," + conf.get(REGISTRATORS, ""));
     Kryo made = new KryoSerializer(ours).newKryo();
+    JdkCollections.addTo(made);
     for (String name : conf.get(CLASSES, "").split(",", -1)) {
       if (!name.isBlank()) {
         made.register(Class.forName(name.strip(), false, loader));

@@ -6,12 +6,15 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.spark.Dependency;
 import org.apache.spark.NarrowDependency;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.RDDBlockId;
 
@@ -36,6 +39,14 @@ public final class Lineage {
 
   static boolean hasProfile(RDD<?> last) {
     return stageOf(last).stream().anyMatch(rdd -> rdd.getResourceProfile() != null);
+  }
+
+  /** Returns the nearest resource profile that has executors of its own. */
+  static Optional<ResourceProfile> executorProfile(RDD<?> last) {
+    return stageOf(last).stream()
+        .flatMap(rdd -> Stream.ofNullable(rdd.getResourceProfile()))
+        .filter(profile -> profile.id() != 0 && !profile.executorResources().isEmpty())
+        .findFirst();
   }
 
   /** Returns the id of the nearest RDD that is marked for caching. */

@@ -13,13 +13,18 @@ import org.apache.spark.status.api.v1.ExecutorSummary;
  * An executor that can take tasks.
  *
  * @param slots how many it runs at once
+ * @param cpuSlots how many it runs at once if they need no GPU
  * @param gpus the addresses that Spark assigned to it
  */
-record LiveExecutor(String id, String host, int slots, List<String> gpus, long addedMillis) {
+record LiveExecutor(
+    String id, String host, int slots, int cpuSlots, List<String> gpus, long addedMillis) {
 
-  /** Lists them in an order that does not change, so that ranks keep their executors. */
-  static List<LiveExecutor> list(SparkContext context, SparkSettings settings) {
-    return registered(context, settings)
+  /**
+   * Lists those of one resource profile, in an order that does not change, so that ranks keep their
+   * executors.
+   */
+  static List<LiveExecutor> list(SparkContext context, SparkSettings settings, int profile) {
+    return registered(context, settings, profile)
         // The port comes with the block manager, which is the last part to start.
         .filter(summary -> summary.hostPort().matches(".*:\\d+") && summary.totalCores() > 0)
         .map(summary -> of(summary, settings.taskGpus()))
@@ -31,12 +36,13 @@ record LiveExecutor(String id, String host, int slots, List<String> gpus, long a
   }
 
   /** Also gives those that are still starting. */
-  static Stream<ExecutorSummary> registered(SparkContext context, SparkSettings settings) {
+  static Stream<ExecutorSummary> registered(
+      SparkContext context, SparkSettings settings, int profile) {
     return ScalaBridge.callForList(
             ExecutorSummary.class, context.statusStore(), "executorList", true)
         .stream()
         .filter(summary -> summary.id().equals("driver") == settings.isOneProcess())
-        .filter(summary -> !summary.isExcluded() && summary.resourceProfileId() == 0)
+        .filter(summary -> !summary.isExcluded() && summary.resourceProfileId() == profile)
         // The store lists one that is lost or leaving until the cluster manager confirms it.
         .filter(
             summary ->
@@ -59,6 +65,11 @@ record LiveExecutor(String id, String host, int slots, List<String> gpus, long a
     }
     String host = summary.hostPort().substring(0, summary.hostPort().lastIndexOf(':'));
     return new LiveExecutor(
-        summary.id(), host, slots, gpus, summary.addTime().toInstant().toEpochMilli());
+        summary.id(),
+        host,
+        slots,
+        summary.maxTasks(),
+        gpus,
+        summary.addTime().toInstant().toEpochMilli());
   }
 }

@@ -1,16 +1,23 @@
 package dev.lockstep.internal.spark;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Failure;
-import dev.lockstep.internal.Watch;
 import java.io.Serializable;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.apache.spark.FutureAction;
 import org.apache.spark.rdd.RDD;
@@ -18,49 +25,110 @@ import scala.runtime.AbstractFunction0;
 import scala.runtime.AbstractFunction2;
 import scala.runtime.BoxedUnit;
 
-/** One round of loading, on the driver: an ordinary job over the partitions that are missing. */
-final class LoadJob<S extends Serializable> extends AbstractFunction2<Object, byte[], BoxedUnit> {
-  private static final long POLL_MILLIS = 200;
+/**
+ * One round of loading, on the driver: ordinary jobs over the partitions that are missing.
+ *
+ * <p>A first round submits them all. Spark may then send many to an idle executor, where they end
+ * at once and unloaded. So a later round keeps no more tasks in flight than their executors can
+ * run.
+ */
+final class LoadJob<T, S extends Serializable> {
+  private static final long POLL_MILLIS = 50;
+  private static final long CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
-  private final Queue<byte[]> results = new ConcurrentLinkedQueue<>();
-  private final List<Copy<S>> copies = new ArrayList<>();
+  private final Cluster cluster;
+  private final RDD<T> rows;
+  private final LoadTask.Round round;
+  private final LoadTask<T, S> task;
+  private final List<Seat> seats;
+  private final Pulses pulses;
+  private final SlotWait slots;
+  private final BlockingQueue<byte[]> results = new LinkedBlockingQueue<>();
+  private final List<FutureAction<?>> jobs = new ArrayList<>();
+  private final Map<String, Backlog> byExecutor = new LinkedHashMap<>();
+  private int inFlight;
 
-  private LoadJob() {}
+  /** An executor's partitions that have yet to be submitted, and how many may be now. */
+  private static final class Backlog {
+    final Deque<Integer> partitions = new ArrayDeque<>();
+    int room;
+
+    Backlog(int room) {
+      this.room = room;
+    }
+  }
+
+  LoadJob(Cluster cluster, RDD<T> input, LoadTask.Round round, PartitionLoader<T, S> loader) {
+    this.cluster = cluster;
+    this.rows = new PinnedRdd<>(input, round.byPartition());
+    this.round = round;
+    this.task = new LoadTask<>(round, loader);
+    this.seats = round.byPartition().stream().distinct().toList();
+    this.pulses = new Pulses(cluster);
+    this.slots = new SlotWait(cluster, "a task slot to load the data");
+  }
 
   /**
-   * Gives {@code accepted} the copies of the attempts that Spark accepted, also if the job fails.
+   * Gives {@code accepted} the outcomes of the attempts that Spark accepted, also if a job fails.
+   *
+   * @param check throws if the load is to end
    */
-  static <T, S extends Serializable> void run(
-      Cluster cluster,
-      RDD<T> rows,
+  void run(
       List<Integer> partitions,
-      LoadTask.Round round,
-      PartitionLoader<T, S> loader,
-      Consumer<Copy<S>> accepted) {
-    RDD<T> pinned = new PinnedRdd<>(rows, round.byPartition());
-    cluster.freeOfGpus(pinned);
-    LoadJob<S> job = new LoadJob<>();
-    FutureAction<?> action = job.submit(pinned, new LoadTask<>(round, loader), partitions);
+      boolean paced,
+      Runnable check,
+      Consumer<LoadTask.Outcome> accepted) {
+    Map<String, Integer> capacity = cluster.prepareToLoad(rows);
+    for (int partition : partitions) {
+      byExecutor
+          .computeIfAbsent(
+              executorOf(partition),
+              executor ->
+                  new Backlog(paced ? capacity.getOrDefault(executor, 1) : Integer.MAX_VALUE))
+          .partitions
+          .add(partition);
+    }
     try {
-      List<Seat> seats = round.byPartition().stream().distinct().toList();
-      job.await(action, cluster.queueWatch().and(() -> cluster.checkStillHas(seats)));
+      long checked = System.nanoTime();
+      for (submit(); inFlight > 0; submit()) {
+        byte[] result = results.poll(POLL_MILLIS, TimeUnit.MILLISECONDS);
+        for (; result != null; result = results.poll()) {
+          accepted.accept(read(result));
+        }
+        if (inFlight > 0 && System.nanoTime() - checked >= CHECK_NANOS) {
+          check.run();
+          checkJobs();
+          checked = System.nanoTime();
+        }
+      }
+    } catch (InterruptedException e) {
+      throw Interrupts.cancelled(e);
     } finally {
-      job.copies.forEach(accepted);
-      if (!action.isCompleted() && !rows.context().isStopped()) {
-        action.cancel();
+      if (inFlight > 0 && !rows.context().isStopped()) {
+        jobs.forEach(FutureAction::cancel);
       }
     }
   }
 
-  /** Spark's scheduler calls this with each task's result. */
-  @Override
-  public BoxedUnit apply(Object index, byte[] result) {
-    results.add(result);
-    return BoxedUnit.UNIT;
-  }
-
-  /** Only this form of job keeps the partitions' own numbers for a part of them. */
-  private FutureAction<?> submit(RDD<?> rows, LoadTask<?, S> task, List<Integer> partitions) {
+  private void submit() {
+    List<Integer> batch = new ArrayList<>();
+    for (Backlog backlog : byExecutor.values()) {
+      for (; backlog.room > 0 && !backlog.partitions.isEmpty(); backlog.room--) {
+        batch.add(backlog.partitions.remove());
+      }
+    }
+    if (batch.isEmpty()) {
+      return;
+    }
+    Collections.sort(batch);
+    Object onResult =
+        new AbstractFunction2<Object, byte[], BoxedUnit>() {
+          @Override
+          public BoxedUnit apply(Object index, byte[] result) {
+            results.add(result);
+            return BoxedUnit.UNIT;
+          }
+        };
     Object noResult =
         new AbstractFunction0<BoxedUnit>() {
           @Override
@@ -68,52 +136,64 @@ final class LoadJob<S extends Serializable> extends AbstractFunction2<Object, by
             return BoxedUnit.UNIT;
           }
         };
-    return (FutureAction<?>)
-        ScalaBridge.call(
-            rows.context(),
-            "submitJob",
-            rows,
-            task,
-            ScalaBridge.listOf(partitions),
-            this,
-            noResult);
+    // Only this form of job keeps the partitions' own numbers for a part of them.
+    jobs.add(
+        (FutureAction<?>)
+            ScalaBridge.call(
+                rows.context(),
+                "submitJob",
+                rows,
+                task,
+                ScalaBridge.listOf(batch),
+                onResult,
+                noResult));
+    inFlight += batch.size();
   }
 
-  private void await(FutureAction<?> action, Watch watch) {
-    for (boolean ended = false; !ended; ) {
-      try {
-        scala.concurrent.Await.ready(
-            action, scala.concurrent.duration.Duration.create(POLL_MILLIS, TimeUnit.MILLISECONDS));
-        ended = true;
-      } catch (TimeoutException stillRunning) {
-        watch.check().run();
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        throw new LockstepException(
-            "The driver's thread was interrupted, so the job was cancelled.", e);
-      }
-      collect();
+  private LoadTask.Outcome read(byte[] result) {
+    LoadTask.Outcome outcome = Bytes.read(result);
+    if (outcome instanceof LoadTask.Failed failed) {
+      throw Failure.decode(failed.failure()).toException();
     }
-    scala.util.Try<?> outcome = action.value().get();
-    if (outcome.isFailure()) {
-      watch.check().run();
-      Throwable sparks = outcome.failed().get();
+    inFlight--;
+    slots.reset();
+    Backlog backlog = requireNonNull(byExecutor.get(executorOf(outcome.partition())));
+    backlog.room++;
+    if (outcome instanceof LoadTask.Misplaced) {
+      backlog.partitions.clear(); // The executor is busy, so the others would miss it too.
+    }
+    return outcome;
+  }
+
+  private void checkJobs() {
+    Optional<Throwable> failure =
+        jobs.stream()
+            .filter(job -> job.isCompleted() && job.value().get().isFailure())
+            .<Throwable>map(job -> job.value().get().failed().get())
+            .findFirst();
+    // A loss explains a failure, so it comes first.
+    cluster.queueWatch().check().run();
+    cluster.checkStillHas(seats);
+    if (failure.isPresent()) {
       throw new LockstepException(
-          "Loading failed: " + sparks.getMessage(),
-          Objects.requireNonNullElse(sparks.getCause(), sparks));
+          "Loading failed: " + failure.get().getMessage(),
+          Objects.requireNonNullElse(failure.get().getCause(), failure.get()));
+    }
+    jobs.removeIf(job -> job.isCompleted() && job.value().get().isSuccess());
+    Set<StartedStages.Task> running =
+        cluster.runningTasks(
+            jobs.stream()
+                .flatMap(job -> ScalaBridge.callForList(Integer.class, job, "jobIds").stream())
+                .toList());
+    pulses.check(Pulses.names(seats, running));
+    if (running.isEmpty()) {
+      slots.check();
+    } else {
+      slots.reset();
     }
   }
 
-  @SuppressWarnings("unchecked") // The task wrote it with this job's loader.
-  private void collect() {
-    for (byte[] bytes = results.poll(); bytes != null; bytes = results.poll()) {
-      if (bytes.length > 0) {
-        Serializable result = Bytes.read(bytes);
-        if (result instanceof String failure) {
-          throw Failure.decode(failure).toException();
-        }
-        copies.add((Copy<S>) result);
-      }
-    }
+  private String executorOf(int partition) {
+    return round.byPartition().get(partition).executor();
   }
 }

@@ -14,6 +14,7 @@ import dev.lockstep.internal.rank.Intake;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
@@ -27,10 +28,36 @@ final class LoadTask<T, S extends Serializable>
     extends AbstractFunction1<scala.collection.Iterator<T>, byte[]> implements Serializable {
   private static final long serialVersionUID = 1;
 
-  /** What all tasks of a round share. */
+  /**
+   * What all tasks of a round share.
+   *
+   * @param failures by partition, how often its loader failed in earlier rounds
+   */
   record Round(
-      long data, int number, List<Seat> byPartition, boolean keyed, Options options, String backend)
+      long data,
+      int number,
+      List<Seat> byPartition,
+      boolean keyed,
+      Map<Integer, Integer> failures,
+      Options options,
+      String backend,
+      boolean gpusAssigned)
       implements Serializable {}
+
+  /** A task's result. */
+  sealed interface Outcome extends Serializable permits Copy, Misplaced, Failed {
+    int partition();
+  }
+
+  /**
+   * The task ran on an executor that is not to hold its partition.
+   *
+   * @param afterFailure whether an attempt on the right one had failed
+   */
+  record Misplaced(int partition, boolean afterFailure) implements Outcome {}
+
+  /** A failure that no retry would cure, as {@link Failure} encodes it. */
+  record Failed(int partition, String failure) implements Outcome {}
 
   private static final Duration MISPLACED_PAUSE = Duration.ofMillis(500);
 
@@ -42,36 +69,49 @@ final class LoadTask<T, S extends Serializable>
     this.loader = loader;
   }
 
-  /** Returns a {@link Copy}, a failure that no retry would cure, or nothing if it is misplaced. */
+  /** Returns an {@link Outcome}. */
   @Override
   public byte[] apply(scala.collection.Iterator<T> rows) {
-    TaskContext task = TaskContext.get();
-    SparkEnv env = SparkEnv.get();
-    Optional<Seat> seat = seatOn(env.executorId(), task);
-    if (seat.isEmpty() && task.attemptNumber() > 0) {
-      // It may be a speculative copy, whose success would kill the attempt that does the work.
-      LockSupport.parkNanos(MISPLACED_PAUSE.toNanos());
-      throw new TaskKilledException("this executor is not to hold the partition");
-    } else if (seat.isEmpty()) {
-      return new byte[0];
+    return Bytes.of(attempt(rows, TaskContext.get(), SparkEnv.get()));
+  }
+
+  private Outcome attempt(scala.collection.Iterator<T> rows, TaskContext task, SparkEnv env) {
+    int partition = task.partitionId();
+    int failures = round.failures.getOrDefault(partition, 0);
+    if (task.attemptNumber() < failures) {
+      // Spark counts anew in each job, and a loader may go by its count. A kill is no failure.
+      throw new TaskKilledException("an earlier job made this attempt");
+    }
+    boolean isRetry = task.attemptNumber() > failures;
+    Optional<Seat> seat = seatOn(env.executorId(), partition, isRetry);
+    if (seat.isEmpty()) {
+      if (isRetry && isSpeculative(task, env)) {
+        // Its success would kill the attempt that does the work.
+        LockSupport.parkNanos(MISPLACED_PAUSE.toNanos());
+        throw new TaskKilledException("this executor is not to hold the partition");
+      }
+      return new Misplaced(partition, isRetry);
     }
     String who =
         "The loader of partition %d (executor %s, host %s)"
-            .formatted(task.partitionId(), env.executorId(), seat.get().host());
+            .formatted(partition, env.executorId(), seat.get().host());
     try {
-      return Bytes.of(load(rows, seat.get(), task, watch(who, task)));
+      return load(rows, seat.get(), task, watch(who, task));
     } catch (OutOfDeviceMemoryException e) {
-      return Bytes.of(Failure.of(e).encode());
+      return new Failed(partition, Failure.of(e).encode());
     } catch (IllegalArgumentException | BackendException e) {
       LockstepException named = new LockstepException(who + " failed: " + e.getMessage(), e);
       if (e instanceof BackendException below && below.isLoss()) {
         throw named;
       }
-      return Bytes.of(Failure.of(named).encode());
-    } catch (RuntimeException e) {
-      throw e;
+      return new Failed(partition, Failure.of(named).encode());
     } catch (Exception e) {
-      throw new LockstepException(who + " failed: " + e, e);
+      LockstepException named = new LockstepException(who + " failed: " + e, e);
+      boolean isLast = failures > 0 && failures + 1 >= new SparkSettings(env.conf()).maxFailures();
+      if (isLast && task.fetchFailed().isEmpty() && !task.isInterrupted()) {
+        return new Failed(partition, Failure.of(named).encode());
+      }
+      throw e instanceof RuntimeException unchecked ? unchecked : named;
     }
   }
 
@@ -79,12 +119,16 @@ final class LoadTask<T, S extends Serializable>
    * A first attempt loads only where it was sent, so that the layout, and with it the bits of a
    * result, repeat. A later one has a reason to be elsewhere.
    */
-  private Optional<Seat> seatOn(String executor, TaskContext task) {
-    Stream<Seat> own = Stream.of(round.byPartition.get(task.partitionId()));
-    boolean anywhere = task.attemptNumber() > 0 && !round.keyed;
-    return (anywhere ? Stream.concat(own, round.byPartition.stream()) : own)
+  private Optional<Seat> seatOn(String executor, int partition, boolean isRetry) {
+    Stream<Seat> own = Stream.of(round.byPartition.get(partition));
+    return (isRetry && !round.keyed ? Stream.concat(own, round.byPartition.stream()) : own)
         .filter(seat -> seat.executor().equals(executor))
         .findFirst();
+  }
+
+  private boolean isSpeculative(TaskContext task, SparkEnv env) {
+    return env.conf().getBoolean("spark.speculation", false)
+        && DepotDesk.hasRival(task, watch("A loader", task).start("the driver"));
   }
 
   private Copy<S> load(scala.collection.Iterator<T> rows, Seat seat, TaskContext task, Watch watch)
@@ -93,7 +137,7 @@ final class LoadTask<T, S extends Serializable>
     SparkSettings settings = new SparkSettings(SparkEnv.get().conf());
     DeviceRequest device =
         new DeviceRequest(
-            seat.address(), settings.gpusAssigned(), seat.host(), round.options, settings::get);
+            seat.address(), round.gpusAssigned, seat.host(), round.options, settings::get);
     Depot.Ticket ticket = new Depot.Ticket(round.data, round.number, task.taskAttemptId());
     try (Intake intake =
         ExecutorState.slots()
@@ -104,13 +148,7 @@ final class LoadTask<T, S extends Serializable>
         throw task.fetchFailed().get(); // The loader caught it, and has only some of the rows.
       }
       return new Copy<>(
-          task.partitionId(),
-          seat,
-          round.number,
-          ticket.attempt(),
-          intake.commit(),
-          intake.hasSpilled(),
-          summary);
+          task.partitionId(), seat, round.number, ticket.attempt(), intake.commit(), true, summary);
     }
   }
 

@@ -16,8 +16,7 @@ record Manifest(List<List<Depot.Ticket>> byRank) implements Serializable {
     Map<Seat, List<Depot.Ticket>> bySeat = new LinkedHashMap<>();
     seats.forEach(seat -> bySeat.put(seat, new ArrayList<>()));
     for (Copy<?> copy : copies) {
-      requireNonNull(bySeat.get(copy.seat()))
-          .add(new Depot.Ticket(data, copy.round(), copy.attempt()));
+      requireNonNull(bySeat.get(copy.seat())).add(copy.ticket(data));
     }
     return new Manifest(List.copyOf(bySeat.values()));
   }

@@ -4,6 +4,7 @@ import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Units;
 import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.Watch;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
@@ -24,9 +25,12 @@ final class Muster implements AutoCloseable {
   private final SparkSettings settings;
   private final ExecutorCensus census;
   private final boolean onGpus;
+  private final Watch watch;
   private final ExecutorHold held;
 
-  Muster(Cluster cluster, SparkSettings settings, ExecutorCensus census, boolean onGpus) {
+  Muster(
+      Cluster cluster, SparkSettings settings, ExecutorCensus census, boolean onGpus, Watch watch) {
+    this.watch = watch;
     this.cluster = cluster;
     this.settings = settings;
     this.census = census;
@@ -38,12 +42,15 @@ final class Muster implements AutoCloseable {
   Seating await(OptionalInt ranks) {
     int needed = ranks.orElse(1);
     Duration limit = cluster.options().get(Setting.START_TIMEOUT);
-    Wait wait = cluster.watch(Setting.START_TIMEOUT).start("executors to start");
+    Wait wait = watch.start("executors to start");
     OptionalInt expected = settings.expectedExecutors();
     ExecutorDemand demand =
         cluster.isDynamic()
             ? new ExecutorDemand(
-                cluster.context(), settings.executorsFor(ranks, onGpus), settings.mostExecutors())
+                cluster.context(),
+                cluster.profileId(),
+                settings.executorsFor(ranks, onGpus),
+                settings.mostExecutors())
             : null;
     for (long notice = NOTICE_NANOS; ; pause(wait)) {
       List<LiveExecutor> executors = cluster.executors();
@@ -61,13 +68,13 @@ final class Muster implements AutoCloseable {
       }
       // A standalone cluster of unknown size may still grow, so only a complete one refuses now.
       if (ExecutorCensus.isComplete(executors, expected)) {
-        throw new IllegalArgumentException(seating.shortage(needed));
+        throw new IllegalArgumentException(cluster.shortage(seating, needed));
       }
       if (late) {
         throw new LockstepTimeoutException(
             "%s Only %d executor(s) started within %s (%s)."
                 .formatted(
-                    seating.shortage(needed),
+                    cluster.shortage(seating, needed),
                     executors.size(),
                     Units.duration(limit),
                     Setting.START_TIMEOUT));
@@ -75,10 +82,7 @@ final class Muster implements AutoCloseable {
       if (wait.elapsedNanos() > notice) {
         notice += NOTICE_NANOS;
         LOG.warn(
-            "Waiting for executors to start: {} have, with {} {}.",
-            executors.size(),
-            seating.seats().size(),
-            seating.unit());
+            "Waiting for executors to start: {} have, with {}.", executors.size(), seating.count());
       }
     }
   }
@@ -91,7 +95,7 @@ final class Muster implements AutoCloseable {
   private void pause(Wait wait) {
     wait.sleep(POLL);
     if (cluster.isDynamic()) {
-      LiveExecutor.registered(cluster.context(), settings)
+      LiveExecutor.registered(cluster.context(), settings, cluster.profileId())
           .forEach(executor -> held.add(executor.id()));
     }
   }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 record Plan(
     Options options,
     String backend,
+    boolean gpusAssigned,
     Map<String, List<String>> gpus,
     int maxPerExecutor,
     @Nullable Attempt overseer)

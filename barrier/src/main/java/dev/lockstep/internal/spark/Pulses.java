@@ -1,24 +1,42 @@
 package dev.lockstep.internal.spark;
 
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.Failure;
+import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Units;
 import java.time.Duration;
-import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import org.apache.spark.SparkContext;
 import org.apache.spark.rpc.RpcEndpointRef;
 import org.apache.spark.storage.BlockManagerMessages;
 import org.apache.spark.storage.RDDBlockId;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Asks a stage's executors for a sign of life, again and again. Spark takes minutes to give up on a
- * frozen one, and a rank may have no peer that would notice. Not thread safe.
+ * Asks a job's executors for a sign of life, again and again, and gives up on those that stay
+ * silent. Spark takes minutes to give up on a frozen one, and a rank may have no peer that would
+ * notice. Not thread safe.
  */
 final class Pulses {
-  private final SparkContext context;
-  private final Map<StartedStages.Task, Question> questions = new LinkedHashMap<>();
+  private static final Logger LOG = LoggerFactory.getLogger(Pulses.class);
+
+  /** However short the timeout, a shorter silence may be a garbage collection. */
+  private static final Duration SHORTEST_FREEZE = Duration.ofSeconds(3);
+
+  private static final Duration NOTICE = Duration.ofSeconds(10);
+
+  private final Cluster cluster;
+  private final Duration timeout;
+  private final Map<String, Question> questions = new LinkedHashMap<>();
+  private final Set<String> noticed = new HashSet<>();
 
   private record Question(scala.concurrent.Future<?> answer, long silentSince) {
     boolean isAnswered() {
@@ -26,47 +44,91 @@ final class Pulses {
     }
   }
 
-  Pulses(SparkContext context) {
-    this.context = context;
+  Pulses(Cluster cluster) {
+    this.cluster = cluster;
+    this.timeout = cluster.options().get(Setting.TIMEOUT);
+  }
+
+  /** Returns by executor what an error calls it, for those that have a seat or run a task. */
+  static Map<String, String> names(List<Seat> seats, Set<StartedStages.Task> running) {
+    Map<String, String> names = new TreeMap<>();
+    seats.forEach(seat -> names.put(seat.executor(), seat.host()));
+    running.forEach(task -> names.put(task.executor(), task.host()));
+    names.replaceAll("Executor %s (host %s)"::formatted);
+    return names;
+  }
+
+  /**
+   * Throws if an executor has been silent for the timeout.
+   *
+   * @param names by executor, what an error calls it
+   */
+  void check(Map<String, String> names) {
+    poll(names.keySet());
+    if (!silentFor(atLeastAFreeze(timeout)).isEmpty()) {
+      throw explain(
+          new Failure(
+              Failure.Kind.TIMEOUT,
+              "The driver timed out after %s waiting for an executor (%s)."
+                  .formatted(Units.duration(timeout), Setting.TIMEOUT)),
+          names);
+    }
+    for (String silent : silentFor(NOTICE)) {
+      if (noticed.add(silent)) {
+        LOG.warn(
+            "{} has not answered the driver for {}. The job fails after {} ({}).",
+            names.get(silent),
+            Units.duration(NOTICE),
+            Units.duration(timeout),
+            Setting.TIMEOUT);
+      }
+    }
+  }
+
+  /** Adds the silent executors to a timeout's message, and has Spark replace them. */
+  LockstepException explain(Failure timedOut, Map<String, String> names) {
+    poll(names.keySet());
+    long deadline = System.nanoTime() + SHORTEST_FREEZE.toNanos();
+    while (!silentFor(Duration.ZERO).isEmpty()
+        && silentFor(SHORTEST_FREEZE).isEmpty()
+        && System.nanoTime() - deadline < 0) {
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+    }
+    StringBuilder message = new StringBuilder(timedOut.message());
+    for (String frozen : silentFor(atLeastAFreeze(timeout.dividedBy(2)))) {
+      cluster.replace(frozen);
+      message.append(
+          " %s does not answer the driver: it is frozen, or cut off. Spark was asked to replace that executor."
+              .formatted(names.get(frozen)));
+    }
+    return new Failure(timedOut.kind(), message.toString(), timedOut.cause()).toException();
   }
 
   /** Asks those that owe no answer. A question that Spark has given up on counts as unanswered. */
-  void poll(Collection<StartedStages.Task> tasks) {
-    questions.keySet().retainAll(tasks);
-    for (StartedStages.Task task : tasks) {
-      Question last = questions.get(task);
+  private void poll(Set<String> executors) {
+    questions.keySet().retainAll(executors);
+    for (String executor : executors) {
+      Question last = questions.get(executor);
       if (last != null && !last.answer.isCompleted()) {
         continue;
       }
       scala.Option<RpcEndpointRef> endpoint =
-          context.env().blockManager().master().getExecutorEndpointRef(task.executor());
+          cluster.context().env().blockManager().master().getExecutorEndpointRef(executor);
       if (endpoint.isEmpty()) {
-        questions.remove(task); // Spark knows that it is gone.
+        questions.remove(executor); // Spark knows that it is gone.
         continue;
       }
       Object harmless =
           new BlockManagerMessages.GetBlockStatus(new RDDBlockId(Integer.MAX_VALUE, 0), false);
       questions.put(
-          task,
+          executor,
           new Question(
               endpoint.get().ask(harmless, ScalaBridge.anyTag()),
               last == null || last.isAnswered() ? System.nanoTime() : last.silentSince));
     }
   }
 
-  /** Asks again, and waits until all have answered or the time is up. */
-  void settle(Collection<StartedStages.Task> tasks, Duration limit) {
-    poll(tasks);
-    long deadline = System.nanoTime() + limit.toNanos();
-    while (!silentFor(Duration.ZERO).isEmpty()
-        && silentFor(limit).isEmpty()
-        && System.nanoTime() - deadline < 0) {
-      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
-    }
-  }
-
-  /** Returns the tasks whose executors have not answered for this long. */
-  List<StartedStages.Task> silentFor(Duration time) {
+  private List<String> silentFor(Duration time) {
     long now = System.nanoTime();
     return questions.entrySet().stream()
         .filter(
@@ -75,5 +137,9 @@ final class Pulses {
                     && now - asked.getValue().silentSince >= time.toNanos())
         .map(Map.Entry::getKey)
         .toList();
+  }
+
+  private static Duration atLeastAFreeze(Duration silence) {
+    return Collections.max(List.of(silence, SHORTEST_FREEZE));
   }
 }

@@ -2,11 +2,13 @@ package dev.lockstep.internal.spark;
 
 import dev.lockstep.internal.Options;
 import java.util.Iterator;
+import java.util.Optional;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.resource.ResourceProfile;
 import scala.Tuple2;
 
 /** An RDD as a job's input. */
@@ -19,6 +21,11 @@ public record RddInput<T>(JavaRDD<T> rows) implements Input<T> {
   @Override
   public Options options() {
     return new SparkSettings(context().conf()).options();
+  }
+
+  @Override
+  public Optional<ResourceProfile> executorProfile() {
+    return Lineage.executorProfile(rows.rdd());
   }
 
   @Override

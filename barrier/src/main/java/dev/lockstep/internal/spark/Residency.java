@@ -1,20 +1,27 @@
 package dev.lockstep.internal.spark;
 
+import dev.lockstep.LockstepException;
+import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.Shard;
 import dev.lockstep.barrier.RowKey;
 import dev.lockstep.barrier.ShardFunction;
 import dev.lockstep.internal.Cleanup;
+import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.Units;
 import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.rank.BlockMover;
 import dev.lockstep.internal.rank.Depot;
 import java.io.Serializable;
 import java.lang.ref.Cleaner;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -39,16 +46,21 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
 
   private static final Duration RETRY_PAUSE = Duration.ofMillis(100);
 
+  private final String name;
   private final Cluster cluster;
   private final Input<T> input;
   private final @Nullable RowKey<T> key;
-  private final PartitionLoader<T, S> loader;
+
   private final Release release;
   private final Cleaner.Cleanable cleanable;
-  private final TreeMap<Integer, Copy<S>> copies = new TreeMap<>();
+  private final Copies<S> copies = new Copies<>();
+  private PartitionLoader<T, S> loader;
   private @Nullable RDD<T> rows;
   private int round;
   private long shuffleEpoch;
+  private long moves;
+  private boolean balanced;
+  private boolean loggedSpill;
 
   /** By rank. */
   private volatile List<Seat> seats = List.of();
@@ -76,6 +88,7 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
   }
 
   private Residency(Job<T> job, @Nullable RowKey<T> key, PartitionLoader<T, S> loader) {
+    this.name = job.name();
     this.cluster = job.cluster();
     this.input = job.input();
     this.key = key;
@@ -93,15 +106,20 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
   /** Loads a job's input now. */
   public static <T, S extends Serializable> Residency<T, S> load(
       Job<T> job, @Nullable RowKey<T> key, PartitionLoader<T, S> loader) {
-    Residency<T, S> data = new Residency<>(job, key, loader);
+    return JobLabel.during(
+        job.input().context(),
+        job.name() + ": load",
+        () -> loadAll(new Residency<>(job, key, loader), job.ranks()));
+  }
+
+  private static <T, S extends Serializable> Residency<T, S> loadAll(
+      Residency<T, S> data, OptionalInt ranks) {
     try {
       new Run<Boolean>(
               data.cluster,
-              (seats, stage) -> {
-                data.settle(seats);
-                return List.of(true);
-              })
-          .toEnd(job.ranks());
+              data.name,
+              (seats, stage) -> data.settle(seats, stage) ? List.of(true) : List.of())
+          .toEnd(ranks);
       data.firstRanks = data.ranks();
       return data;
     } catch (RuntimeException | Error e) {
@@ -125,12 +143,18 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
 
   /** Returns whether some of it did not fit on its device. */
   public synchronized boolean hasSpilled() {
-    return copies.values().stream().anyMatch(Copy::spilled);
+    return spilledBytes() > 0;
+  }
+
+  /** Returns whether it is on the CPU backend though no option asked for that. */
+  public boolean lacksGpus() {
+    return cluster.backend().equals("cpu")
+        && cluster.options().get(Setting.BACKEND).equals(Setting.AUTO);
   }
 
   /** Returns what the loader said of each partition. */
   public synchronized List<S> summaries() {
-    return copies.values().stream().map(Copy::summary).toList();
+    return copies.firsts().stream().map(Copy::summary).toList();
   }
 
   /** The function is made for each attempt, since a partition that is loaded again may differ. */
@@ -141,8 +165,13 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     Run.Script<R> script =
         new Run.Script<>() {
           @Override
-          public Seating narrow(Seating offered, int ranks) {
+          public List<Seat> near(Seating offered, int ranks) {
             return offered.keeping(seats, ranks);
+          }
+
+          @Override
+          public Set<Long> data() {
+            return all.stream().map(data -> data.release.data).collect(Collectors.toSet());
           }
 
           @Override
@@ -150,15 +179,20 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
             List<Manifest> manifests = new ArrayList<>();
             for (Residency<?, ?> data : all) {
               synchronized (data) {
-                data.settle(booked);
-                manifests.add(Manifest.of(data.release.data, booked, data.copies.values()));
+                if (!data.settle(booked, stage)) {
+                  return List.of();
+                }
+                manifests.add(Manifest.of(data.release.data, booked, data.copies.all()));
               }
             }
             return stage.runOnSeats(
                 new ShardTask<>(booked, manifests, function.apply(summaries())));
           }
         };
-    return new Run<>(cluster, script).toEnd(OptionalInt.of(cluster.ranksFor(seats)));
+    return JobLabel.during(
+        cluster.context(),
+        name + ": run",
+        () -> new Run<>(cluster, name, script).toEnd(OptionalInt.of(cluster.ranksFor(seats))));
   }
 
   @Override
@@ -178,24 +212,115 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     }
   }
 
-  /** Loads what these seats lack. */
-  private synchronized void settle(List<Seat> wanted) {
+  /** Loads what these seats lack, and evens them out. Returns false if they could not be had. */
+  private synchronized boolean settle(List<Seat> wanted, Run.Stage<?> stage) {
     wanted.forEach(seat -> release.hold.add(seat.executor()));
     RDD<T> source = reseat(wanted);
+    loadMissing(source, stage);
+    if (!balanced && key == null && source.partitioner().isEmpty()) {
+      boolean maySplit = !loader.prefersWholePartitions() || source.getNumPartitions() < ranks();
+      if (maySplit && dropLargeBlocks(source)) {
+        loadMissing(source, stage);
+      }
+      if (!move(Balancer.plan(copies.all(), seats, maySplit), stage)) {
+        return false;
+      }
+    }
+    balanced = true;
+    if (!loggedSpill && spilledBytes() > 0) {
+      loggedSpill = true;
+      LOG.warn(
+          "{}: {} of {} did not fit on the devices, and is read from host memory in each pass. Add"
+              + " ranks, or raise {}.",
+          name,
+          Units.size(spilledBytes()),
+          Units.size(bytes),
+          Setting.MAX_DEVICE_MEMORY);
+    }
+    return true;
+  }
+
+  private long spilledBytes() {
+    return copies.all().stream().mapToLong(copy -> copy.size().spilled()).sum();
+  }
+
+  private void loadMissing(RDD<T> source, Run.Stage<?> stage) {
     if (copies.size() == source.getNumPartitions()) {
       return;
     }
+    balanced = false;
     List<Seat> byPartition = plan(source);
+    Map<Integer, Integer> failures = new HashMap<>();
     Wait stalled = null;
     while (copies.size() < byPartition.size()) {
       int before = copies.size();
-      loadRound(source, byPartition);
-      cluster.checkStillHas(wanted);
+      loadRound(source, byPartition, failures, stalled != null, stage);
+      cluster.checkStillHas(seats);
       if (copies.size() > before || stalled == null) {
-        stalled = cluster.queueWatch().start("the ranks' executors to have a free task slot");
+        stalled = stage.queueWatch().start("the ranks' executors to have a free task slot");
       } else {
         stalled.sleep(RETRY_PAUSE);
       }
+    }
+  }
+
+  /**
+   * Forgets the partitions whose blocks are too large to spread evenly, and has the loader make
+   * smaller ones of them. Returns whether there were any.
+   */
+  private boolean dropLargeBlocks(RDD<T> source) {
+    int before = copies.size();
+    double limit = (Balancer.SLACK - 1) * bytes / ranks();
+    for (Copy<S> copy : copies.firsts()) {
+      if (copy.size().largestBlock() > limit) {
+        int parts = (int) Math.ceil(copy.bytes() / limit);
+        Optional<PartitionLoader<T, S>> finer =
+            loader.inParts(copy.partition(), copy.summary(), parts);
+        if (finer.isPresent()) {
+          loader = finer.get();
+          copies.remove(copy.partition());
+        }
+      }
+    }
+    return forgot(before, source);
+  }
+
+  /** Returns false if the ranks could not have their seats. */
+  private boolean move(List<Balancer.Piece> pieces, Run.Stage<?> stage) {
+    if (pieces.isEmpty()) {
+      return true;
+    }
+    int number = round++;
+    List<BlockMover.Move> plan = new ArrayList<>();
+    for (Balancer.Piece piece : pieces) {
+      Copy<?> copy = piece.copy();
+      plan.add(
+          new BlockMover.Move(
+              copy.partition(),
+              seats.indexOf(copy.seat()),
+              copy.ticket(release.data),
+              piece.from(),
+              piece.to(),
+              piece.rank(),
+              new Depot.Ticket(release.data, number, --moves)));
+    }
+    try {
+      List<byte[]> byRank =
+          stage.prepareOnSeats(
+              new ShardTask<>(
+                  seats, List.of(), new MoveTask(release.data, plan, cluster.options())));
+      copies.replace(
+          byRank.stream()
+              .flatMap(moved -> Bytes.<ArrayList<BlockMover.Moved>>read(moved).stream())
+              .toList(),
+          seats);
+      return !byRank.isEmpty();
+    } catch (OutOfDeviceMemoryException e) {
+      LOG.warn(
+          "{}: the ranks stay uneven, for lack of room to move data: {}", name, e.getMessage());
+      return true;
+    } finally {
+      sweep(true);
     }
   }
 
@@ -208,7 +333,7 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     return Spreader.spread(
         partitions,
         seats,
-        copies.values().stream().collect(Collectors.toMap(Copy::partition, Copy::seat)),
+        copies.firsts().stream().collect(Collectors.toMap(Copy::partition, Copy::seat)),
         partition -> Lineage.locate(source, partition));
   }
 
@@ -222,14 +347,27 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
               () -> key == null ? input.whole() : KeyedRows.of(input.whole(), key, wanted.size()));
     }
     seats = wanted;
-    copies.replaceAll((partition, copy) -> homeOf(copy).map(copy::at).orElse(copy));
-    if (copies.values().removeIf(copy -> homeOf(copy).isEmpty()) && isIndeterminate(rows)) {
-      copies.clear();
-    }
-    if (copies.size() < before) {
-      sweep(true);
+    copies.reseat(this::homeOf);
+    if (forgot(before, rows)) {
+      LOG.warn(
+          "{}: {} partition(s) are loaded again, as their ranks have moved. What runs wrote into"
+              + " them is gone.",
+          name,
+          before - copies.size());
     }
     return rows;
+  }
+
+  /** Frees the copies that have been forgotten since there were so many, and says if any were. */
+  private boolean forgot(int before, RDD<T> source) {
+    if (copies.size() == before) {
+      return false;
+    }
+    if (isIndeterminate(source)) {
+      copies.clear();
+    }
+    sweep(true);
+    return true;
   }
 
   /** Returns the seat that can use a copy where it is. */
@@ -237,7 +375,9 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     List<Seat> allowed = key == null ? seats : List.of(seats.get(copy.partition() % ranks()));
     return allowed.contains(copy.seat())
         ? Optional.of(copy.seat())
-        : allowed.stream().filter(copy.seat()::sharesMemoryWith).findFirst();
+        : allowed.stream()
+            .filter(seat -> copy.whole() && copy.seat().sharesMemoryWith(seat))
+            .findFirst();
   }
 
   /** Computed again, such partitions may trade rows with those that were kept. */
@@ -246,21 +386,33 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
   }
 
   private void sweep(boolean wait) {
-    bytes = copies.values().stream().mapToLong(Copy::bytes).sum();
+    bytes = copies.all().stream().mapToLong(Copy::bytes).sum();
     release.desk.keepOnly(
-        release.data, round - 1, copies.values().stream().mapToLong(Copy::attempt), wait);
+        release.data, round - 1, copies.all().stream().mapToLong(Copy::attempt), wait);
   }
 
-  private void loadRound(RDD<T> source, List<Seat> byPartition) {
+  private void loadRound(
+      RDD<T> source,
+      List<Seat> byPartition,
+      Map<Integer, Integer> failures,
+      boolean paced,
+      Run.Stage<?> stage) {
     List<Integer> missing =
-        IntStream.range(0, byPartition.size()).filter(p -> !copies.containsKey(p)).boxed().toList();
+        IntStream.range(0, byPartition.size()).filter(p -> !copies.has(p)).boxed().toList();
     LoadTask.Round next =
         new LoadTask.Round(
-            release.data, round++, byPartition, key != null, cluster.options(), cluster.backend());
-    boolean adds = !copies.isEmpty();
+            release.data,
+            round++,
+            byPartition,
+            key != null,
+            new HashMap<>(failures),
+            cluster.options(),
+            cluster.backend(),
+            cluster.gpusAssigned());
+    boolean adds = paced || copies.size() > 0;
     try {
-      LoadJob.run(
-          cluster, source, missing, next, loader, copy -> copies.put(copy.partition(), copy));
+      new LoadJob<>(cluster, source, next, loader)
+          .run(missing, paced, stage::checkCancelled, outcome -> take(outcome, failures));
     } finally {
       // The epoch moves when shuffle output is lost, and when a shuffle ends.
       long now = ((MapOutputTrackerMaster) source.context().env().mapOutputTracker()).getEpoch();
@@ -269,6 +421,20 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
       }
       shuffleEpoch = now;
       sweep(false);
+    }
+  }
+
+  /** Spark can bar a task from its executor after a failure, so the next round makes the retry. */
+  @SuppressWarnings("unchecked") // The task made it with this data's loader.
+  private void take(LoadTask.Outcome outcome, Map<Integer, Integer> failures) {
+    if (outcome instanceof Copy<?> copy) {
+      copies.add((Copy<S>) copy);
+    } else if (outcome instanceof LoadTask.Misplaced misplaced
+        && misplaced.afterFailure()
+        && failures.merge(outcome.partition(), 1, Integer::sum) >= cluster.maxFailures()) {
+      throw new LockstepException(
+          "Loading partition %d failed %d times (spark.task.maxFailures). The driver's log has the causes."
+              .formatted(outcome.partition(), cluster.maxFailures()));
     }
   }
 }

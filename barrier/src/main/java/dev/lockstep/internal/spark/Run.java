@@ -1,18 +1,25 @@
 package dev.lockstep.internal.spark;
 
+import dev.lockstep.Communicator;
 import dev.lockstep.LockstepException;
+import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.RankLostException;
 import dev.lockstep.barrier.RankFunction;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
 import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.Watch;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.IntConsumer;
 import org.apache.spark.FetchFailed;
 import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.shuffle.FetchFailedException;
@@ -36,9 +43,14 @@ final class Run<R> {
     /** Comes before each attempt's booking. */
     default void prepare(int ranks) {}
 
-    /** Returns the seats that it can use. */
-    default Seating narrow(Seating offered, int ranks) {
-      return offered;
+    /** Returns by rank the seats whose memory it needs, or nothing if any will do. */
+    default List<Seat> near(Seating offered, int ranks) {
+      return List.of();
+    }
+
+    /** Returns the ids of the resident data that it runs over. */
+    default Set<Long> data() {
+      return Set.of();
     }
 
     /** Returns nothing if the ranks could not have their seats. */
@@ -51,29 +63,44 @@ final class Run<R> {
 
     /** With no rows, and each rank on its seat's own GPU, whichever Spark gives its task. */
     List<R> runOnSeats(RankFunction<Object, Iterator<R>> function);
+
+    /** The same, for a stage after which the seats are still needed. */
+    <V> List<V> prepareOnSeats(RankFunction<Object, Iterator<V>> function);
+
+    /** Returns what ends a wait for other jobs. */
+    Watch queueWatch();
+
+    /** Throws if the run was cancelled while it had no other Spark job. */
+    void checkCancelled();
   }
 
   private final Cluster cluster;
   private final Options options;
   private final Script<R> script;
+  private final QueuedJob queued;
   private final Muster muster;
   private byte @Nullable [] checkpoint;
 
-  Run(Cluster cluster, Script<R> script) {
+  Run(Cluster cluster, String name, Script<R> script) {
     this.cluster = cluster;
     this.options = cluster.options();
     this.script = script;
-    this.muster = cluster.muster();
+    this.queued = new QueuedJob(cluster.context(), name);
+    this.muster = cluster.muster(queued::around);
   }
 
   List<R> toEnd(OptionalInt ranks) {
     boolean succeeded = false;
-    try (muster) {
+    try (queued;
+        muster) {
       List<R> results = attempts(ranks);
       succeeded = true;
       return results;
     } catch (LockstepException e) {
       announce(e);
+      throw e;
+    } catch (Exception e) { // Scala throws checked ones that it does not declare.
+      Interrupts.check(e);
       throw e;
     } finally {
       if (!options.get(Setting.TRACE).isEmpty()) {
@@ -133,9 +160,9 @@ final class Run<R> {
   /** Results depend on the number of ranks, so it waits for as many unless told otherwise. */
   private Seating reseat(int fewest, RankLostException loss) {
     try {
-      cluster.queueWatch().start("the driver to learn of a loss").sleep(AFTER_LOSS);
+      queueWatch().start("the driver to learn of a loss").sleep(AFTER_LOSS);
       return muster.await(OptionalInt.of(fewest));
-    } catch (LockstepException | IllegalArgumentException shortage) {
+    } catch (LockstepTimeoutException | IllegalArgumentException shortage) {
       throw new RankLostException(
           "%s No new attempt could start: %s To go on with fewer ranks, set %s."
               .formatted(loss.getMessage(), shortage.getMessage(), Setting.MIN_RANKS),
@@ -147,14 +174,12 @@ final class Run<R> {
   private List<R> attempt(int number, Seating first, int count) {
     script.prepare(count);
     Wait queue =
-        cluster
-            .queueWatch()
-            .start("%d ranks' executors to be free at the same time".formatted(count));
+        queueWatch().start("%d ranks' executors to be free at the same time".formatted(count));
     Seating seating = first;
     for (long backoff = FIRST_BACKOFF_MILLIS;
         ;
         backoff = Math.min(2 * backoff, LONGEST_BACKOFF_MILLIS)) {
-      List<R> results = submit(number, script.narrow(seating, count), count);
+      List<R> results = submit(number, seating, count);
       if (!results.isEmpty()) {
         return results;
       }
@@ -166,50 +191,103 @@ final class Run<R> {
 
   /** Returns nothing if the ranks could not have their seats. */
   private List<R> submit(int number, Seating seating, int count) {
-    try (SeatQueue.Booking booking = cluster.book(seating, count)) {
+    List<Seat> near = script.near(seating, count);
+    try (SeatQueue.Booking booking =
+        cluster.book(seating, count, near, script.data(), queueWatch())) {
       List<Seat> seats = booking.seats();
+      queued.check();
+      cluster.introduce(seats);
       return booking.hasWaited() && !cluster.stillHas(seats)
           ? List.of()
-          : script.play(seats, new Booked(number, seating, seats));
+          : script.play(seats, new Booked(number, seating, booking));
+    }
+  }
+
+  private Watch queueWatch() {
+    return queued.around(cluster.queueWatch());
+  }
+
+  /** Makes a function whose results any serialiser can take to the driver. */
+  private record Packing<T, V>(RankFunction<T, Iterator<V>> function)
+      implements RankFunction<T, Iterator<@Nullable Object>> {
+    @Override
+    public Iterator<@Nullable Object> call(Communicator comm, Iterator<T> rows) throws Exception {
+      List<@Nullable Object> packed = new ArrayList<>();
+      function
+          .call(comm, rows)
+          .forEachRemaining(result -> packed.add(RankResult.pack(result, SparkEnv.get())));
+      return packed.iterator();
     }
   }
 
   private final class Booked implements Stage<R> {
     private final int attempt;
     private final Seating seating;
+    private final SeatQueue.Booking booking;
     private final List<Seat> seats;
 
-    Booked(int attempt, Seating seating, List<Seat> seats) {
+    Booked(int attempt, Seating seating, SeatQueue.Booking booking) {
       this.attempt = attempt;
       this.seating = seating;
-      this.seats = seats;
+      this.booking = booking;
+      this.seats = booking.seats();
+    }
+
+    @Override
+    public Watch queueWatch() {
+      return Run.this.queueWatch();
+    }
+
+    @Override
+    public void checkCancelled() {
+      queued.check();
     }
 
     @Override
     public <T> List<R> run(RDD<T> rows, RankFunction<T, Iterator<R>> function) {
-      return collect(rows, function, false);
+      return collect(rows, function, false, booking::returned);
     }
 
     @Override
     public List<R> runOnSeats(RankFunction<Object, Iterator<R>> function) {
-      JavaSparkContext spark = JavaSparkContext.fromSparkContext(cluster.context());
-      return collect(spark.parallelize(List.of(), seats.size()).rdd(), function, true);
+      return collect(noRows(), function, true, booking::returned);
     }
 
-    private <T> List<R> collect(
-        RDD<T> rows, RankFunction<T, Iterator<R>> function, boolean exactGpus) {
+    @Override
+    public <V> List<V> prepareOnSeats(RankFunction<Object, Iterator<V>> function) {
+      return collect(noRows(), function, true, rank -> {});
+    }
+
+    private RDD<Object> noRows() {
+      return JavaSparkContext.fromSparkContext(cluster.context())
+          .parallelize(List.of(), seats.size())
+          .rdd();
+    }
+
+    @SuppressWarnings("unchecked") // The function returned them.
+    private <T, V> List<V> collect(
+        RDD<T> rows,
+        RankFunction<T, Iterator<V>> function,
+        boolean exactGpus,
+        IntConsumer returned) {
       try (RunDesk.Inbox inbox = cluster.openInbox()) {
         Plan plan =
             cluster.planForRun(
                 seating, seats, exactGpus, new Attempt(attempt, inbox.id(), checkpoint));
-        RDD<R> stage = Job.stage(rows, seats, plan, function, ScalaBridge.anyTag());
+        RDD<@Nullable Object> stage =
+            cluster.onOwnExecutors(
+                Job.stage(rows, seats, plan, new Packing<>(function), ScalaBridge.anyTag()));
         try {
           return new StageRunner<>(
                   cluster,
                   cluster.isDynamic() ? new LateBarrierRdd<>(stage, seats) : stage,
                   seats,
-                  inbox)
-              .collect();
+                  returned,
+                  inbox,
+                  queued::check)
+              .collect().stream()
+                  .map(result -> (V) RankResult.unpack(result, cluster.context().env()))
+                  .toList();
         } finally {
           checkpoint = inbox.checkpoint().orElse(checkpoint);
         }

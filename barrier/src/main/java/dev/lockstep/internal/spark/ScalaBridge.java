@@ -53,6 +53,7 @@ public final class ScalaBridge {
     try {
       return MethodUtils.invokeMethod(target, method, arguments);
     } catch (InvocationTargetException e) {
+      Interrupts.check(e.getTargetException());
       throw new LockstepException("Spark's %s() failed: %s".formatted(method, e.getCause()), e);
     } catch (ReflectiveOperationException e) {
       throw new LockstepException(

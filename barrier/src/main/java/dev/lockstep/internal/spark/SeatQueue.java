@@ -2,9 +2,11 @@ package dev.lockstep.internal.spark;
 
 import dev.lockstep.internal.Wait;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -15,16 +17,38 @@ final class SeatQueue {
   private static final long POLL_MILLIS = 100;
 
   private final Set<Seat> taken = new HashSet<>();
-  private final Deque<Object> waiting = new ArrayDeque<>();
+  private final Set<Long> dataInUse = new HashSet<>();
+  private final Deque<Claim> waiting = new ArrayDeque<>();
+
+  /**
+   * What a job asks for.
+   *
+   * @param near by rank, the seat whose memory it needs; empty if any will do
+   * @param data the resident data that it runs over, which serves one job at a time
+   * @param urgent whether it goes before the jobs that wait, since they may wait for it
+   */
+  record Request(Seating offered, int ranks, List<Seat> near, Set<Long> data, boolean urgent) {}
+
+  /** One wait. Unlike a request, it equals no other. */
+  private static final class Claim {
+    final Request request;
+
+    Claim(Request request) {
+      this.request = request;
+    }
+  }
 
   /** Seats that stay taken until it is closed. */
   final class Booking implements AutoCloseable {
-    private final List<Seat> seats;
-
+    private final Request request;
+    private final List<Seat> byRank;
+    private final Set<Seat> held;
     private final boolean waited;
 
-    private Booking(List<Seat> seats, boolean waited) {
-      this.seats = seats;
+    private Booking(Request request, List<Seat> byRank, boolean waited) {
+      this.request = request;
+      this.byRank = byRank;
+      this.held = new HashSet<>(byRank);
       this.waited = waited;
     }
 
@@ -34,27 +58,44 @@ final class SeatQueue {
     }
 
     List<Seat> seats() {
-      return seats;
+      return request.near.isEmpty() ? byRank : request.near;
+    }
+
+    /** Frees the task slot of a rank that has returned. A GPU stays with its communicator. */
+    void returned(int rank) {
+      if (!byRank.get(rank).gpu()) {
+        free(byRank.get(rank));
+      }
     }
 
     @Override
     public void close() {
       synchronized (SeatQueue.this) {
-        seats.forEach(taken::remove);
+        dataInUse.removeAll(request.data);
+        byRank.forEach(this::free);
+      }
+    }
+
+    private void free(Seat seat) {
+      synchronized (SeatQueue.this) {
+        if (held.remove(seat)) {
+          taken.remove(seat);
+        }
         SeatQueue.this.notifyAll();
       }
     }
   }
 
-  synchronized Booking book(Seating seating, int ranks, Wait wait) {
-    Object ticket = new Object();
-    waiting.add(ticket);
+  synchronized Booking book(Request request, Wait wait) {
+    Claim claim = new Claim(request);
+    waiting.add(claim);
     try {
       for (boolean waited = false; ; waited = true) {
-        List<Seat> seats = ticket.equals(waiting.peek()) ? seating.choose(ranks, taken) : List.of();
+        List<Seat> seats = isNext(claim) ? choose(request) : List.of();
         if (!seats.isEmpty()) {
           taken.addAll(seats);
-          return new Booking(seats, waited);
+          dataInUse.addAll(request.data);
+          return new Booking(request, seats, waited);
         }
         wait.check();
         try {
@@ -64,8 +105,23 @@ final class SeatQueue {
         }
       }
     } finally {
-      waiting.remove(ticket);
+      waiting.remove(claim);
       notifyAll();
     }
+  }
+
+  /** A job that waits for its data holds no other back. */
+  private boolean isNext(Claim claim) {
+    return waiting.stream()
+        .filter(other -> Collections.disjoint(other.request.data, dataInUse))
+        .filter(other -> other == claim || !claim.request.urgent)
+        .findFirst()
+        .equals(Optional.of(claim));
+  }
+
+  private List<Seat> choose(Request request) {
+    return request.near.isEmpty()
+        ? request.offered.choose(request.ranks, taken)
+        : request.offered.chooseNear(request.near, taken);
   }
 }

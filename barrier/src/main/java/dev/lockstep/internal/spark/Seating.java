@@ -18,6 +18,7 @@ import java.util.stream.Stream;
  * The seats that the executors offer to one backend, at one moment.
  *
  * @param seats each executor's together
+ * @param unit what a seat is, with {@code %s} where a plural has its s
  * @param advice how to get more
  */
 record Seating(List<Seat> seats, int defaultRanks, String unit, String advice) {
@@ -32,7 +33,7 @@ record Seating(List<Seat> seats, int defaultRanks, String unit, String advice) {
                       new Seat(executor.id(), executor.host(), Integer.toString(slot), false)));
     }
     int used = (int) seats.stream().map(Seat::executor).distinct().count();
-    return new Seating(seats, used, "task slots", "add executors or cores");
+    return new Seating(seats, used, "task slot%s", "add executors or cores");
   }
 
   static Seating onAssignedGpus(List<LiveExecutor> executors) {
@@ -45,7 +46,7 @@ record Seating(List<Seat> seats, int defaultRanks, String unit, String advice) {
     return new Seating(
         seats,
         seats.size(),
-        "GPUs that tasks can use at once",
+        "GPU%s that tasks can use at once",
         "add executors, with a core for each GPU");
   }
 
@@ -79,7 +80,7 @@ record Seating(List<Seat> seats, int defaultRanks, String unit, String advice) {
     return new Seating(
         seats,
         seats.size(),
-        "GPUs",
+        "GPU%s",
         "set %s=cpu, or run several executors with %s=true"
             .formatted(Setting.BACKEND, Setting.SHARE_GPUS));
   }
@@ -105,8 +106,20 @@ record Seating(List<Seat> seats, int defaultRanks, String unit, String advice) {
     return seats.stream().filter(chosen::contains).toList();
   }
 
+  /** Returns a free seat with the memory of each of these; or none, if one has no such seat. */
+  List<Seat> chooseNear(List<Seat> wanted, Set<Seat> taken) {
+    List<Seat> free = new ArrayList<>(seats);
+    free.removeAll(taken);
+    List<Seat> chosen = new ArrayList<>();
+    for (Seat seat : wanted) {
+      free.stream().filter(seat::sharesMemoryWith).findFirst().ifPresent(chosen::add);
+      free.removeAll(chosen);
+    }
+    return chosen.size() == wanted.size() ? chosen : List.of();
+  }
+
   /** Returns exactly that many seats, by rank. A rank keeps its earlier seat if that is here. */
-  Seating keeping(List<Seat> earlier, int ranks) {
+  List<Seat> keeping(List<Seat> earlier, int ranks) {
     List<Seat> kept = earlier.stream().filter(seats::contains).limit(ranks).toList();
     List<Seat> taken = new ArrayList<>(kept);
     List<Seat> byRank = new ArrayList<>();
@@ -128,7 +141,7 @@ record Seating(List<Seat> seats, int defaultRanks, String unit, String advice) {
         byRank.add(spare);
       }
     }
-    return new Seating(byRank, ranks, unit, advice);
+    return byRank;
   }
 
   /** Returns the most seats that one executor has among these. */
@@ -137,12 +150,16 @@ record Seating(List<Seat> seats, int defaultRanks, String unit, String advice) {
         seats.stream().collect(Collectors.toMap(Seat::executor, seat -> 1, Integer::sum)).values());
   }
 
+  /** Returns the number of seats, with their unit. */
+  String count() {
+    return seats.size() + " " + unit.formatted(seats.size() == 1 ? "" : "s");
+  }
+
   String shortage(int ranks) {
-    return "Asked for %d rank(s), but the executors have %d %s. %s%s."
+    return "Asked for %d rank(s), but the executors have %s. %s%s."
         .formatted(
             ranks,
-            seats.size(),
-            unit,
+            count(),
             seats.isEmpty() ? "To run, " : "Call ranks(%d), or ".formatted(seats.size()),
             advice);
   }

@@ -15,12 +15,14 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
+import org.apache.spark.resource.ResourceProfile;
 import scala.Tuple2;
 
 /** What Lockstep needs to know from an application's conf, on the driver or an executor. */
@@ -32,6 +34,20 @@ public record SparkSettings(SparkConf conf) {
   private static final String DYNAMIC = "spark.dynamicAllocation.";
   private static final String PLUGIN = "dev.lockstep.plugin.LockstepPlugin";
   private static final Pattern LOCAL_CLUSTER = Pattern.compile("local-cluster\\[\\s*(\\d+)\\s*,.*");
+
+  /** Returns the settings as they are for the executors and tasks of a resource profile. */
+  SparkSettings under(ResourceProfile profile) {
+    SparkConf changed = conf.clone().remove(EXECUTOR_GPUS).remove(TASK_GPUS);
+    Optional.ofNullable(profile.executorResourcesJMap().get(GPU))
+        .ifPresent(gpus -> changed.set(EXECUTOR_GPUS, Long.toString(gpus.amount())));
+    Optional.ofNullable(profile.taskResourcesJMap().get(GPU))
+        .ifPresent(gpus -> changed.set(TASK_GPUS, Double.toString(gpus.amount())));
+    return new SparkSettings(changed);
+  }
+
+  int maxFailures() {
+    return conf.getInt("spark.task.maxFailures", 4);
+  }
 
   String get(String key) {
     return conf.get(key, "");
@@ -144,8 +160,8 @@ public record SparkSettings(SparkConf conf) {
     }
     if (isDynamic()) {
       advice.add(
-          "Dynamic allocation is on, so only run() and foreach() work, and without ranks(n) they"
-              + " take the executors that are there.");
+          "Dynamic allocation is on, so mapPartitions() does not work, and without ranks(n) a job"
+              + " takes the executors that are there.");
     }
     if (gpusAssigned() && taskGpus() == 0) {
       advice.add(

@@ -3,25 +3,25 @@ package dev.lockstep.internal.spark;
 import dev.lockstep.LockstepException;
 import dev.lockstep.RankLostException;
 import dev.lockstep.internal.Failure;
-import dev.lockstep.internal.Setting;
-import dev.lockstep.internal.Units;
-import dev.lockstep.internal.Wait;
-import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.rank.RankSpec;
 import java.io.NotSerializableException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BinaryOperator;
+import java.util.function.IntConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -32,17 +32,10 @@ import org.apache.spark.api.java.JavaFutureAction;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.JavaSparkStatusTracker;
 import org.apache.spark.rdd.RDD;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Runs one barrier stage from the driver, watches it, and finds the cause if it fails. */
 final class StageRunner<R> {
-  private static final Logger LOG = LoggerFactory.getLogger(StageRunner.class);
   private static final long POLL_MILLIS = 500;
-  private static final int POLLS_PER_NOTICE = 20;
-
-  /** However short the timeout, a shorter silence may be a garbage collection. */
-  private static final Duration SHORTEST_FREEZE = Duration.ofSeconds(3);
 
   /** How Spark's text says that an executor, or the shuffle output on one, is gone. */
   private static final Pattern LOSS = Pattern.compile("(ExecutorLostFailure|FetchFailed).*");
@@ -52,20 +45,32 @@ final class StageRunner<R> {
   private final RDD<R> stage;
   private final List<Seat> seats;
   private final RunDesk.Inbox inbox;
-  private final Duration timeout;
+  private final IntConsumer returned;
+  private final Runnable check;
   private final Pulses pulses;
 
-  /** Where the ranks were last seen, which need not be their seats. */
-  private Set<StartedStages.Task> ranks = Set.of();
+  /** By executor, the rank that was last seen there, which need not be that of its seat. */
+  private Map<String, String> names;
 
-  StageRunner(Cluster cluster, RDD<R> stage, List<Seat> seats, RunDesk.Inbox inbox) {
+  /**
+   * {@code returned} hears of each rank that has, and {@code check} throws if the job is to end.
+   */
+  StageRunner(
+      Cluster cluster,
+      RDD<R> stage,
+      List<Seat> seats,
+      IntConsumer returned,
+      RunDesk.Inbox inbox,
+      Runnable check) {
     this.cluster = cluster;
     this.context = stage.context();
     this.stage = stage;
     this.seats = seats;
+    this.returned = returned;
     this.inbox = inbox;
-    this.timeout = cluster.options().get(Setting.TIMEOUT);
-    this.pulses = new Pulses(context);
+    this.check = check;
+    this.pulses = new Pulses(cluster);
+    this.names = Pulses.names(seats, Set.of());
   }
 
   /** Returns nothing if the ranks could not have their seats. */
@@ -77,9 +82,7 @@ final class StageRunner<R> {
     } catch (ExecutionException e) {
       throw explain(Objects.requireNonNullElse(e.getCause(), e));
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new LockstepException(
-          "The driver's thread was interrupted, so the job was cancelled.", e);
+      throw Interrupts.cancelled(e);
     } catch (CancellationException e) {
       throw new LockstepException("The job was cancelled.", e);
     } catch (RuntimeException e) {
@@ -103,50 +106,51 @@ final class StageRunner<R> {
 
   private List<R> await(JavaFutureAction<List<R>> job)
       throws ExecutionException, InterruptedException {
-    Watch queue = cluster.queueWatch();
-    Wait slots = null;
-    for (int polls = 1; ; polls++) {
+    SlotWait slots =
+        new SlotWait(cluster, seats.size() + " task slots to be free at the same time");
+    while (true) {
       try {
         return job.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
       } catch (TimeoutException stillRunning) {
-        queue.check().run();
+        cluster.queueWatch().check().run();
+        check.run();
         OptionalInt id = stageId(job);
-        checkRanks(id.isPresent() ? cluster.started().tasksOf(id.getAsInt()) : Set.of());
+        if (id.isPresent() && cluster.started().contains(id.getAsInt())) {
+          checkRanks(id.getAsInt());
+        } else {
+          names = Pulses.names(seats, cluster.runningTasks(job.jobIds()));
+          pulses.check(names);
+        }
         // Spark lists no job while it has too few slots for it, and would try for ten minutes.
         boolean waits = id.isEmpty() || lacksSlots(id.getAsInt());
         if (waits && !cluster.stillHas(seats)) {
           return List.of();
         }
-        if (id.isEmpty() || !waits) {
-          slots = null;
-          continue;
-        }
-        String what = seats.size() + " task slots to be free at the same time";
-        slots = slots == null ? queue.start(what) : slots;
-        slots.check();
-        if (polls % POLLS_PER_NOTICE == 0) {
-          LOG.warn(
-              "Waiting for {}. A steady stream of other jobs can keep a barrier stage out.", what);
+        if (id.isPresent() && waits) {
+          slots.check();
+        } else {
+          slots.reset();
         }
       }
     }
   }
 
   /** The stage may never end by itself: its tasks can be frozen, or have caught the failure. */
-  private void checkRanks(Set<StartedStages.Task> running) {
-    ranks = running.isEmpty() ? ranks : running;
+  private void checkRanks(int id) {
+    Map<String, String> running = new TreeMap<>();
+    for (StartedStages.Task task : cluster.started().tasksOf(id)) {
+      running.merge(
+          task.executor(),
+          RankSpec.who(task.partition(), task.executor(), task.host()),
+          BinaryOperator.minBy(Comparator.<String>naturalOrder()));
+    }
+    names = running.isEmpty() ? names : running;
     Optional<Failure> reported = inbox.failure();
     if (reported.isPresent()) {
       throw explain(reported.get());
     }
-    pulses.poll(running);
-    if (!pulses.silentFor(atLeastAFreeze(timeout)).isEmpty()) {
-      throw explain(
-          new Failure(
-              Failure.Kind.TIMEOUT,
-              "The driver timed out after %s waiting for an executor (%s)."
-                  .formatted(Units.duration(timeout), Setting.TIMEOUT)));
-    }
+    pulses.check(running);
+    cluster.started().succeededIn(id).forEach(returned::accept);
   }
 
   /** Returns the barrier stage, which is the job's last. */
@@ -185,21 +189,8 @@ final class StageRunner<R> {
   }
 
   private LockstepException explain(Failure failure) {
-    if (failure.kind() != Failure.Kind.TIMEOUT) {
-      return failure.toException();
-    }
-    pulses.settle(ranks, SHORTEST_FREEZE);
-    StringBuilder message = new StringBuilder(failure.message());
-    for (StartedStages.Task frozen : pulses.silentFor(atLeastAFreeze(timeout.dividedBy(2)))) {
-      cluster.replace(frozen.executor());
-      message.append(
-          " %s does not answer the driver: it is frozen, or cut off. Spark was asked to replace that executor."
-              .formatted(RankSpec.who(frozen.partition(), frozen.executor(), frozen.host())));
-    }
-    return new Failure(failure.kind(), message.toString(), failure.cause()).toException();
-  }
-
-  private static Duration atLeastAFreeze(Duration silence) {
-    return Collections.max(List.of(silence, SHORTEST_FREEZE));
+    return failure.kind() == Failure.Kind.TIMEOUT
+        ? pulses.explain(failure, names)
+        : failure.toException();
   }
 }

@@ -16,10 +16,12 @@ import org.apache.spark.scheduler.TaskInfo;
 final class StartedStages extends SparkListener {
   private final Map<Integer, Set<Task>> running = new ConcurrentHashMap<>();
 
+  private final Map<Integer, Set<Integer>> succeeded = new ConcurrentHashMap<>();
+
   /** In a barrier stage, the partition is the rank. */
-  record Task(int partition, String executor, String host) {
+  record Task(long id, int partition, String executor, String host) {
     static Task of(TaskInfo info) {
-      return new Task(info.index(), info.executorId(), info.host());
+      return new Task(info.taskId(), info.partitionId(), info.executorId(), info.host());
     }
   }
 
@@ -29,6 +31,11 @@ final class StartedStages extends SparkListener {
 
   Set<Task> tasksOf(int stage) {
     return Set.copyOf(running.getOrDefault(stage, Set.of()));
+  }
+
+  /** Returns the partitions of a running stage whose tasks have succeeded. */
+  Set<Integer> succeededIn(int stage) {
+    return Set.copyOf(succeeded.getOrDefault(stage, Set.of()));
   }
 
   @Override
@@ -43,11 +50,17 @@ final class StartedStages extends SparkListener {
     Set<Task> tasks = running.get(event.stageId());
     if (tasks != null) {
       tasks.remove(Task.of(event.taskInfo()));
+      if (event.taskInfo().successful()) {
+        succeeded
+            .computeIfAbsent(event.stageId(), stage -> ConcurrentHashMap.newKeySet())
+            .add(event.taskInfo().partitionId());
+      }
     }
   }
 
   @Override
   public void onStageCompleted(SparkListenerStageCompleted event) {
     running.remove(event.stageInfo().stageId());
+    succeeded.remove(event.stageInfo().stageId());
   }
 }

@@ -15,6 +15,7 @@ import java.util.OptionalInt;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
@@ -40,7 +41,7 @@ public final class Survey {
   public static <R> Map<String, Optional<R>> run(
       SparkContext context, Options options, OptionalInt ranks, Probe<R> probe) {
     Cluster cluster = new Cluster(context, Backends.moveTo("cpu", options));
-    try (Muster muster = cluster.muster()) {
+    try (Muster muster = cluster.muster(UnaryOperator.identity())) {
       muster.await(ranks);
       return ask(context, options, cluster.executors(), probe);
     }

@@ -77,7 +77,9 @@ public final class TaskRank {
     Options options = settings.options();
     Backend backend =
         Backends.select(options, settings.gpusAssigned() || taskGpu() != null, settings.isLocal());
-    return acquire(new Plan(options, backend.name(), Map.of(), Integer.MAX_VALUE, null));
+    return acquire(
+        new Plan(
+            options, backend.name(), settings.gpusAssigned(), Map.of(), Integer.MAX_VALUE, null));
   }
 
   /** Returns this rank's share of its executor's cores. */
@@ -170,7 +172,7 @@ public final class TaskRank {
     String host = env.blockManager().blockManagerId().host();
     List<String> planned = plan.gpus().getOrDefault(env.executorId(), List.of());
     String address = taskGpu();
-    boolean assigned = address != null || settings.gpusAssigned();
+    boolean assigned = address != null || plan.gpusAssigned();
     if (placement.indexOnExecutor() < planned.size()) {
       address = planned.get(placement.indexOnExecutor());
     } else if (address == null && assigned && backend.usesGpus()) {

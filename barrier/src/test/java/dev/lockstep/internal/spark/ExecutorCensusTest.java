@@ -72,7 +72,7 @@ class ExecutorCensusTest {
 
   private static List<LiveExecutor> addedAt(long... times) {
     return LongStream.of(times)
-        .mapToObj(time -> new LiveExecutor("e" + time, "a", 1, List.of(), time))
+        .mapToObj(time -> new LiveExecutor("e" + time, "a", 1, 1, List.of(), time))
         .toList();
   }
 }

@@ -6,16 +6,35 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.Serializer;
 import com.esotericsoftware.kryo.io.Output;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.serializer.KryoRegistrator;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class KryoCodecTest {
   private record Point(int x, String name, List<Point> near) {}
@@ -96,5 +115,82 @@ class KryoCodecTest {
 
   private static Object copy(SparkConf conf, Object value) {
     return new KryoCodec(conf).decode(new KryoCodec(conf).encode(value, 10_000));
+  }
+
+  private record Holder(Object held) {}
+
+  static Stream<Object> collections() {
+    Point point = new Point(1, "a", List.of());
+    List<Point> list = new ArrayList<>(List.of(point, new Point(2, "b", List.of())));
+    Map<Point, Integer> map = new LinkedHashMap<>(Map.of(point, 1));
+    NavigableMap<String, Point> sorted = new TreeMap<>(Comparator.reverseOrder());
+    sorted.putAll(Map.of("a", point, "b", point, "c", point));
+    Map<TimeUnit, Point> byEnum = new EnumMap<>(Map.of(TimeUnit.DAYS, point));
+    Stream<Object> views =
+        Stream.<Map<?, ?>>of(
+                map,
+                sorted,
+                sorted.headMap("a", false),
+                sorted.descendingMap(),
+                byEnum,
+                Map.copyOf(map),
+                new HashMap<>(map),
+                new ConcurrentHashMap<>(map),
+                new ConcurrentSkipListMap<>(sorted),
+                Collections.emptyMap(),
+                Collections.emptyNavigableMap(),
+                Collections.singletonMap(point, 1),
+                Collections.unmodifiableMap(map),
+                Collections.unmodifiableSortedMap(sorted),
+                Collections.unmodifiableNavigableMap(sorted),
+                Collections.synchronizedMap(map),
+                Collections.checkedMap(map, Point.class, Integer.class))
+            .flatMap(each -> Stream.of(each, each.keySet(), each.values(), each.entrySet()));
+    return Stream.concat(
+        views,
+        Stream.of(
+            Collections.nCopies(3, point),
+            Collections.emptyList(),
+            Collections.emptySet(),
+            Collections.singleton(point),
+            Collections.singletonList(point),
+            Collections.unmodifiableCollection(list),
+            Collections.unmodifiableList(list.subList(0, 1)),
+            Collections.unmodifiableNavigableSet(sorted.navigableKeySet()),
+            Collections.synchronizedList(list),
+            Collections.checkedList(list, Point.class),
+            Collections.asLifoQueue(new LinkedList<>(list)),
+            Arrays.asList(list.toArray()),
+            Arrays.asList(1, 2, 3).subList(1, 2),
+            list.subList(1, 2),
+            new LinkedList<>(list).subList(1, 2),
+            new CopyOnWriteArrayList<>(list).subList(0, 1),
+            new ArrayBlockingQueue<>(5, true, list),
+            new ArrayDeque<>(list),
+            EnumSet.of(TimeUnit.DAYS, TimeUnit.HOURS),
+            Map.entry(point, list),
+            sorted.firstEntry()));
+  }
+
+  @ParameterizedTest
+  @MethodSource("collections")
+  void everyCollectionOfTheJdkKeepsItsItemsAndTheirOrder(Object value) {
+    Object copy = ((Holder) copy(new SparkConf(false), new Holder(value))).held();
+    assertThat(copy).hasToString(value.toString());
+    for (Class<?> kind :
+        List.of(List.class, Set.class, NavigableSet.class, Queue.class, Map.class)) {
+      assertThat(kind.isInstance(copy) || !kind.isInstance(value)).as("still a %s", kind).isTrue();
+    }
+    if (value instanceof List || value instanceof Set || value instanceof Map) {
+      assertThat(copy).isEqualTo(value);
+    }
+  }
+
+  @Test
+  void theJdksPrivateClassesNeedNoRegistration() {
+    Map<String, Integer> map = new HashMap<>(Map.of("a", 1));
+    List<Object> values =
+        List.of(Collections.nCopies(2, "a"), map.entrySet(), Collections.synchronizedMap(map));
+    assertThat(copy(STRICT, values)).isEqualTo(values);
   }
 }

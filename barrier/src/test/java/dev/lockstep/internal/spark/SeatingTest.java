@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 
 class SeatingTest {
   static LiveExecutor executor(String id, String host, int slots, String... gpus) {
-    return new LiveExecutor(id, host, slots, List.of(gpus), 0);
+    return new LiveExecutor(id, host, slots, slots, List.of(gpus), 0);
   }
 
   @Test

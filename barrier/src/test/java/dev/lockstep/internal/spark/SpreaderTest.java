@@ -35,7 +35,7 @@ class SpreaderTest {
   void ranksKeepTheSeatsThatAreLeft() {
     Seat second = new Seat("2", "b", "1", true);
     Seating offered = new Seating(List.of(B, second, C), 3, "GPUs", "");
-    assertThat(offered.keeping(List.of(A, B), 2).seats()).containsExactly(C, B);
-    assertThat(offered.keeping(List.of(A, B), 1).seats()).containsExactly(B);
+    assertThat(offered.keeping(List.of(A, B), 2)).containsExactly(C, B);
+    assertThat(offered.keeping(List.of(A, B), 1)).containsExactly(B);
   }
 }

@@ -37,7 +37,7 @@ public final class BlockMover {
       implements Serializable {}
 
   /** What a move left on its target. */
-  public record Moved(Move move, long bytes, boolean spilled) implements Serializable {}
+  public record Moved(Move move, ParcelSize size) implements Serializable {}
 
   public BlockMover(Depot depot, Communicator comm) {
     this.depot = depot;
@@ -54,7 +54,7 @@ public final class BlockMover {
         try {
           if (move.target == move.source) {
             depot.store(move.result, part);
-            results.add(new Moved(move, part.bytes(), part.hasSpilled()));
+            results.add(new Moved(move, part.size()));
           } else {
             send(part, move.target);
           }
@@ -98,7 +98,7 @@ public final class BlockMover {
         blocks.add(intake.reserve(buffers));
       }
       transfer(blocks, view -> comm.receive(view, move.source));
-      return new Moved(move, intake.commit(), intake.hasSpilled());
+      return new Moved(move, intake.commit());
     }
   }
 

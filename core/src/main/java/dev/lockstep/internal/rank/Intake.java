@@ -124,17 +124,12 @@ public final class Intake implements BlockSink, AutoCloseable {
   }
 
   /** Puts what was added in the depot, and returns its size. */
-  public long commit() {
+  public ParcelSize commit() {
     if (conveyor != null) {
       conveyor.drain();
     }
     shelf.accept(parcel);
-    return parcel.bytes();
-  }
-
-  /** Returns whether some of what was added is in host memory. */
-  public boolean hasSpilled() {
-    return parcel.hasSpilled();
+    return parcel.size();
   }
 
   /** Frees what was added, unless it was committed. */

@@ -24,8 +24,11 @@ final class Parcel {
     return blocks.stream().mapToLong(StoredBlock::bytes).sum();
   }
 
-  boolean hasSpilled() {
-    return blocks.stream().anyMatch(StoredBlock::spilled);
+  ParcelSize size() {
+    return new ParcelSize(
+        bytes(),
+        blocks.stream().filter(StoredBlock::spilled).mapToLong(StoredBlock::bytes).sum(),
+        blocks.stream().mapToLong(StoredBlock::bytes).max().orElse(0));
   }
 
   /** Returns the blocks whose middles lie in a range of its bytes, and shares their memory. */

@@ -3,9 +3,11 @@ package dev.lockstep.internal.ml;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Options;
 import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.Warnings;
 import dev.lockstep.internal.learn.Tally;
 import dev.lockstep.internal.spark.DatasetInput;
 import dev.lockstep.internal.spark.Job;
+import dev.lockstep.internal.spark.JobLabel;
 import dev.lockstep.internal.spark.RddInput;
 import dev.lockstep.internal.spark.Residency;
 import java.util.OptionalInt;
@@ -49,7 +51,10 @@ final class Source {
 
   /** Under adaptive execution, the first call runs the query's shuffles. */
   RDD<InternalRow> rows() {
-    return Job.prepare(() -> selected.queryExecution().toRdd());
+    return JobLabel.during(
+        selected.sparkSession().sparkContext(),
+        estimator + ": load",
+        () -> Job.prepare(() -> selected.queryExecution().toRdd()));
   }
 
   Residency<InternalRow, Tally> load() {
@@ -58,10 +63,17 @@ final class Source {
     JavaRDD<InternalRow> input =
         rows.isBarrier() ? rows.toJavaRDD().map(InternalRow::copy) : rows.toJavaRDD();
     try {
-      return Residency.load(
-          new Job<>(new RddInput<>(input), ranks, options),
-          null,
-          new RowReader.Loader(columns, selected.schema().fields()[0].dataType(), tileBytes));
+      Residency<InternalRow, Tally> data =
+          Residency.load(
+              new Job<>(estimator, new RddInput<>(input), ranks, options),
+              null,
+              new RowReader.Loader(columns, selected.schema().fields()[0].dataType(), tileBytes));
+      if (data.lacksGpus()) {
+        Warnings.once(
+            "Lockstep's estimators run on CPUs, since Spark assigned no GPU and none was found. Set spark.executor.resource.gpu.amount, or %s=cpu if this is meant."
+                .formatted(Setting.BACKEND));
+      }
+      return data;
     } catch (LockstepException e) {
       throw e.getCause() instanceof BadRowException bad
           ? new IllegalArgumentException(bad.getMessage(), e)
