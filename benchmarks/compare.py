@@ -151,10 +151,13 @@ def times(rounds: int, program: str, backend: str, arguments: Sequence[str] = ()
         print(f"| {name} | {show(results, name)} |")
 
 
-def fits(backend: str, rows: int, features: int, peer: str, cases: Sequence[str]) -> Figures:
+def fits(
+    backend: str, rows: int, features: int, peer: str, cases: Sequence[str], cap: str = "auto"
+) -> Figures:
     """Fits on all of this host's cores, with a heap that holds the cached rows and MLlib's copy."""
     gigabytes = 8 + rows * features * 8 * (5 if peer == "stock" else 2) // 10**9
     master = ["--master", "local[*]", "--driver-memory", f"{gigabytes}g"]
+    master += ["--conf", f"spark.lockstep.maxDeviceMemory={cap}"]
     later = "3" if rows > ROWS else "5"
     return submit(
         "EstimatorSpeed", backend, 1, master, [str(rows), str(features), later, peer, *cases]
@@ -163,11 +166,21 @@ def fits(backend: str, rows: int, features: int, peer: str, cases: Sequence[str]
 
 def estimators(rounds: int, backend: str, rows: int, features: int, cases: Sequence[str]) -> None:
     results = [fits(backend, rows, features, "stock", cases) for _ in range(rounds)]
-    print("| Estimator | Stock | First fit | Later fit | Faster by |\n|---|---|---|---|---|")
+    print(f"| Estimator | Stock | First fit | Faster by | Later fit | Faster by |\n{'|---' * 6}|")
     for name in cases:
-        cells = [show(results, f"{name}/{kind}") for kind in ("stock", "first", "later")]
-        ratio = median(results, f"{name}/stock") / median(results, f"{name}/later")
-        print(f"| {name} | {' | '.join(cells)} | {ratio:.1f}x |")
+        cells = [show(results, f"{name}/stock")]
+        for fit in (f"{name}/first", f"{name}/later"):
+            ratio = median(results, f"{name}/stock") / median(results, fit)
+            cells += [show(results, fit), f"{ratio:.1f}x"]
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+def spilled(rounds: int) -> None:
+    """Fits whose device holds a fifth of the rows."""
+    results = [fits("nccl", ROWS, FEATURES, "alone", ESTIMATORS, "1g") for _ in range(rounds)]
+    print("| Estimator | Later fit |\n|---|---|")
+    for name in ESTIMATORS:
+        print(f"| {name} | {show(results, f'{name}/later')} |")
 
 
 def with_peak_memory(work: Callable[[], Figures]) -> Figures:
@@ -225,6 +238,7 @@ CASES: dict[str, Callable[[int], None]] = {
     "fits-nccl": lambda n: estimators(n, "nccl", ROWS, FEATURES, ESTIMATORS),
     "fits-iteration": iteration,
     "fits-scaling": scaling,
+    "fits-spilled": spilled,
     "fits-cpu": lambda n: estimators(n, "cpu", ROWS // 10, FEATURES, ESTIMATORS),
     "fits-cpu-small": lambda n: estimators(n, "cpu", 4000, 128, ["logistic"]),
 }

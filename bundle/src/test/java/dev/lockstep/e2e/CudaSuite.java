@@ -13,9 +13,13 @@ import dev.lockstep.Device;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceStream;
 import dev.lockstep.Kernel;
+import dev.lockstep.ResidentBlock;
 import dev.lockstep.Work;
+import dev.lockstep.barrier.BlockLoader;
+import dev.lockstep.barrier.ResidentData;
 import dev.lockstep.testing.Ranks;
 import dev.lockstep.testing.Samples;
+import java.nio.IntBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -148,6 +152,23 @@ class CudaSuite {
             assertThat(cudart.cuCtxDestroy(context)).isZero();
           }
         });
+  }
+
+  @Test
+  void aKernelWritesIntoASpilledBlockThatWasKept() {
+    BlockLoader<Integer> loader = (rows, sink) -> sink.add(IntBuffer.allocate(1 << 20));
+    try (ResidentData data = App.job(1).option("maxDeviceMemory", "1m").load(loader)) {
+      data.run(
+          (comm, shard) -> {
+            List<ResidentBlock> kept = new ArrayList<>();
+            shard.forEachBlock(kept::add);
+            assertThat(shard.isStreamed()).isTrue();
+            Kernel storeLate = comm.device().compile(SOURCE, "storeLate").block(1, 1, 1);
+            storeLate.launch(kept.get(0).buffer(0).address(), 5, 100);
+            return true;
+          });
+      assertThat(data.run(Residents::rows).get(0).subList(0, 2)).containsExactly(5, 0);
+    }
   }
 
   @Test
