@@ -9,6 +9,7 @@ import pyspark
 from pyspark.ml.linalg import Vectors
 
 ROOT = Path(__file__).resolve().parents[2]
+RELEASES = ROOT / "compatibility"
 SPARK_HOME = Path(pyspark.__file__).parent
 SPARK_4 = not pyspark.__version__.startswith("3.")
 PLUGIN = "dev.lockstep.plugin.LockstepPlugin"
