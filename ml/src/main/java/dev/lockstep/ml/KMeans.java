@@ -4,6 +4,7 @@ import dev.lockstep.internal.ml.EstimatorReader;
 import dev.lockstep.internal.ml.Grid;
 import dev.lockstep.internal.ml.KMeansTrainer;
 import dev.lockstep.internal.ml.RankParams;
+import dev.lockstep.internal.ml.StockClass;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamMap;
@@ -25,8 +26,11 @@ public class KMeans extends org.apache.spark.ml.clustering.KMeans {
   }
 
   /** Makes one with this id. */
+  @SuppressWarnings("this-escape") // Spark's constructors set their defaults in the same way.
   public KMeans(String uid) {
     super(uid);
+    // Spark's default is the hash of the class's name, which a change of import must not change.
+    setDefault(seed(), (long) StockClass.of(getClass()).getName().hashCode());
   }
 
   /** Loads one that was saved, also by the stock class. */
