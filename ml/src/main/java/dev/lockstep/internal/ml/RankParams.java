@@ -2,6 +2,7 @@ package dev.lockstep.internal.ml;
 
 import dev.lockstep.internal.Options;
 import java.util.Arrays;
+import java.util.List;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.apache.spark.ml.param.IntParam;
@@ -14,19 +15,23 @@ import org.apache.spark.ml.param.StringArrayParam;
  * of those. Parameters are equal by owner and name, so these need no fields.
  */
 public final class RankParams {
+  private static final String RANKS = "ranks";
+  private static final String OPTIONS = "options";
+  static final List<String> NAMES = List.of(RANKS, OPTIONS);
+
   private RankParams() {}
 
   public static IntParam ranks(Params owner) {
     return new IntParam(
         owner.uid(),
-        "ranks",
+        RANKS,
         "the number of ranks (>= 0); 0 takes one for each executor GPU, or on the CPU backend for"
             + " each executor",
         ParamValidators.gtEq(0));
   }
 
   public static StringArrayParam options(Params owner) {
-    return new StringArrayParam(owner, "options", "Lockstep's options, each as key=value");
+    return new StringArrayParam(owner, OPTIONS, "Lockstep's options, each as key=value");
   }
 
   public static int getRanks(Params owner) {
