@@ -12,8 +12,9 @@ from pyspark.ml.wrapper import JavaEstimator, JavaTransformer, JavaWrapper
 from pyspark.sql import DataFrame
 from pyspark.sql.utils import is_remote
 
+from lockstep._call_site import call_site
 from lockstep._grid import SharedLoad
-from lockstep._session import has_lockstep
+from lockstep._session import require_lockstep
 
 JAVA_PACKAGE = "dev.lockstep.ml"
 
@@ -98,14 +99,22 @@ class OnRanks(JavaEstimator[M]):
     @staticmethod
     def _new_java_obj(java_class: str, *args: Any) -> Any:
         """PySpark's constructors name their Java class here, and nowhere else."""
-        if not is_remote() and not has_lockstep(_jvm()):
-            raise RuntimeError(
-                "This Spark session lacks Lockstep's jar. Start it with "
-                "lockstep.configure(SparkSession.builder).getOrCreate()."
-            )
+        if not is_remote():
+            require_lockstep(_jvm())
         return JavaWrapper._new_java_obj(f"{JAVA_PACKAGE}.{java_class.rsplit('.', 1)[1]}", *args)
 
+    def _transfer_params_from_java(self) -> None:
+        """Keeps a saved default seed, which PySpark's load replaces with that of this process."""
+        super()._transfer_params_from_java()
+        if self.hasParam("seed"):
+            saved: Any = self._java_obj
+            self._setDefault(seed=saved.getDefault(saved.seed()).get())
+
     def _fit_java(self, dataset: DataFrame) -> Any:
+        with call_site(dataset.sparkSession.sparkContext, "fit"):
+            return self._fit_in_jvm(dataset)
+
+    def _fit_in_jvm(self, dataset: DataFrame) -> Any:
         if self._grid is None and not _is_in_fold():
             return super()._fit_java(dataset)
         self._transfer_params_to_java()

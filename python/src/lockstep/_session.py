@@ -72,6 +72,14 @@ def has_lockstep(jvm: Any) -> bool:
     return _plugin_url(jvm) is not None
 
 
+def require_lockstep(jvm: Any) -> None:
+    if not has_lockstep(jvm):
+        raise RuntimeError(
+            "This Spark session lacks Lockstep's jar. Start it with "
+            "lockstep.configure(SparkSession.builder).getOrCreate()."
+        )
+
+
 def _add_jar(builder: SparkSession.Builder, outer: dict[str, str], ours: str, jvm: Any) -> None:
     settings = {**outer, **builder._options}
     jars = _appended(settings.get("spark.jars"), ours)

@@ -1,0 +1,17 @@
+"""`pyspark.ml.feature`, with Lockstep's `PCA` in place of PySpark's."""
+
+from typing import TYPE_CHECKING
+
+from pyspark.ml import feature as _stock
+
+from lockstep._estimator import OnRanks
+from lockstep._modules import add_stock_names
+
+
+class PCA(OnRanks[_stock.PCAModel], _stock.PCA):
+    """`pyspark.ml.feature.PCA`, fitted on the executors' GPUs."""
+
+
+add_stock_names(globals(), _stock)
+if TYPE_CHECKING:  # For mypy, which keeps the first meaning of a name.
+    from pyspark.ml.feature import *  # type: ignore[assignment]  # noqa: F403

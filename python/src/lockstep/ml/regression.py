@@ -1,0 +1,17 @@
+"""`pyspark.ml.regression`, with Lockstep's `LinearRegression` in place of PySpark's."""
+
+from typing import TYPE_CHECKING
+
+from pyspark.ml import regression as _stock
+
+from lockstep._estimator import OnRanks
+from lockstep._modules import add_stock_names
+
+
+class LinearRegression(OnRanks[_stock.LinearRegressionModel], _stock.LinearRegression):
+    """`pyspark.ml.regression.LinearRegression`, fitted on the executors' GPUs."""
+
+
+add_stock_names(globals(), _stock)
+if TYPE_CHECKING:  # For mypy, which keeps the first meaning of a name.
+    from pyspark.ml.regression import *  # type: ignore[assignment]  # noqa: F403

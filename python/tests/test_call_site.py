@@ -1,0 +1,61 @@
+"""The call site that Spark has for a fit's jobs."""
+
+import sys
+
+import pytest
+from pyspark.ml import Pipeline
+from pyspark.ml.classification import OneVsRest
+from pyspark.ml.evaluation import MulticlassClassificationEvaluator
+from pyspark.ml.tuning import TrainValidationSplit
+from support import frame
+
+from lockstep.ml import LogisticRegression
+
+KEYS = ["callSite.short", "callSite.long"]
+
+
+def validator(estimator):
+    evaluator = MulticlassClassificationEvaluator()
+    return TrainValidationSplit(estimator=estimator, estimatorParamMaps=[{}], evaluator=evaluator)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda ours: ours,
+        validator,
+        lambda ours: validator(Pipeline(stages=[OneVsRest(classifier=ours)])),
+    ],
+)
+def test_each_fit_has_the_users_line(spark, monkeypatch, wrap):
+    context = spark.sparkContext
+    sites = []
+    fit = LogisticRegression._fit_in_jvm
+
+    def note_and_fit(estimator, dataset):
+        site = context._jsc.sc().getCallSite()
+        sites.append((site.shortForm(), site.longForm().splitlines()[0]))
+        return fit(estimator, dataset)
+
+    monkeypatch.setattr(LogisticRegression, "_fit_in_jvm", note_and_fit)
+    estimator = wrap(LogisticRegression(maxIter=1))
+
+    place = f"{__file__}:{sys._getframe().f_lineno + 1}"
+    estimator.fit(frame(spark, 40))
+
+    assert set(sites) == {(f"fit at {place}", f"test_each_fit_has_the_users_line({place})")}
+    assert [context.getLocalProperty(key) for key in KEYS] == [None, None]
+
+
+def test_the_call_site_from_before_is_restored_after_a_failure(spark):
+    context = spark.sparkContext
+    data = frame(spark, 40)
+    for key in KEYS:
+        context.setLocalProperty(key, f"my {key}")
+    try:
+        with pytest.raises(Exception, match="missing"):
+            LogisticRegression(featuresCol="missing").fit(data)
+
+        assert [context.getLocalProperty(key) for key in KEYS] == [f"my {key}" for key in KEYS]
+    finally:
+        context._jsc.clearCallSite()
