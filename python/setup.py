@@ -1,6 +1,5 @@
 """Puts the jars and the discovery script in the wheel, and has Maven build the jars if need be."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -26,10 +25,7 @@ def build_jars() -> None:
     if maven is None:
         raise SystemExit("Building Lockstep's jars needs Maven and a JDK 17. Put mvn on the PATH.")
     flags = ["-q", "-B", "-DskipTests", "-Dspotless.check.skip"]
-    # Maven resets the terminal's colours as it ends, even in batch mode.
-    env = {**os.environ, "MAVEN_OPTS": f"{os.environ.get('MAVEN_OPTS', '')} -Djansi.noreset=true"}
-    command = [maven, *flags, "-pl", "cuda12", "-am", "package"]
-    subprocess.run(command, cwd=ROOT, env=env, check=True)
+    subprocess.run([maven, *flags, "-pl", "cuda12", "-am", "package"], cwd=ROOT, check=True)
 
 
 class BuildWithJars(build_py):  # type: ignore[misc]

@@ -23,6 +23,7 @@ POM = """<project><modelVersion>4.0.0</modelVersion><groupId>test</groupId><vers
 def test_a_build_prints_no_colour_codes(tmp_path, command, after_maven):
     (tmp_path / command[1]).parent.mkdir()
     shutil.copy(ROOT / command[1], tmp_path / command[1])
+    shutil.copytree(ROOT / ".mvn", tmp_path / ".mvn")
     (tmp_path / "setup.cfg").write_text("[options]\npackages = bundle\n")
     modules = ["bundle", "cuda12"]
     listed = "".join(f"<module>{name}</module>" for name in modules)

@@ -41,6 +41,7 @@ class CpuClusterIT {
             StockComparisonSuite.class,
             AwkwardInputSuite.class,
             EstimatorApiSuite.class,
+            SavedEstimatorsSuite.class,
             ResidentFaultSuite.class);
   }
 
@@ -64,7 +65,11 @@ class CpuClusterIT {
             .conf("spark.kryo.registrationRequired", "true")
             .conf("spark.kryo.classesToRegister", ObjectContract.Stats.class.getName())
             .run(
-                ContractSuite.class, JobSuite.class, EstimatorApiSuite.class, LocalModeSuite.class);
+                ContractSuite.class,
+                JobSuite.class,
+                EstimatorApiSuite.class,
+                SavedEstimatorsSuite.class,
+                LocalModeSuite.class);
     assertThat(done.driverLog().lines().filter(line -> line.contains("first job")))
         .singleElement()
         .asString()

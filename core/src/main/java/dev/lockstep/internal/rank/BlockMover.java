@@ -10,10 +10,11 @@ import java.io.Serializable;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
 /** Copies resident blocks between the ranks of one task's communicator. Not thread safe. */
+@SuppressWarnings("EnumOrdinal") // Both ranks run the same jar.
 public final class BlockMover {
   private static final int BLOCKS_PER_GROUP = 256;
 
@@ -72,7 +73,7 @@ public final class BlockMover {
     LongStream.Builder layouts = LongStream.builder();
     for (StoredBlock block : part.blocks()) {
       layouts.add(block.buffers().size());
-      block.buffers().forEach(buffer -> layouts.add(codeOf(buffer.type())).add(buffer.count()));
+      block.buffers().forEach(buffer -> layouts.add(buffer.type().ordinal()).add(buffer.count()));
     }
     long[] words = layouts.build().toArray();
     for (long[] message : List.of(new long[] {words.length}, words)) {
@@ -110,21 +111,17 @@ public final class BlockMover {
   }
 
   /** Returns once nothing uses the blocks, also after a failure. */
-  private void transfer(List<StoredBlock> blocks, Function<DeviceView, Work> call) {
+  private void transfer(List<StoredBlock> blocks, Consumer<DeviceView> call) {
     for (int from = 0; from < blocks.size(); from += BLOCKS_PER_GROUP) {
       List<OwnedView> views =
           blocks.subList(from, Math.min(blocks.size(), from + BLOCKS_PER_GROUP)).stream()
               .map(device.buffers()::adopt)
               .toList();
       try {
-        comm.group(() -> views.forEach(call::apply)).await();
+        comm.group(() -> views.forEach(call)).await();
       } finally {
         Cleanup.all(views.stream().<Runnable>map(view -> view::close).toList());
       }
     }
-  }
-
-  private static int codeOf(ElementType type) {
-    return List.of(ElementType.values()).indexOf(type);
   }
 }
