@@ -2,7 +2,7 @@ package dev.lockstep;
 
 /**
  * The buffers of one call of {@link BlockSink#add}. What a run writes into them stays for later
- * runs, until the loss of an executor has the partition loaded again.
+ * runs, unless its rank moves to another executor, where the partition is loaded again.
  */
 public interface ResidentBlock {
   /** Returns the partition whose loader added it. */

@@ -9,9 +9,7 @@ import java.util.Iterator;
 public interface BlockLoader<T> extends Serializable {
   /**
    * Reads the rows and adds blocks. It may run more than once for a partition, and only one run's
-   * blocks count. Where partitions are fewer than ranks and its blocks too large to spread, it gets
-   * a partition in parts. An {@link IllegalArgumentException} ends the job; Spark retries any
-   * other.
+   * blocks count. An {@link IllegalArgumentException} ends the job; Spark retries any other.
    */
   void load(Iterator<T> rows, BlockSink sink) throws Exception;
 }

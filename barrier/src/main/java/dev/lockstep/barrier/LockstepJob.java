@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.CtaPolicy;
 import dev.lockstep.internal.spark.Job;
+import dev.lockstep.internal.spark.PartitionLoader;
 import dev.lockstep.internal.spark.Residency;
 import dev.lockstep.internal.spark.ScalaBridge;
 import dev.lockstep.internal.spark.ScalaJob;
-import dev.lockstep.internal.spark.UsersLoader;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.api.java.JavaRDD;
@@ -105,6 +105,6 @@ public final class LockstepJob<T> {
 
   private ResidentData resident(@Nullable RowKey<T> key, BlockLoader<T> loader) {
     requireNonNull(loader, "The loader is null.");
-    return new ResidentData(Residency.load(job, key, new UsersLoader<>(loader)));
+    return new ResidentData(Residency.load(job, key, new PartitionLoader.OfUser<>(loader)));
   }
 }

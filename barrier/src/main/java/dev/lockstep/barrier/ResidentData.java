@@ -46,7 +46,8 @@ public final class ResidentData implements AutoCloseable {
 
   /**
    * The same, over this data and then the others, which must have as many ranks. Data that was
-   * loaded by key has equal keys on the same rank.
+   * loaded by key has equal keys on the same rank, and other data that has as many partitions as
+   * this has partitions of one number there.
    */
   public <R> List<R> runWith(List<ResidentData> others, ShardFunction<List<Shard>, R> function) {
     requireNonNull(function, "The function is null.");

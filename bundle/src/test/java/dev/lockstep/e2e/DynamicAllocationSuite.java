@@ -89,4 +89,17 @@ class DynamicAllocationSuite {
       Residents.assertEachOnce(data.run(Residents::rows), 6);
     }
   }
+
+  @Test
+  void aProfileOfTaskResourcesAloneHasItsOwnExecutorsToo() {
+    ResourceProfile profile =
+        new ResourceProfileBuilder().require(new TaskResourceRequests().cpus(2)).build();
+    try (ResidentData data =
+        Lockstep.on(App.numbers(6, 3).withResources(profile))
+            .ranks(1)
+            .option("queueTimeout", "20s")
+            .load(Residents::load)) {
+      Residents.assertEachOnce(data.run(Residents::rows), 6);
+    }
+  }
 }

@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.util.LongAccumulator;
@@ -213,6 +215,22 @@ class JobSuite {
         .containsOnly(List.of(Summary.of(0), Summary.of(1)));
     assertThat(App.job(1).<Tuple2<Object, Object>>run((comm, rows) -> new Tuple2<>(null, "b")))
         .containsExactly(new Tuple2<>(null, "b"));
+  }
+
+  @Test
+  void aResultOfTheUsersClassReachesAThreadThatLacksTheUsersJars() {
+    assumeFalse(App.SPARK.getConf().getBoolean("spark.kryo.registrationRequired", false));
+    Executor plain =
+        body -> {
+          Thread thread = new Thread(body);
+          thread.setContextClassLoader(ClassLoader.getSystemClassLoader());
+          thread.start();
+        };
+    assertThat(
+            CompletableFuture.supplyAsync(
+                    () -> App.job(1).run((comm, rows) -> Summary.of(0)), plain)
+                .join())
+        .containsExactly(Summary.of(0));
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.lockstep.DeviceView;
 import dev.lockstep.LockstepException;
@@ -161,23 +162,50 @@ class ResidentSuite {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void onePartitionIsSpreadOverTheRanksWhateverItsBlocks(boolean oneBlock) {
-    BlockLoader<Integer> loader =
+  @Test
+  void onePartitionIsReadOnceAndSpreadOverTheRanks() {
+    LongAccumulator loads = App.SPARK.sc().longAccumulator();
+    BlockLoader<Integer> counted =
         (rows, sink) -> {
-          List<Integer> all = Probes.rows(null, rows);
-          for (int from = 0, size = oneBlock ? all.size() : 16; from < all.size(); from += size) {
-            sink.add(
-                IntBuffer.wrap(all.subList(from, from + size).stream().mapToInt(x -> x).toArray()));
-          }
+          loads.add(1);
+          Residents.load(rows, sink);
         };
-    try (ResidentData data = Lockstep.on(App.numbers(1024, 1)).load(loader)) {
+    try (ResidentData data = Lockstep.on(App.numbers(600, 1)).load(counted)) {
       List<List<Integer>> byRank = data.run(Residents::rows);
-      Residents.assertEachOnce(byRank, 1024);
+      Residents.assertEachOnce(byRank, 600);
       assertThat(byRank)
-          .allSatisfy(rows -> assertThat(rows).isSorted().hasSize(1024 / data.ranks()));
-      assertThat(Residents.bytes()).isEqualTo(data.bytes()).isEqualTo(4096);
+          .allSatisfy(rows -> assertThat(rows).isSorted().hasSize(600 / data.ranks()));
+      assertThat(Residents.bytes()).isEqualTo(data.bytes());
+      assertThat(loads.value()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void oneBlockStaysWholeWithAWarningOfTheEmptyRank() {
+    assumeTrue(App.defaultRanks() > 1);
+    try (Log log = new Log();
+        ResidentData data = Lockstep.on(App.numbers(1, 1)).load(Residents::load)) {
+      Residents.assertEachOnce(data.run(Residents::rows), 1);
+      assertThat(log.linesWith("Add smaller blocks")).hasSize(1);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 8})
+  void dataSetsThatRunTogetherHaveEachPartitionWholeOnOneRank(int partitions) {
+    JavaRDD<Integer> all = App.numbers(400, partitions);
+    JavaRDD<Integer> some = all.filter(row -> row / 50 % 2 == 0 || row % 50 == 0);
+    try (ResidentData even = Lockstep.on(all).load(Residents::load);
+        ResidentData uneven = Lockstep.on(some).load(Residents::load)) {
+      List<List<Integer>> paired =
+          uneven.runWith(
+              List.of(even),
+              (comm, shards) -> {
+                List<Integer> rows = Residents.rows(comm, shards.get(1));
+                assertThat(rows).isSorted().containsAll(Residents.rows(comm, shards.get(0)));
+                return rows;
+              });
+      Residents.assertEachOnce(paired, 400);
     }
   }
 

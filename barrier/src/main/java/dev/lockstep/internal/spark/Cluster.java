@@ -271,7 +271,8 @@ final class Cluster {
    * Sets a loading stage's resources, and returns by executor how many of its tasks fit at once.
    */
   Map<String, Integer> prepareToLoad(RDD<?> stage) {
-    if (Lineage.executorProfile(stage).filter(other -> other.id() != profileId()).isPresent()) {
+    if (isDynamic()
+        && Lineage.executorProfile(stage).filter(other -> other.id() != profileId()).isPresent()) {
       throw new IllegalArgumentException(
           "The input's resource profile has executors without GPUs, which cannot load it."
               + " Repartition it first, or give the profile GPUs.");

@@ -1,14 +1,17 @@
 package dev.lockstep.internal.spark;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.internal.rank.BlockMover;
+import dev.lockstep.internal.rank.Depot;
 import java.io.Serializable;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The copies of one data set that count, by partition. Not thread safe. */
 final class Copies<S extends Serializable> {
@@ -38,10 +41,6 @@ final class Copies<S extends Serializable> {
     byPartition.put(copy.partition(), List.of(copy));
   }
 
-  void remove(int partition) {
-    byPartition.remove(partition);
-  }
-
   void clear() {
     byPartition.clear();
   }
@@ -56,27 +55,33 @@ final class Copies<S extends Serializable> {
             pieces.stream().map(copy -> copy.at(homeOf.apply(copy).orElseThrow())).toList());
   }
 
-  /** Puts the results of moves in the place of their originals. */
-  void replace(List<BlockMover.Moved> results, List<Seat> seats) {
-    results.stream()
-        .collect(Collectors.groupingBy(result -> result.move().partition()))
-        .forEach(
-            (partition, pieces) -> {
-              S summary = requireNonNull(byPartition.get(partition)).get(0).summary();
-              byPartition.put(
-                  partition,
-                  pieces.stream()
-                      .map(
-                          piece ->
-                              new Copy<>(
-                                  partition,
-                                  seats.get(piece.move().target()),
-                                  piece.move().result().round(),
-                                  piece.move().result().attempt(),
-                                  piece.size(),
-                                  pieces.size() == 1,
-                                  summary))
-                      .toList());
-            });
+  /** Puts the results of moves in the place of their originals, and so keeps the blocks' order. */
+  void replace(long data, List<BlockMover.Moved> results, List<Seat> seats) {
+    Map<Depot.Ticket, List<BlockMover.Moved>> byOriginal =
+        results.stream()
+            .sorted(Comparator.comparingLong(result -> result.move().from()))
+            .collect(Collectors.groupingBy(result -> result.move().original()));
+    byPartition.replaceAll(
+        (partition, pieces) ->
+            pieces.stream()
+                .flatMap(copy -> after(copy, byOriginal.get(copy.ticket(data)), seats))
+                .toList());
+  }
+
+  private Stream<Copy<S>> after(
+      Copy<S> copy, @Nullable List<BlockMover.Moved> results, List<Seat> seats) {
+    return results == null
+        ? Stream.of(copy)
+        : results.stream()
+            .map(
+                result ->
+                    new Copy<>(
+                        copy.partition(),
+                        seats.get(result.move().target()),
+                        result.move().result().round(),
+                        result.move().result().attempt(),
+                        result.size(),
+                        copy.whole() && results.size() == 1,
+                        copy.summary()));
   }
 }

@@ -21,8 +21,12 @@ final class KryoCodec implements ObjectCodec {
 
   /** Takes the calling thread's class loader, which on a task's thread has the user's jars. */
   KryoCodec(SparkConf conf) {
+    this(conf, Thread.currentThread().getContextClassLoader());
+  }
+
+  KryoCodec(SparkConf conf, ClassLoader loader) {
     this.conf = conf;
-    this.loader = Thread.currentThread().getContextClassLoader();
+    this.loader = loader;
   }
 
   @Override

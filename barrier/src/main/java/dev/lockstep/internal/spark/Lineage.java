@@ -41,11 +41,11 @@ public final class Lineage {
     return stageOf(last).stream().anyMatch(rdd -> rdd.getResourceProfile() != null);
   }
 
-  /** Returns the nearest resource profile that has executors of its own. */
+  /** Returns the nearest resource profile. Under dynamic allocation each has its own executors. */
   static Optional<ResourceProfile> executorProfile(RDD<?> last) {
     return stageOf(last).stream()
         .flatMap(rdd -> Stream.ofNullable(rdd.getResourceProfile()))
-        .filter(profile -> profile.id() != 0 && !profile.executorResources().isEmpty())
+        .filter(profile -> profile.id() != 0)
         .findFirst();
   }
 

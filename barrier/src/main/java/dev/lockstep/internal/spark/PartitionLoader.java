@@ -1,9 +1,9 @@
 package dev.lockstep.internal.spark;
 
 import dev.lockstep.BlockSink;
+import dev.lockstep.barrier.BlockLoader;
 import java.io.Serializable;
 import java.util.Iterator;
-import java.util.Optional;
 
 /** A loader that also tells the driver something small about its partition. */
 public interface PartitionLoader<T, S extends Serializable> extends Serializable {
@@ -14,12 +14,17 @@ public interface PartitionLoader<T, S extends Serializable> extends Serializable
     return false;
   }
 
-  /**
-   * Returns a loader that makes at least that many blocks of a partition, if there can be one.
-   *
-   * @param summary what this loader said of the partition
-   */
-  default Optional<PartitionLoader<T, S>> inParts(int partition, S summary, int parts) {
-    return Optional.empty();
+  /** A user's loader, which says nothing, and may count on a partition's blocks being together. */
+  record OfUser<T>(BlockLoader<T> loader) implements PartitionLoader<T, Boolean> {
+    @Override
+    public Boolean load(Iterator<T> rows, BlockSink sink) throws Exception {
+      loader.load(rows, sink);
+      return true;
+    }
+
+    @Override
+    public boolean prefersWholePartitions() {
+      return true;
+    }
   }
 }

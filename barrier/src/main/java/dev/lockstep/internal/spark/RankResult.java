@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.commons.lang3.ClassUtils;
+import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.serializer.JavaSerializer;
 import org.apache.spark.serializer.KryoSerializer;
@@ -46,16 +47,22 @@ final class RankResult {
   }
 
   @SuppressWarnings("unchecked") // The parts are packed as a list.
-  static @Nullable Object unpack(@Nullable Object packed, SparkEnv env) {
+  static @Nullable Object unpack(@Nullable Object packed, SparkContext context) {
+    SparkEnv env = context.env();
     if (!(packed instanceof Tuple2<?, ?> pair) || !isStock(env)) {
       return packed;
     }
+    // As Spark's own threads do. The caller may be one of a pool that knows none of the user's
+    // jars.
+    ClassLoader loader =
+        context.dagScheduler().eventProcessLoop().eventThread().getContextClassLoader();
     Object byKryo =
-        pair._2() instanceof byte[] bytes ? new KryoCodec(env.conf()).decode(bytes) : List.of();
+        pair._2() instanceof byte[] bytes
+            ? new KryoCodec(env.conf(), loader).decode(bytes)
+            : List.of();
     try {
       return pair._1() instanceof byte[] bytes
-          ? new MixedStream(bytes, (List<Object>) requireNonNull(byKryo))
-              .read(Thread.currentThread().getContextClassLoader())
+          ? new MixedStream(bytes, (List<Object>) requireNonNull(byKryo)).read(loader)
           : byKryo;
     } catch (IOException | ClassNotFoundException e) {
       throw new LockstepException("Cannot read a rank's result: " + e, e);

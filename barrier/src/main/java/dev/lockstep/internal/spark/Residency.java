@@ -54,7 +54,7 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
   private final Release release;
   private final Cleaner.Cleanable cleanable;
   private final Copies<S> copies = new Copies<>();
-  private PartitionLoader<T, S> loader;
+  private final PartitionLoader<T, S> loader;
   private @Nullable RDD<T> rows;
   private int round;
   private long shuffleEpoch;
@@ -176,15 +176,15 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
 
           @Override
           public List<R> play(List<Seat> booked, Run.Stage<R> stage) {
-            List<Manifest> manifests = new ArrayList<>();
-            for (Residency<?, ?> data : all) {
-              synchronized (data) {
-                if (!data.settle(booked, stage)) {
-                  return List.of();
-                }
-                manifests.add(Manifest.of(data.release.data, booked, data.copies.all()));
-              }
+            if (!all.stream().allMatch(data -> data.settle(booked, stage))) {
+              return List.of();
             }
+            List<Seat> layout = layout();
+            if (others.stream().anyMatch(other -> other.layout().size() == layout.size())
+                && !all.stream().allMatch(data -> data.align(layout, stage))) {
+              return List.of();
+            }
+            List<Manifest> manifests = all.stream().map(Residency::manifest).toList();
             return stage.runOnSeats(
                 new ShardTask<>(booked, manifests, function.apply(summaries())));
           }
@@ -219,12 +219,14 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     loadMissing(source, stage);
     if (!balanced && key == null && source.partitioner().isEmpty()) {
       boolean maySplit = !loader.prefersWholePartitions() || source.getNumPartitions() < ranks();
-      if (maySplit && dropLargeBlocks(source)) {
-        loadMissing(source, stage);
+      try {
+        if (!move(Balancer.plan(copies.all(), seats, maySplit), stage)) {
+          return false;
+        }
+      } catch (OutOfDeviceMemoryException e) {
+        LOG.warn("{}: the ranks stay uneven, for lack of room: {}", name, e.getMessage());
       }
-      if (!move(Balancer.plan(copies.all(), seats, maySplit), stage)) {
-        return false;
-      }
+      warnOfEmptyRanks();
     }
     balanced = true;
     if (!loggedSpill && spilledBytes() > 0) {
@@ -238,6 +240,15 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
           Setting.MAX_DEVICE_MEMORY);
     }
     return true;
+  }
+
+  /** Returns by partition the seat of its first block. */
+  private synchronized List<Seat> layout() {
+    return copies.firsts().stream().map(Copy::seat).toList();
+  }
+
+  private synchronized Manifest manifest() {
+    return Manifest.of(release.data, seats, copies.all());
   }
 
   private long spilledBytes() {
@@ -254,7 +265,7 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     Wait stalled = null;
     while (copies.size() < byPartition.size()) {
       int before = copies.size();
-      loadRound(source, byPartition, failures, stalled != null, stage);
+      loadRound(source, byPartition, failures, stalled != null && before > 0, stage);
       cluster.checkStillHas(seats);
       if (copies.size() > before || stalled == null) {
         stalled = stage.queueWatch().start("the ranks' executors to have a free task slot");
@@ -264,25 +275,38 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     }
   }
 
-  /**
-   * Forgets the partitions whose blocks are too large to spread evenly, and has the loader make
-   * smaller ones of them. Returns whether there were any.
-   */
-  private boolean dropLargeBlocks(RDD<T> source) {
-    int before = copies.size();
-    double limit = (Balancer.SLACK - 1) * bytes / ranks();
-    for (Copy<S> copy : copies.firsts()) {
-      if (copy.size().largestBlock() > limit) {
-        int parts = (int) Math.ceil(copy.bytes() / limit);
-        Optional<PartitionLoader<T, S>> finer =
-            loader.inParts(copy.partition(), copy.summary(), parts);
-        if (finer.isPresent()) {
-          loader = finer.get();
-          copies.remove(copy.partition());
-        }
-      }
+  private void warnOfEmptyRanks() {
+    long filled =
+        copies.all().stream().filter(copy -> copy.bytes() > 0).map(Copy::seat).distinct().count();
+    if (filled < ranks() && bytes > 0 && loader.prefersWholePartitions()) {
+      LOG.warn(
+          "{}: only {} of {} ranks have data, since a block cannot be split. Add smaller blocks, or"
+              + " repartition the input.",
+          name,
+          filled,
+          ranks());
     }
-    return forgot(before, source);
+  }
+
+  /**
+   * Puts partitions of one number on one rank, since data sets from one input may be used in pairs.
+   * Returns false if the ranks could not have their seats.
+   */
+  private synchronized boolean align(List<Seat> byPartition, Run.Stage<?> stage) {
+    return key != null
+        || copies.size() != byPartition.size()
+        || move(
+            copies.all().stream()
+                .filter(copy -> !copy.seat().equals(byPartition.get(copy.partition())))
+                .map(
+                    copy ->
+                        new Balancer.Piece(
+                            copy,
+                            0,
+                            Long.MAX_VALUE,
+                            seats.indexOf(byPartition.get(copy.partition()))))
+                .toList(),
+            stage);
   }
 
   /** Returns false if the ranks could not have their seats. */
@@ -310,15 +334,12 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
               new ShardTask<>(
                   seats, List.of(), new MoveTask(release.data, plan, cluster.options())));
       copies.replace(
+          release.data,
           byRank.stream()
               .flatMap(moved -> Bytes.<ArrayList<BlockMover.Moved>>read(moved).stream())
               .toList(),
           seats);
       return !byRank.isEmpty();
-    } catch (OutOfDeviceMemoryException e) {
-      LOG.warn(
-          "{}: the ranks stay uneven, for lack of room to move data: {}", name, e.getMessage());
-      return true;
     } finally {
       sweep(true);
     }
@@ -346,9 +367,14 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
           Job.prepare(
               () -> key == null ? input.whole() : KeyedRows.of(input.whole(), key, wanted.size()));
     }
+    List<Seat> earlier = seats;
     seats = wanted;
-    copies.reseat(this::homeOf);
-    if (forgot(before, rows)) {
+    copies.reseat(copy -> homeOf(copy, earlier.indexOf(copy.seat())));
+    if (copies.size() < before) {
+      if (isIndeterminate(rows)) {
+        copies.clear();
+      }
+      sweep(true);
       LOG.warn(
           "{}: {} partition(s) are loaded again, as their ranks have moved. What runs wrote into"
               + " them is gone.",
@@ -358,26 +384,16 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     return rows;
   }
 
-  /** Frees the copies that have been forgotten since there were so many, and says if any were. */
-  private boolean forgot(int before, RDD<T> source) {
-    if (copies.size() == before) {
-      return false;
-    }
-    if (isIndeterminate(source)) {
-      copies.clear();
-    }
-    sweep(true);
-    return true;
-  }
-
-  /** Returns the seat that can use a copy where it is. */
-  private Optional<Seat> homeOf(Copy<S> copy) {
+  /** Returns the seat that can use a copy where it is. {@code rank} had it before. */
+  private Optional<Seat> homeOf(Copy<S> copy, int rank) {
     List<Seat> allowed = key == null ? seats : List.of(seats.get(copy.partition() % ranks()));
-    return allowed.contains(copy.seat())
-        ? Optional.of(copy.seat())
-        : allowed.stream()
-            .filter(seat -> copy.whole() && copy.seat().sharesMemoryWith(seat))
-            .findFirst();
+    // Two pieces of a partition must not meet on a rank, with a gap between them.
+    Stream<Seat> others =
+        Stream.concat(
+            seats.stream().skip(rank).limit(1), allowed.stream().filter(seat -> copy.whole()));
+    return Stream.concat(Stream.of(copy.seat()), others)
+        .filter(seat -> allowed.contains(seat) && copy.seat().sharesMemoryWith(seat))
+        .findFirst();
   }
 
   /** Computed again, such partitions may trade rows with those that were kept. */
@@ -409,7 +425,7 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
             cluster.options(),
             cluster.backend(),
             cluster.gpusAssigned());
-    boolean adds = paced || copies.size() > 0;
+    boolean adds = copies.size() > 0;
     try {
       new LoadJob<>(cluster, source, next, loader)
           .run(missing, paced, stage::checkCancelled, outcome -> take(outcome, failures));

@@ -286,7 +286,7 @@ final class Run<R> {
                   inbox,
                   queued::check)
               .collect().stream()
-                  .map(result -> (V) RankResult.unpack(result, cluster.context().env()))
+                  .map(result -> (V) RankResult.unpack(result, cluster.context()))
                   .toList();
         } finally {
           checkpoint = inbox.checkpoint().orElse(checkpoint);

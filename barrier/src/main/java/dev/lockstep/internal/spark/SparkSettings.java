@@ -37,7 +37,10 @@ public record SparkSettings(SparkConf conf) {
 
   /** Returns the settings as they are for the executors and tasks of a resource profile. */
   SparkSettings under(ResourceProfile profile) {
-    SparkConf changed = conf.clone().remove(EXECUTOR_GPUS).remove(TASK_GPUS);
+    SparkConf changed = conf.clone().remove(TASK_GPUS);
+    if (!profile.executorResources().isEmpty()) { // Else its executors are like the default ones.
+      changed.remove(EXECUTOR_GPUS);
+    }
     Optional.ofNullable(profile.executorResourcesJMap().get(GPU))
         .ifPresent(gpus -> changed.set(EXECUTOR_GPUS, Long.toString(gpus.amount())));
     Optional.ofNullable(profile.taskResourcesJMap().get(GPU))

@@ -55,7 +55,8 @@ final class NanCheck {
     }
     // Through an alias, since the call's own claim keeps readers out, and its buffer may be closed.
     Block block = new Block(view.start(), view.type(), view.count());
-    View alias = new View(new Allocation(device, block, Allocation.Owner.LENDER), block);
+    Allocation.Owner owner = view.isSpilled() ? Allocation.Owner.SPILL : Allocation.Owner.LENDER;
+    View alias = new View(new Allocation(device, block, owner), block);
     for (long from = 0; from < view.count(); from += PIECE) {
       DeviceView piece = alias.view(from, Math.min(PIECE, view.count() - from));
       double[] doubles = carrier == ElementType.FLOAT64 ? piece.toDoubleArray() : new double[0];
