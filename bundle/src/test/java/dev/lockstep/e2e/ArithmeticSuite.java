@@ -6,12 +6,15 @@ import dev.lockstep.internal.arithmetic.Arithmetic;
 import dev.lockstep.internal.arithmetic.Rule;
 import dev.lockstep.internal.arithmetic.Scorer;
 import dev.lockstep.internal.learn.Algorithm;
+import dev.lockstep.internal.learn.Footprint;
 import dev.lockstep.internal.learn.Table;
+import dev.lockstep.internal.learn.Tally;
 import dev.lockstep.internal.ml.Columns;
 import dev.lockstep.internal.ml.Training;
 import dev.lockstep.ml.PCA;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
@@ -52,7 +55,12 @@ class ArithmeticSuite {
   private record Check(int d, RandomRows.Form form, int count, int outputs)
       implements Algorithm<Boolean> {
     @Override
-    public Boolean fit(Table table) {
+    public Footprint footprint(Tally tally) {
+      return new Footprint("The check", "check less", 1, 1, 1, 0, 0, 0, 0);
+    }
+
+    @Override
+    public Optional<Boolean> fit(Table table) {
       PlainSums plain = new PlainSums(RandomRows.of(d, count, d, CLASSES, form));
       Arithmetic local = table.local();
       Random random = new Random(d);
@@ -90,7 +98,7 @@ class ArithmeticSuite {
           assertThat(local.accumulate(scorer)).as("the bits of a second pass").isEqualTo(totals);
         }
       }
-      return true;
+      return Optional.of(true);
     }
   }
 }

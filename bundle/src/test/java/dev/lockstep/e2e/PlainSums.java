@@ -18,6 +18,10 @@ import org.apache.spark.sql.Row;
 record PlainSums(List<Row> rows) {
   private static final double TOLERANCE = 1e-9;
 
+  PlainSums {
+    rows = rows.stream().filter(row -> weight(row) > 0).toList();
+  }
+
   /** Whether a zero counts as stored is up to the tile, so this adds those that did not. */
   void assertMoments(double[] actual, double[] shift) {
     int d = actual.length / Arithmetic.MOMENTS;
@@ -27,7 +31,7 @@ record PlainSums(List<Row> rows) {
       for (int j = 0; j < d; j++) {
         expected[3 * j] += weight(row) * (x[j] - shift[j]);
         expected[3 * j + 1] += weight(row) * Math.pow(x[j] - shift[j], 2);
-        expected[3 * j + 2] += weight(row) > 0 && x[j] != 0 ? 1 : 0;
+        expected[3 * j + 2] += x[j] != 0 ? 1 : 0;
       }
     }
     double weight = rows.stream().mapToDouble(PlainSums::weight).sum();
@@ -35,9 +39,7 @@ record PlainSums(List<Row> rows) {
       double unstored = weight - actual[4 * j + 2];
       assertClose(actual[4 * j] - unstored * shift[j], expected[3 * j]);
       assertClose(actual[4 * j + 1] + unstored * shift[j] * shift[j], expected[3 * j + 1]);
-      assertThat(actual[4 * j + 3])
-          .isBetween(
-              expected[3 * j + 2], (double) rows.stream().filter(row -> weight(row) > 0).count());
+      assertThat(actual[4 * j + 3]).isBetween(expected[3 * j + 2], (double) rows.size());
     }
   }
 
@@ -68,9 +70,7 @@ record PlainSums(List<Row> rows) {
     int k = scorer.outputs();
     int plain = scorer.coefficients().length;
     List<double[]> shown = new ArrayList<>();
-    local.scan(
-        scorer,
-        (partition, value, detail, weight) -> shown.add(new double[] {value, detail, weight}));
+    local.scan(scorer, (value, detail, weight) -> shown.add(new double[] {value, detail, weight}));
     assertThat(shown).hasSameSizeAs(rows);
     double[] expected = new double[plain + k + 1];
     for (int i = 0; i < rows.size(); i++) {

@@ -6,7 +6,12 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.internal.learn.Algorithm;
+import dev.lockstep.internal.learn.Covariance;
+import dev.lockstep.internal.learn.Footprint;
 import dev.lockstep.internal.learn.Moments;
+import dev.lockstep.internal.learn.Table;
+import dev.lockstep.internal.learn.Tally;
 import dev.lockstep.internal.ml.Columns;
 import dev.lockstep.internal.ml.Training;
 import dev.lockstep.ml.KMeans;
@@ -20,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -143,11 +149,23 @@ class ReferenceSuite {
     }
   }
 
+  private record FindMoments() implements Algorithm<Moments> {
+    @Override
+    public Footprint footprint(Tally tally) {
+      return new Covariance(1).footprint(tally);
+    }
+
+    @Override
+    public Optional<Moments> fit(Table table) {
+      return Optional.of(Moments.of(table));
+    }
+  }
+
   /** No model shows the features' moments, on which all of them rest. */
   private static void summary(Reference set, JsonNode answer) {
     try (Training training =
         Training.on(set.frame(), new Columns("features", "", false, ""), new PCA(), 0)) {
-      Moments moments = training.run(Moments::of);
+      Moments moments = training.run(new FindMoments());
       assertMatches(answer, "count", training.tally().rows());
       assertMatches(answer.get("mean"), answer.get("meanTolerance"), moments.mean());
       assertMatches(answer, "standardDeviation", moments.deviations(training.tally()));

@@ -3,6 +3,7 @@ package dev.lockstep.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.lockstep.internal.ml.Columns;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
 import dev.lockstep.ml.LogisticRegression;
@@ -51,11 +52,13 @@ final class Stock {
 
   static KMeansModel assertSame(KMeans ours, Dataset<Row> data) {
     KMeansModel actual = ours.fit(data);
+    // Spark can start from a row of weight 0, so it is not shown those.
+    String weight = Columns.weightOf(ours);
     KMeansModel expected =
         like(ours, new org.apache.spark.ml.clustering.KMeans())
             .setSeed(ours.getSeed())
             .setSolver("row")
-            .fit(data);
+            .fit(weight.isEmpty() ? data : data.where(data.col(weight).gt(0)));
     assertClose(centres(actual), centres(expected), 1e-9);
     assertThat(actual.summary().numIter()).isEqualTo(expected.summary().numIter());
     assertClose(

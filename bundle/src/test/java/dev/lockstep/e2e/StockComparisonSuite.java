@@ -140,7 +140,10 @@ class StockComparisonSuite {
     Dataset<Row> data =
         Frames.of(List.of(RowFactory.create(0.0, 1.0, wide), RowFactory.create(9.0, 1.0, wide)), 1);
     assertThatThrownBy(() -> new LogisticRegression().fit(data))
-        .hasMessageContainingAll("2.7 GiB of heap", "spark.executor.memory");
+        .hasMessageContainingAll(
+            "1000000 features and 10 classes",
+            "GiB of heap on each executor",
+            "spark.executor.memory");
   }
 
   @Test

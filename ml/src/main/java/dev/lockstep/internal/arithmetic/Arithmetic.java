@@ -3,8 +3,8 @@ package dev.lockstep.internal.arithmetic;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sums over one rank's rows, wherever they lie. A row has d features x, a label y and a weight w.
- * The same rows in the same blocks give the same bits. Not thread safe.
+ * Sums over one rank's rows, wherever they lie. A row has d features x, a label y and a positive
+ * weight w. The same rows in the same blocks give the same bits. Not thread safe.
  */
 public interface Arithmetic extends AutoCloseable {
   /** How many sums {@link #moments} gives for each column. */
@@ -13,12 +13,12 @@ public interface Arithmetic extends AutoCloseable {
   /** Takes the rows in order. */
   interface RowVisitor {
     /** {@link Rule} says what {@code value} and {@code detail} are. */
-    void visit(int partition, double value, double detail, double weight);
+    void visit(double value, double detail, double weight);
   }
 
   /**
-   * Returns, for one column after another, sums over its stored entries whose weight is positive:
-   * of w(x - shift), of w(x - shift)², of w, and of 1.
+   * Returns, for one column after another, sums over its stored entries: of w(x - shift), of w(x -
+   * shift)², of w, and of 1.
    */
   double[] moments(double[] shift);
 
@@ -36,8 +36,16 @@ public interface Arithmetic extends AutoCloseable {
    */
   double[] accumulate(Scorer scorer);
 
-  /** Shows what the rule makes of each row, also of those with no weight. */
+  /** Shows what the rule makes of each row. */
   void scan(Scorer scorer, RowVisitor visitor);
+
+  /**
+   * Returns the heap that a pass takes beside the sums that it returns, in bytes.
+   *
+   * @param sums the length of those
+   * @param rowWidth the reals that it makes of each row: its scores, or its terms of a Gram matrix
+   */
+  double scratchBytes(double sums, double rowWidth);
 
   @Override
   void close();

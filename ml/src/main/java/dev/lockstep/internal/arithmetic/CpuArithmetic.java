@@ -62,6 +62,14 @@ public final class CpuArithmetic implements Arithmetic {
   }
 
   @Override
+  public double scratchBytes(double sums, double rowWidth) {
+    // A thread copies up to a tile, and a scan shows about as much of one.
+    double thread = 2.0 * tiles.largestTileBytes() + Double.BYTES * rowWidth * Chunk.MAX_ROWS;
+    return chunks.size() * thread
+        + Double.BYTES * Math.max(extraSums(sums), extraSums((double) MOMENTS * features));
+  }
+
+  @Override
   public void close() {
     threads.shutdown();
   }
@@ -79,16 +87,14 @@ public final class CpuArithmetic implements Arithmetic {
               from -> scores.get(lane).show(chunks.get(lane), shown[lane], 3 * from));
         });
     for (int lane = 0; lane < shown.length; lane++) {
-      int partition = group.get(lane).block().partition();
       for (int i = 0; i < shown[lane].length; i += 3) {
-        visitor.visit(partition, shown[lane][i], shown[lane][i + 1], shown[lane][i + 2]);
+        visitor.visit(shown[lane][i], shown[lane][i + 1], shown[lane][i + 2]);
       }
     }
   }
 
   private double[] sum(int length, Supplier<BiConsumer<Chunk, double[]>> adder) {
-    long affordable = Runtime.getRuntime().maxMemory() / 8 / Double.BYTES / length;
-    int lanes = (int) Math.max(1, Math.min(chunks.size(), affordable));
+    int lanes = lanes(length);
     double[][] sums = new double[lanes][length];
     List<BiConsumer<Chunk, double[]>> adders = Stream.generate(adder).limit(lanes).toList();
     tiles.forEachBatch(
@@ -107,6 +113,16 @@ public final class CpuArithmetic implements Arithmetic {
       JavaBLAS.getInstance().daxpy(length, 1, sums[lane], 1, sums[0], 1);
     }
     return sums[0];
+  }
+
+  /** Returns how many threads can have sums of this length within an eighth of the heap. */
+  private int lanes(double length) {
+    double affordable = Runtime.getRuntime().maxMemory() / 8.0 / Double.BYTES / length;
+    return (int) Math.max(1, Math.min(chunks.size(), affordable));
+  }
+
+  private double extraSums(double length) {
+    return (lanes(length) - 1) * length;
   }
 
   private void forEachChunk(Tile tile, int lane, IntConsumer action) {
@@ -135,7 +151,7 @@ public final class CpuArithmetic implements Arithmetic {
   private static void addMoments(Chunk chunk, double[] shift, double[] sums) {
     for (int row = 0; row < chunk.rows; row++) {
       double weight = chunk.weights[row];
-      for (int entry = chunk.starts[row]; weight > 0 && entry < chunk.starts[row + 1]; entry++) {
+      for (int entry = chunk.starts[row]; entry < chunk.starts[row + 1]; entry++) {
         int column = chunk.column(row, entry);
         double away = chunk.values[entry] - shift[column];
         sums[MOMENTS * column] += weight * away;

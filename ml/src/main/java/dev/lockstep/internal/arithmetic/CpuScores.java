@@ -124,13 +124,13 @@ final class CpuScores {
           case SQUARED -> squared(at, label);
           case PROJECTION -> squared(at, 0);
           case LOGISTIC -> logistic(at, label);
-          case SOFTMAX -> weight > 0 ? softmax(at, (int) label) : 0;
+          case SOFTMAX -> softmax(at, (int) label);
           case NEAREST, NEAREST_COSINE -> nearest(chunk, row);
         };
     for (int i = at; i < at + outputs; i++) {
-      scores[i] = weight > 0 ? weight * scores[i] : 0;
+      scores[i] *= weight;
     }
-    return weight > 0 ? weight * loss : 0;
+    return weight * loss;
   }
 
   private double squared(int at, double label) {

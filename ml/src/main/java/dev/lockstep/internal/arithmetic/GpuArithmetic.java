@@ -7,10 +7,8 @@ import dev.lockstep.ElementType;
 import dev.lockstep.Work;
 import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.rank.TaskBlas;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
-import java.util.PrimitiveIterator;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +28,9 @@ public final class GpuArithmetic implements Arithmetic {
 
   /** The sums of more rows would leave a sparse scatter less than full precision. */
   private static final int MAX_SCATTER_ROWS = 1 << 22;
+
+  /** How much of a scan is on the heap at once, at three reals for each row. */
+  private static final int MAX_SHOWN_REALS = 3 << 18;
 
   private final Tiles tiles;
   private final int features;
@@ -103,17 +104,14 @@ public final class GpuArithmetic implements Arithmetic {
   public void scan(Scorer scorer, RowVisitor visitor) {
     Model model = upload(scorer);
     forEachSpan(
-        span -> {
-          PrimitiveIterator.OfInt partitions = new RowPartitions(span.tiles());
-          span.forEachWindow(
-              mostRows(span, model),
-              window -> {
-                double[] shown = judge(window, model).shown.toDoubleArray();
-                for (int i = 0; i < shown.length; i += 3) {
-                  visitor.visit(partitions.nextInt(), shown[i], shown[i + 1], shown[i + 2]);
-                }
-              });
-        });
+        span ->
+            span.forEachWindow(
+                mostRows(span, model), window -> show(judge(window, model).shown, visitor)));
+  }
+
+  @Override
+  public double scratchBytes(double sums, double rowWidth) {
+    return (double) MAX_SHOWN_REALS * Double.BYTES;
   }
 
   @Override
@@ -135,6 +133,16 @@ public final class GpuArithmetic implements Arithmetic {
         bench.upload("model", scorer.coefficients()),
         bench.upload("offsets", scorer.offsets()),
         bench.upload("centres", scorer.centres()));
+  }
+
+  private static void show(DeviceView all, RowVisitor visitor) {
+    for (long from = 0; from < all.count(); from += MAX_SHOWN_REALS) {
+      double[] shown =
+          all.view(from, Math.min(MAX_SHOWN_REALS, all.count() - from)).toDoubleArray();
+      for (int i = 0; i < shown.length; i += 3) {
+        visitor.visit(shown[i], shown[i + 1], shown[i + 2]);
+      }
+    }
   }
 
   private long mostRows(Span span, Model model) {
@@ -261,32 +269,5 @@ public final class GpuArithmetic implements Arithmetic {
 
   private static void close(List<Span> spans) {
     spans.forEach(span -> span.table().close());
-  }
-
-  /** The partition of each row of some tiles. */
-  private static final class RowPartitions implements PrimitiveIterator.OfInt {
-    private final Iterator<Tile> tiles;
-    private int left;
-    private int partition;
-
-    RowPartitions(List<Tile> tiles) {
-      this.tiles = tiles.iterator();
-    }
-
-    @Override
-    public boolean hasNext() {
-      return left > 0 || tiles.hasNext();
-    }
-
-    @Override
-    public int nextInt() {
-      if (left == 0) {
-        Tile tile = tiles.next();
-        left = tile.rows();
-        partition = tile.block().partition();
-      }
-      left--;
-      return partition;
-    }
   }
 }

@@ -1,8 +1,8 @@
 package dev.lockstep.internal.arithmetic;
 
-import dev.ludovic.netlib.blas.JavaBLAS;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.spark.ml.linalg.Vectors;
 
 /**
  * Gives a row x the scores x times {@code coefficients} plus {@code offsets}.
@@ -50,7 +50,8 @@ public record Scorer(Rule rule, double[] coefficients, double[] offsets, double[
     double[] coefficients = new double[Math.multiplyExact(d, k)];
     for (int c = 0; c < k; c++) {
       double[] centre = centres.get(c);
-      double length = JavaBLAS.getInstance().dnrm2(d, centre, 1);
+      // Not by BLAS, whose last bits would differ between the ranks' hosts.
+      double length = Vectors.norm(Vectors.dense(centre), 2);
       for (int j = 0; j < d && length > 0; j++) {
         coefficients[j * k + c] = -centre[j] / length;
       }

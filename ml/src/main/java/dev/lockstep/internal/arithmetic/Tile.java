@@ -2,7 +2,6 @@ package dev.lockstep.internal.arithmetic;
 
 import dev.lockstep.DeviceView;
 import dev.lockstep.ResidentBlock;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A block of rows as {@link TileWriter} lays it out: dense rows one after another, or compressed
@@ -16,15 +15,12 @@ public record Tile(
     long weights,
     long columns,
     long starts) {
-  private static final int VALUES = 0;
+  static final int VALUES = 0;
   private static final int LABELS = 1;
   private static final int WEIGHTS = 2;
-  private static final int COLUMNS = 3;
-  private static final int STARTS = 4;
-
-  /** One row. {@code columns} is null if it is dense. */
-  @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  public record Row(int @Nullable [] columns, double[] values) {}
+  static final int COLUMNS = 3;
+  static final int STARTS = 4;
+  private static final int FIRST_ROW = 5;
 
   public static Tile of(ResidentBlock block, int features) {
     long starts = block.buffer(STARTS).count();
@@ -42,17 +38,9 @@ public record Tile(
     return starts != 0;
   }
 
-  /** Reads a row from the device. */
-  public Row row(int index) {
-    DeviceView all = block.buffer(VALUES);
-    if (!isSparse()) {
-      long features = all.count() / rows;
-      return new Row(null, all.view(index * features, features).toDoubleArray());
-    }
-    int[] range = block.buffer(STARTS).view(index, 2).toIntArray();
-    return new Row(
-        block.buffer(COLUMNS).view(range[0], range[1] - range[0]).toIntArray(),
-        all.view(range[0], range[1] - range[0]).toDoubleArray());
+  /** Reads from the device how many rows of its partition come before it. */
+  long readFirstRow() {
+    return block.buffer(FIRST_ROW).toLongArray()[0];
   }
 
   private static long address(ResidentBlock block, int buffer) {

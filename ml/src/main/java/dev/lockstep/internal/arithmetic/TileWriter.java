@@ -3,6 +3,7 @@ package dev.lockstep.internal.arithmetic;
 import dev.lockstep.BlockSink;
 import java.nio.DoubleBuffer;
 import java.nio.IntBuffer;
+import java.nio.LongBuffer;
 import java.util.Arrays;
 
 /**
@@ -33,7 +34,9 @@ public final class TileWriter {
    */
   private boolean compressing;
 
-  private boolean wroteSparse;
+  private TileSizes sizes = TileSizes.NONE;
+  private long written;
+  private int longestRow;
   private int reserved;
   private boolean reservedDense;
 
@@ -70,7 +73,11 @@ public final class TileWriter {
     return columns;
   }
 
+  /** A row of weight 0 is dropped, so that no fit can be swayed by it. */
   public void endRow(double label, double weight) {
+    if (weight == 0) {
+      return;
+    }
     if (compressing && reservedDense) {
       int first = used;
       for (int j = 0; j < features; j++) {
@@ -89,6 +96,7 @@ public final class TileWriter {
     }
     labels[rows] = label;
     weights[rows] = weight;
+    longestRow = Math.max(longestRow, used - starts[rows]);
     starts[++rows] = used;
   }
 
@@ -99,19 +107,28 @@ public final class TileWriter {
     }
     long cells = (long) rows * features;
     boolean sparse = compressing && (long) used * SPARSE_ENTRY_BYTES < cells * Double.BYTES;
-    wroteSparse |= sparse;
+    long bytes =
+        (sparse ? (long) used * SPARSE_ENTRY_BYTES : cells * Double.BYTES)
+            + (long) rows * ROW_BYTES;
+    long rowBytes =
+        sparse ? (long) longestRow * SPARSE_ENTRY_BYTES : (long) features * Double.BYTES;
+    sizes = sizes.and(new TileSizes(bytes, bytes, rowBytes, sparse));
     sink.add(
         compressing && !sparse ? DoubleBuffer.wrap(expanded()) : DoubleBuffer.wrap(values, 0, used),
         DoubleBuffer.wrap(labels, 0, labelled ? rows : 0),
         DoubleBuffer.wrap(weights, 0, weighted ? rows : 0),
         IntBuffer.wrap(columns, 0, sparse ? used : 0),
-        IntBuffer.wrap(starts, 0, sparse ? rows + 1 : 0));
+        IntBuffer.wrap(starts, 0, sparse ? rows + 1 : 0),
+        LongBuffer.wrap(new long[] {written}));
+    written += rows;
+    longestRow = 0;
     rows = 0;
     used = 0;
   }
 
-  public boolean wroteSparse() {
-    return wroteSparse;
+  /** Returns the sizes of the tiles that it has written. */
+  public TileSizes sizes() {
+    return sizes;
   }
 
   private int reserve(int entries) {

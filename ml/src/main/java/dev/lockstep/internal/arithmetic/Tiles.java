@@ -1,7 +1,12 @@
 package dev.lockstep.internal.arithmetic;
 
 import dev.lockstep.Shard;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -9,9 +14,19 @@ import org.jspecify.annotations.Nullable;
 public final class Tiles {
   private final Shard shard;
   private final int features;
+  private final TileSizes sizes;
   private @Nullable List<Tile> onlyBatch;
 
-  public Tiles(Shard shard, int features) {
+  /**
+   * The rows that a rank holds of one partition, which follow each other.
+   *
+   * @param first how many of the partition's rows come before them
+   */
+  public record Run(int partition, long first, long rows) {}
+
+  /** {@code sizes} are those of all ranks' tiles. */
+  public Tiles(Shard shard, int features, TileSizes sizes) {
+    this.sizes = sizes;
     this.shard = shard;
     this.features = features;
   }
@@ -27,6 +42,41 @@ public final class Tiles {
           }
           action.accept(batch);
         });
+  }
+
+  /** Returns its rows in their order, given the number of rows in each whole partition. */
+  public List<Run> runs(long[] partitionRows) {
+    Map<Integer, Long> held = new LinkedHashMap<>();
+    forEachBatch(
+        batch ->
+            batch.forEach(
+                tile -> held.merge(tile.block().partition(), (long) tile.rows(), Long::sum)));
+    // A read waits for the device, so only a partition that is split over ranks is asked.
+    Set<Integer> split = new HashSet<>();
+    held.forEach(
+        (partition, rows) -> {
+          if (rows < partitionRows[partition]) {
+            split.add(partition);
+          }
+        });
+    Map<Integer, Long> firsts = new HashMap<>();
+    if (!split.isEmpty()) {
+      forEachBatch(
+          batch -> {
+            for (Tile tile : batch) {
+              if (split.remove(tile.block().partition())) {
+                firsts.put(tile.block().partition(), tile.readFirstRow());
+              }
+            }
+          });
+    }
+    return held.entrySet().stream()
+        .map(run -> new Run(run.getKey(), firsts.getOrDefault(run.getKey(), 0L), run.getValue()))
+        .toList();
+  }
+
+  long largestTileBytes() {
+    return sizes.largestTile();
   }
 
   int features() {

@@ -5,7 +5,7 @@ import dev.ludovic.netlib.lapack.LAPACK;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
-import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.netlib.util.intW;
 
@@ -19,8 +19,17 @@ public record Components(double[] vectors, double[] shares) implements Serializa
   /** Up to here a whole SVD, as in MLlib, is quick, and gives MLlib's signs too. */
   private static final int MAX_SVD_FEATURES = 256;
 
-  /** Finds them in the upper triangle of a column-major matrix, which it overwrites. */
-  public static Components of(double[] covariance, int d, int k) {
+  /** Returns the most heap that finding them in a covariance matrix takes, in bytes. */
+  static double bytes(double d, double k) {
+    return Heap.arrays(d <= MAX_SVD_FEATURES ? 10 : 2, d * d) + Heap.arrays(1, d * Math.max(k, 72));
+  }
+
+  /** Finds them in a matrix's upper triangle, which is packed by columns. */
+  public static Components of(double[] packed, int d, int k) {
+    double[] covariance = new double[d * d];
+    for (int j = 0, at = 0; j < d; at += ++j) {
+      System.arraycopy(packed, at, covariance, j * d, j + 1);
+    }
     double trace = IntStream.range(0, d).mapToDouble(j -> covariance[j * d + j]).sum();
     return d <= MAX_SVD_FEATURES
         ? bySvd(covariance, d, k, trace)
@@ -30,25 +39,24 @@ public record Components(double[] vectors, double[] shares) implements Serializa
   /** An eigenvalue and its vector. */
   record Pair(double value, double[] vector) {}
 
-  /** Turns around the first {@code count} eigenpairs, as LAPACK and ARPACK give them. */
-  static List<Pair> descending(double[] values, double[] vectors, int d, int count) {
-    return IntStream.iterate(count - 1, c -> c >= 0, c -> c - 1)
-        .mapToObj(c -> new Pair(values[c], Arrays.copyOfRange(vectors, c * d, (c + 1) * d)))
-        .toList();
+  /** Copies an eigenpair out of those that LAPACK or ARPACK gives, which ascend. */
+  static Pair pair(double[] values, double[] vectors, int d, int index) {
+    return new Pair(values[index], Arrays.copyOfRange(vectors, index * d, (index + 1) * d));
   }
 
   /** Makes each vector's largest entry positive. */
-  static Components of(List<Pair> pairs, double trace) {
-    return new Components(
-        pairs.stream()
-            .flatMapToDouble(
-                pair -> {
-                  DoubleSummaryStatistics range = Arrays.stream(pair.vector).summaryStatistics();
-                  return Arrays.stream(pair.vector)
-                      .map(x -> range.getMax() < -range.getMin() ? -x : x);
-                })
-            .toArray(),
-        pairs.stream().mapToDouble(pair -> Math.max(0, pair.value) / trace).toArray());
+  static Components of(int d, int k, IntFunction<Pair> descending, double trace) {
+    Components all = new Components(new double[d * k], new double[k]);
+    for (int c = 0; c < k; c++) {
+      Pair pair = descending.apply(c);
+      DoubleSummaryStatistics range = Arrays.stream(pair.vector).summaryStatistics();
+      boolean turns = range.getMax() < -range.getMin();
+      for (int j = 0; j < d; j++) {
+        all.vectors[c * d + j] = turns ? -pair.vector[j] : pair.vector[j];
+      }
+      all.shares[c] = Math.max(0, pair.value) / trace;
+    }
+    return all;
   }
 
   private static Components bySvd(double[] covariance, int d, int k, double trace) {
@@ -114,7 +122,7 @@ public record Components(double[] vectors, double[] shares) implements Serializa
             new int[d],
             info);
     check("dsyevx", info);
-    return of(descending(values, vectors, d, k), trace);
+    return of(d, k, c -> pair(values, vectors, d, k - 1 - c), trace);
   }
 
   static void check(String routine, intW info) {

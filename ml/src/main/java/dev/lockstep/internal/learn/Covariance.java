@@ -1,20 +1,48 @@
 package dev.lockstep.internal.learn;
 
-/** The upper triangle of the features' covariance matrix, column-major, times a constant. */
-public record Covariance() implements Algorithm<double[]> {
+import java.util.Optional;
+
+/**
+ * The features' covariance matrix times a constant: its upper triangle, packed by columns.
+ *
+ * @param k the components that the driver will find in it
+ */
+public record Covariance(int k) implements Algorithm<double[]> {
   @Override
-  public double[] fit(Table table) {
+  public Footprint footprint(Tally tally) {
+    double d = tally.features();
+    double square = (d + 2) * (d + 2);
+    double packed = Heap.arrays(1, d * (d + 1) / 2);
+    double rank = Moments.bytes(d) + Heap.arrays(1, square);
+    return new Footprint(
+        "PCA of %d features with k = %d".formatted(tally.features(), k),
+        "use fewer features or a smaller k",
+        square,
+        square,
+        d + 2,
+        rank + packed,
+        rank,
+        packed,
+        Components.bytes(d, k));
+  }
+
+  @Override
+  public Optional<double[]> fit(Table table) {
     int d = table.features();
     Moments moments = Moments.of(table);
     double[] shift = moments.centring(table.tally());
     Square gram = new Square(d + 2, table.sum(table.local().gram(shift, null)));
-    Square covariance = new Square(d);
-    for (int j = 0; j < d; j++) {
-      for (int i = 0; i <= j && moments.spread()[j] > 0; i++) {
+    if (table.comm().rank() > 0) {
+      return Optional.empty();
+    }
+    double[] packed = new double[(int) (d * (d + 1L) / 2)];
+    for (int j = 0, at = 0; j < d; j++) {
+      for (int i = 0; i <= j; i++, at++) {
         double means = gram.get(0, i + 1) * gram.get(0, j + 1) / gram.get(0, 0);
-        covariance.set(i, j, moments.spread()[i] > 0 ? gram.get(i + 1, j + 1) - means : 0);
+        boolean varies = moments.spread()[i] > 0 && moments.spread()[j] > 0;
+        packed[at] = varies ? gram.get(i + 1, j + 1) - means : 0;
       }
     }
-    return covariance.values();
+    return Optional.of(packed);
   }
 }

@@ -7,13 +7,15 @@ import breeze.optimize.DiffFunction;
 import breeze.optimize.LBFGS;
 import breeze.optimize.OWLQN;
 import breeze.util.LazyLogger;
+import java.util.Arrays;
 import java.util.stream.DoubleStream;
 import org.slf4j.helpers.NOPLogger;
+import scala.Function1;
 import scala.Tuple2;
 
 /**
- * The end of a run of Breeze's L-BFGS, or under an L1 penalty its OWL-QN, set up as in MLlib. Every
- * rank runs its own on the same sums, so a step needs one allreduce.
+ * The end of a run of Breeze's L-BFGS, or under an L1 penalty its OWL-QN, set up as in MLlib. Only
+ * rank 0 runs it.
  *
  * @param history the objective at the start, and after each iteration
  */
@@ -21,13 +23,25 @@ import scala.Tuple2;
 record Descent(double[] solution, double[] history) {
   private static final int CORRECTIONS = 10;
 
-  /** Breeze's lines for each step would be the same on every rank, and slow the step. */
+  /**
+   * The vectors that are alive beside the corrections: the points and gradients of two states, the
+   * direction, the cached evaluation, and those of the line search.
+   */
+  private static final int WORKING_VECTORS = 14;
+
+  /** Breeze's log lines for each step would slow the step. */
   private static final LazyLogger QUIET = new LazyLogger(NOPLogger.NOP_LOGGER);
 
   /** A smooth function of standardised coefficients. */
   interface Objective {
     /** Writes the gradient, and returns the value. */
     double at(double[] point, double[] gradient);
+  }
+
+  /** Returns the most heap that it takes, in bytes. */
+  static double bytes(double features, double length, Settings settings) {
+    return Heap.arrays(2 * Math.min(CORRECTIONS, settings.maxIter()) + WORKING_VECTORS, length)
+        + Heap.arrays(settings.hasL1() ? 2 : 1, features);
   }
 
   /**
@@ -42,20 +56,16 @@ record Descent(double[] solution, double[] history) {
       int outputs,
       Settings settings,
       Progress progress) {
-    Heap.require(
-        (2L * Math.min(CORRECTIONS, settings.maxIter()) + 16) * start.length,
-        "L-BFGS over %d coefficients".formatted(start.length));
-    double[] l1 = new double[start.length];
-    double[] l2 = new double[start.length];
-    for (int i = 0; i < deviations.length * outputs; i++) {
-      l1[i] = settings.l1(deviations[i / outputs]);
-      l2[i] = settings.l2(deviations[i / outputs]);
-    }
+    double[] l2 = Arrays.stream(deviations).map(settings::l2).toArray();
     var space = DenseVector$.MODULE$.space_Double();
     LBFGS<DenseVector<Object>> optimiser =
         settings.hasL1()
             ? new OWLQN<Object, DenseVector<Object>>(
-                settings.maxIter(), CORRECTIONS, i -> l1[(Integer) i], settings.tol(), space) {
+                settings.maxIter(),
+                CORRECTIONS,
+                l1(deviations, outputs, settings),
+                settings.tol(),
+                space) {
               @Override
               public LazyLogger logger() {
                 return QUIET;
@@ -70,7 +80,8 @@ record Descent(double[] solution, double[] history) {
             };
     DiffFunction<DenseVector<Object>> function =
         new CachedDiffFunction<>(
-            new BreezeFunction<DenseVector<Object>>(at -> penalised(objective, l2, array(at))),
+            new BreezeFunction<DenseVector<Object>>(
+                at -> penalised(objective, l2, outputs, array(at))),
             space.copy());
     var states = optimiser.iterations(function, vector(start));
     DoubleStream.Builder history = DoubleStream.builder();
@@ -89,14 +100,24 @@ record Descent(double[] solution, double[] history) {
     return deviation == 0 ? 0 : 1 / deviation;
   }
 
+  private static Function1<Object, Object> l1(double[] deviations, int outputs, Settings settings) {
+    double[] weights = Arrays.stream(deviations).map(settings::l1).toArray();
+    return index -> {
+      int feature = (Integer) index / outputs;
+      return feature < weights.length ? weights[feature] : 0.0;
+    };
+  }
+
   private static Tuple2<Object, DenseVector<Object>> penalised(
-      Objective objective, double[] l2, double[] point) {
+      Objective objective, double[] l2, int outputs, double[] point) {
     double[] gradient = new double[point.length];
     double value = objective.at(point, gradient);
     double penalty = 0;
-    for (int i = 0; i < point.length; i++) {
-      gradient[i] += l2[i] * point[i];
-      penalty += l2[i] * point[i] * point[i];
+    for (int j = 0, i = 0; j < l2.length; j++) {
+      for (int c = 0; c < outputs; c++, i++) {
+        gradient[i] += l2[j] * point[i];
+        penalty += l2[j] * point[i] * point[i];
+      }
     }
     return new Tuple2<>(value + penalty / 2, vector(gradient));
   }
@@ -105,7 +126,8 @@ record Descent(double[] solution, double[] history) {
     return DenseVector$.MODULE$.apply$mDc$sp(values);
   }
 
+  /** Breeze's optimisers make a whole new vector for each point, so this needs no copy. */
   private static double[] array(DenseVector<Object> vector) {
-    return (double[]) vector.toArray(scala.reflect.ClassTag$.MODULE$.apply(double.class));
+    return (double[]) vector.data();
   }
 }

@@ -1,7 +1,5 @@
 package dev.lockstep.internal.learn;
 
-import dev.lockstep.internal.arithmetic.Rule;
-import dev.lockstep.internal.arithmetic.Scorer;
 import dev.ludovic.netlib.blas.BLAS;
 import java.util.Arrays;
 import java.util.Optional;
@@ -13,7 +11,7 @@ import java.util.Random;
  * <p>The Cholesky factor of a Gram matrix is the R of the rows' QR, but loses twice the digits. So
  * while that matrix is ill-conditioned, the rows are divided by the R so far, and their new Gram
  * matrix gives the next factor of R. That is the shifted CholeskyQR3 of Fukaya and others (2020),
- * which is as accurate as Householder's QR and takes one allreduce a pass.
+ * which is as accurate as Householder's QR and takes one reduce a pass. Only rank 0 runs it.
  */
 final class DistributedQr {
   /** Below this condition number, one Gram matrix gives ten digits. */
@@ -30,7 +28,11 @@ final class DistributedQr {
 
   private static final int MAX_PASSES = 4;
 
-  private final Table table;
+  /** The most matrices that it holds at once, with the first Gram matrix. */
+  static final int SQUARES = 4;
+
+  private final Root root;
+  private final Passes passes;
   private final double[] shift;
   private final int[] places;
   private final double[] ridge;
@@ -39,9 +41,24 @@ final class DistributedQr {
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Solution(double[] coefficients, Square r) {}
 
+  /**
+   * The sums that it needs of each rank.
+   *
+   * @param projection see {@link Table#projection}
+   * @param gram of the rows divided by a factor
+   */
+  record Passes(Root.Pass projection, Root.Pass gram) {
+    static Passes over(Table table, double[] shift) {
+      return new Passes(
+          table.projection(),
+          new Root.Pass(shift.length * shift.length, factor -> table.local().gram(shift, factor)));
+    }
+  }
+
   /** {@code ridge} goes on the diagonal, by place. */
-  DistributedQr(Table table, double[] shift, int[] places, double[] ridge) {
-    this.table = table;
+  DistributedQr(Root root, Passes passes, double[] shift, int[] places, double[] ridge) {
+    this.root = root;
+    this.passes = passes;
     this.shift = shift;
     this.places = places;
     this.ridge = ridge;
@@ -52,54 +69,71 @@ final class DistributedQr {
     int n = places.length;
     double[] lengths = new double[n];
     Arrays.setAll(lengths, i -> Math.sqrt(first.get(places[i], places[i]) + ridge[i]));
-    Square gram = first.part(places);
-    double[] moment = labelMoment(first);
+    Step step = firstStep(first, lengths);
+    Square r = scaled(step.factor, lengths);
+    for (int pass = 1; ; pass++) {
+      if (step.condition < (pass == 1 ? WELL_CONDITIONED : ORTHOGONAL)) {
+        return Optional.of(new Solution(r.solve(step.factor.solve(step.moment, true), false), r));
+      }
+      if (pass == MAX_PASSES
+          || (step.condition >= SINGULAR && hasNullDirection(step.factor, lengths))) {
+        return Optional.empty();
+      }
+      step = Step.NONE; // So that the heap need not hold its factor during the pass.
+      step = nextStep(r);
+      if (step.condition >= SINGULAR) {
+        return Optional.empty();
+      }
+      r.multiplyFromLeft(step.factor);
+    }
+  }
+
+  /** Normal equations: a Gram matrix, and the columns' products with the label. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Equations(Square gram, double[] moment) {}
+
+  /** The same, with the Cholesky factor in place of the matrix. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Step(Square factor, double[] moment, double condition) {
+    static final Step NONE = new Step(new Square(0), new double[0], SINGULAR);
+  }
+
+  /** Scales the first Gram matrix to a unit diagonal, and lifts that if it is singular. */
+  private Step firstStep(Square first, double[] lengths) {
+    int n = places.length;
+    Equations equations = equations(first);
+    Square gram = equations.gram;
     for (int j = 0; j < n; j++) {
       gram.set(j, j, gram.get(j, j) + ridge[j]);
-      moment[j] /= lengths[j];
+      equations.moment[j] /= lengths[j];
       for (int i = 0; i <= j; i++) {
         gram.set(i, j, gram.get(i, j) / lengths[i] / lengths[j]);
       }
     }
-    Square r = Square.diagonal(lengths);
-    for (int pass = 1; pass <= MAX_PASSES; pass++) {
-      Step step = factorise(gram, pass == 1);
-      if (step.condition >= SINGULAR && pass > 1) {
-        break;
-      }
-      r = pass == 1 ? scaled(step.factor, lengths) : step.factor.times(r);
-      if (step.condition < (pass == 1 ? WELL_CONDITIONED : ORTHOGONAL)) {
-        return Optional.of(new Solution(r.solve(step.factor.solve(moment, true), false), r));
-      }
-      if (step.condition >= SINGULAR && hasNullDirection(step.factor, lengths)) {
-        break;
-      }
-      Square next = gramOver(r);
-      gram = penalised(next.part(places), r);
-      moment = labelMoment(next);
+    Step step = factorise(equations);
+    boolean singular = step.condition >= SINGULAR;
+    Optional<Square> lifted = Optional.empty();
+    // A unit diagonal bounds the eigenvalues, so a lift of 1 is sure to succeed.
+    for (double lift = LIFT * n; singular && lifted.isEmpty() && lift < 10; lift *= 10) {
+      lifted = gram.cholesky(lift);
     }
-    return Optional.empty();
+    return singular ? new Step(lifted.orElse(gram), equations.moment, SINGULAR) : step;
   }
 
-  private record Step(Square factor, double condition) {}
+  private Step nextStep(Square r) {
+    Equations equations = equations(gramOver(r));
+    penalise(equations.gram, r);
+    return factorise(equations);
+  }
 
-  private Step factorise(Square gram, boolean mayLift) {
-    int n = gram.size();
-    double[] packed =
-        table.fromRoot(
-            () -> {
-              Optional<Square> factor = gram.cholesky(0);
-              double condition = factor.map(gram::condition).orElse(Double.POSITIVE_INFINITY);
-              factor = factor.filter(unused -> condition < SINGULAR);
-              // A unit diagonal bounds the eigenvalues, so a lift of 1 is sure to succeed.
-              for (double lift = LIFT * n; mayLift && factor.isEmpty() && lift < 10; lift *= 10) {
-                factor = gram.cholesky(lift);
-              }
-              double[] values = Arrays.copyOf(factor.orElse(gram).values(), n * n + 1);
-              values[n * n] = condition < SINGULAR ? condition : SINGULAR;
-              return values;
-            });
-    return new Step(new Square(n, Arrays.copyOf(packed, n * n)), packed[n * n]);
+  /** Returns {@link Step#NONE} if the matrix is singular. */
+  private static Step factorise(Equations equations) {
+    return equations
+        .gram
+        .cholesky(0)
+        .map(factor -> new Step(factor, equations.moment, equations.gram.condition(factor)))
+        .filter(step -> step.condition < SINGULAR)
+        .orElse(Step.NONE);
   }
 
   /**
@@ -113,20 +147,19 @@ final class DistributedQr {
       double length = BLAS.getInstance().dnrm2(direction.length, direction, 1);
       BLAS.getInstance().dscal(direction.length, 1 / length, direction, 1);
     }
-    double[] coefficients = new double[table.features()];
-    double offset = 0;
+    int d = shift.length - 2;
+    double[] model = new double[d + 1];
     double penalty = 0;
     for (int i = 0; i < places.length; i++) {
       double coefficient = direction[i] / lengths[i];
       penalty += ridge[i] * coefficient * coefficient;
-      offset += coefficient * (places[i] == 0 ? 1 : -shift[places[i]]);
+      model[d] += coefficient * (places[i] == 0 ? 1 : -shift[places[i]]);
       if (places[i] > 0) {
-        coefficients[places[i] - 1] = coefficient;
+        model[places[i] - 1] = coefficient;
       }
     }
-    double[] totals = table.accumulate(new Scorer(Rule.PROJECTION, coefficients, offset));
-    double[] verdict = table.sum(2 * totals[totals.length - 1] + penalty);
-    return Math.sqrt(verdict[0] / table.comm().size()) < 1 / SINGULAR;
+    double[] totals = root.sum(passes.projection, model);
+    return Math.sqrt(2 * totals[totals.length - 1] + penalty) < 1 / SINGULAR;
   }
 
   private Square gramOver(Square r) {
@@ -138,23 +171,23 @@ final class DistributedQr {
         factor.set(places[i], places[j], r.get(i, j));
       }
     }
-    double[] agreed = table.fromRoot(factor::values);
-    return new Square(shift.length, table.sum(table.local().gram(shift, agreed)));
+    return new Square(shift.length, root.sum(passes.gram, factor.values()));
   }
 
   /** The ridge is a row for each column, and those are divided by R like the rest. */
-  private Square penalised(Square gram, Square r) {
+  private void penalise(Square gram, Square r) {
     int n = gram.size();
     if (Arrays.stream(ridge).anyMatch(weight -> weight > 0)) {
       double[] rows = r.inverse().values();
       Arrays.setAll(rows, i -> rows[i] * Math.sqrt(ridge[i % n]));
       BLAS.getInstance().dsyrk("U", "T", n, n, 1, rows, n, 1, gram.values(), n);
     }
-    return gram;
   }
 
-  private double[] labelMoment(Square gram) {
-    return Arrays.stream(places).mapToDouble(place -> gram.get(place, gram.size() - 1)).toArray();
+  private Equations equations(Square gram) {
+    return new Equations(
+        gram.part(places),
+        Arrays.stream(places).mapToDouble(place -> gram.get(place, gram.size() - 1)).toArray());
   }
 
   private static Square scaled(Square factor, double[] lengths) {

@@ -1,16 +1,19 @@
 package dev.lockstep.internal.learn;
 
-import dev.lockstep.internal.arithmetic.Rule;
-import dev.lockstep.internal.arithmetic.Scorer;
+import dev.lockstep.LockstepException;
 import dev.ludovic.netlib.arpack.ARPACK;
 import dev.ludovic.netlib.blas.BLAS;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.netlib.util.doubleW;
 import org.netlib.util.intW;
 
@@ -23,26 +26,65 @@ public record Lanczos(int k) implements Algorithm<Components> {
   private static final int MAX_RESTARTS = 1000;
   private static final int SPARE_VECTORS = 20;
 
-  /** ARPACK keeps its state in static variables. */
-  private static final ReentrantLock ARPACK_STATE = new ReentrantLock();
+  private static final long WAIT_MILLIS = 100;
+
+  /** ARPACK keeps a search's state in static variables, so a JVM's fits take turns. */
+  private static final ReentrantLock ARPACK_STATE = new ReentrantLock(true);
 
   @Override
-  public Components fit(Table table) {
-    Heap.require((4L * k + SPARE_VECTORS + 16) * table.features(), "PCA with k = " + k);
+  public Footprint footprint(Tally tally) {
+    double d = tally.features();
+    double basis = Math.min(d, Math.max(2.0 * k, (double) k + SPARE_VECTORS));
+    double result = Heap.arrays(1, d * k);
+    // The moments; a vector, its three copies and the sums; ARPACK's start and exchange.
+    double vectors = Heap.arrays(11, d);
+    return new Footprint(
+        "PCA of %d features with k = %d".formatted(tally.features(), k),
+        "use fewer features or a smaller k",
+        Math.max(d, basis + 8) * basis,
+        d + 2,
+        1,
+        vectors
+            + Heap.arrays(1, d * basis)
+            + Heap.arrays(1, basis * (basis + 8))
+            + result
+            + Heap.arrays(k, d),
+        Moments.bytes(d),
+        result,
+        0);
+  }
+
+  @Override
+  public Optional<Components> fit(Table table) {
+    int d = table.features();
     Moments moments = Moments.of(table);
-    if (table.comm().rank() > 0) {
-      while (multiply(table, moments, new double[0]).length > 0) {}
-      return new Components(new double[0], new double[0]);
-    }
-    List<Components.Pair> leading;
-    ARPACK_STATE.lock();
+    Root.Pass pass = table.projection();
+    return Root.solve(
+            table.comm(),
+            List.of(pass),
+            root -> inTurn(root, () -> leading(d, vector -> multiply(root, pass, moments, vector))))
+        .map(pairs -> Components.of(d, k, pairs::get, Arrays.stream(moments.spread()).sum()));
+  }
+
+  /**
+   * The other fit may take any time, though each of its waits has a deadline. So this one's peers
+   * are told to keep waiting. Spark's kill comes as an interrupt.
+   */
+  private static <R> R inTurn(Root root, Supplier<R> search) {
     try {
-      leading = leading(table.features(), vector -> multiply(table, moments, vector));
+      while (!ARPACK_STATE.tryLock(WAIT_MILLIS, TimeUnit.MILLISECONDS)) {
+        root.keepWaiting();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new LockstepException(
+          "Rank 0 was interrupted while waiting for another PCA on its executor.", e);
+    }
+    try {
+      return search.get();
     } finally {
       ARPACK_STATE.unlock();
     }
-    double[] unused = multiply(table, moments, new double[0]);
-    return Components.of(leading, Arrays.stream(moments.spread()).sum());
   }
 
   /**
@@ -137,18 +179,17 @@ public record Lanczos(int k) implements Algorithm<Components> {
         work.length,
         info);
     Components.check("dseupd", info);
-    return Components.descending(values, found, d, count);
+    return IntStream.range(0, count)
+        .mapToObj(c -> Components.pair(values, found, d, count - 1 - c))
+        .toList();
   }
 
-  /** Multiplies rank 0's vector by the centred Gram matrix. An empty one ends the others' loop. */
-  private static double[] multiply(Table table, Moments moments, double[] own) {
-    double[] vector = table.fromRoot(() -> own);
+  /** Multiplies a vector by the centred Gram matrix. */
+  private static double[] multiply(Root root, Root.Pass pass, Moments moments, double[] vector) {
     int d = vector.length;
-    if (d == 0) {
-      return vector;
-    }
-    double offset = -BLAS.getInstance().ddot(d, vector, 1, moments.mean(), 1);
-    double[] totals = table.accumulate(new Scorer(Rule.PROJECTION, vector, offset));
+    double[] model = Arrays.copyOf(vector, d + 1);
+    model[d] = -BLAS.getInstance().ddot(d, vector, 1, moments.mean(), 1);
+    double[] totals = root.sum(pass, model);
     BLAS.getInstance().daxpy(d, -totals[d], moments.mean(), 1, totals, 1);
     return totals;
   }

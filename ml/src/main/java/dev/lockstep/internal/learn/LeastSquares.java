@@ -3,6 +3,8 @@ package dev.lockstep.internal.learn;
 import dev.lockstep.internal.arithmetic.Rule;
 import dev.lockstep.internal.arithmetic.Scorer;
 import java.io.Serializable;
+import java.util.Arrays;
+import java.util.Optional;
 
 /** Linear regression, with MLlib's objective for each of its two solvers. */
 public record LeastSquares(Settings settings, boolean normal)
@@ -15,27 +17,42 @@ public record LeastSquares(Settings settings, boolean normal)
       implements Serializable {}
 
   @Override
-  public Fit fit(Table table) {
-    Line line = solve(table);
+  public Footprint footprint(Tally tally) {
+    String what = "Linear regression of %d features".formatted(tally.features());
+    return normal
+        ? NormalEquations.footprint(what, tally.features(), settings)
+        : MeanLoss.footprint(what, "use fewer features", tally.features(), 1, settings, 0);
+  }
+
+  @Override
+  public Optional<Fit> fit(Table table) {
+    Optional<Line> found = solve(table);
+    int d = table.features();
+    double[] model =
+        table.fromRoot(
+            () -> {
+              double[] packed = Arrays.copyOf(found.orElseThrow().coefficients(), d + 1);
+              packed[d] = found.orElseThrow().intercept();
+              return packed;
+            });
     double mean = table.tally().labelMean();
     double[] sums = new double[3];
     table
         .local()
         .scan(
-            new Scorer(Rule.SQUARED, line.coefficients(), line.intercept()),
-            (partition, error, label, weight) -> {
-              if (weight > 0) {
-                double explained = error + (label - mean);
-                sums[0] += weight * Math.abs(error);
-                sums[1] += weight * error * error;
-                sums[2] += weight * explained * explained;
-              }
+            new Scorer(Rule.SQUARED, Arrays.copyOf(model, d), model[d]),
+            (error, label, weight) -> {
+              double explained = error + (label - mean);
+              sums[0] += weight * Math.abs(error);
+              sums[1] += weight * error * error;
+              sums[2] += weight * explained * explained;
             });
     double[] all = table.sum(sums);
-    return new Fit(line, table.tally(), all[0], all[1], all[2]);
+    return found.map(line -> new Fit(line, table.tally(), all[0], all[1], all[2]));
   }
 
-  private Line solve(Table table) {
+  /** Returns the line on rank 0. */
+  private Optional<Line> solve(Table table) {
     Tally tally = table.tally();
     // MLlib's two solvers differ in this, and so in how hard a ridge pulls.
     double deviation =
@@ -43,7 +60,7 @@ public record LeastSquares(Settings settings, boolean normal)
             ? Math.sqrt(tally.labelSpread() / tally.weight())
             : tally.sampleDeviation(tally.labelSpread());
     if (deviation == 0 && (settings.fitIntercept() || tally.labelMean() == 0)) {
-      return Line.withoutVariances(new double[table.features()], tally.labelMean(), 0);
+      return Optional.of(Line.withoutVariances(new double[table.features()], tally.labelMean(), 0));
     }
     double scale = deviation > 0 ? deviation : Math.abs(tally.labelMean());
     Moments moments = Moments.of(table);
@@ -52,7 +69,7 @@ public record LeastSquares(Settings settings, boolean normal)
         : descend(table, moments, scale);
   }
 
-  private Line descend(Table table, Moments moments, double scale) {
+  private Optional<Line> descend(Table table, Moments moments, double scale) {
     int d = table.features();
     boolean centred = settings.fitIntercept();
     double[] deviations = moments.deviations(table.tally());
@@ -65,10 +82,12 @@ public record LeastSquares(Settings settings, boolean normal)
             deviations,
             centred ? table.tally().labelMean() : 0,
             scale);
-    Descent descent =
-        Descent.minimise(
-            loss, new double[d], deviations, 1, settings.forLabelScale(scale), table.progress());
-    Scorer model = loss.scorer(descent.solution());
-    return Line.withoutVariances(model.coefficients(), model.offsets()[0], descent.history());
+    return loss.minimise(d, () -> new double[d], settings.forLabelScale(scale))
+        .map(
+            descent -> {
+              Scorer model = loss.scorer(descent.solution());
+              return Line.withoutVariances(
+                  model.coefficients(), model.offsets()[0], descent.history());
+            });
   }
 }

@@ -3,6 +3,8 @@ package dev.lockstep.internal.learn;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
 import org.apache.spark.ml.linalg.Vectors;
 
 /** K-means, with MLlib's steps and its test of convergence. */
@@ -12,39 +14,63 @@ public record Lloyd(Seeding seeding, int maxIter, double tol) implements Algorit
   public record Fit(ArrayList<double[]> centres, double cost, int iterations)
       implements Serializable {}
 
+  /** The cost of some centres, and whether any then moved further than the tolerance. */
+  private record Step(double cost, boolean moved) {}
+
   @Override
-  public Fit fit(Table table) {
-    Heap.require(
-        5 * Math.min(seeding.k(), table.tally().rows()) * table.features(),
-        "K-means with k = " + seeding.k());
+  public Footprint footprint(Tally tally) {
+    double d = tally.features();
+    double k = seeding.mostCentres(tally);
+    double sums = (d + 1) * k + 1;
+    // The centres, two copies in a scorer, and the sums.
+    double rank = Math.max(seeding.bytes(tally), Heap.arrays(k + 2, d) + Heap.arrays(3, sums));
+    return new Footprint(
+        "K-means of %d features with k = %d".formatted(tally.features(), seeding.k()),
+        "use fewer features or a smaller k",
+        sums,
+        sums,
+        Math.max(k, seeding.centresPerPass(tally)),
+        rank,
+        rank,
+        k * (d + 2) * Double.BYTES,
+        Heap.arrays(k, d));
+  }
+
+  @Override
+  public Optional<Fit> fit(Table table) {
     ArrayList<double[]> centres = new ArrayList<>(seeding.centres(table));
     if (seeding.cosine()) {
       centres.forEach(Lloyd::normalise);
     }
+    Step step = new Step(0, true);
+    int iteration = 0;
+    while (step.moved && iteration < maxIter) {
+      step = move(table, centres);
+      table.progress().reached(++iteration, maxIter, step.cost);
+    }
+    return Optional.of(new Fit(centres, step.cost, iteration));
+  }
+
+  /** Every rank moves its own centres. Java's plain arithmetic gives all of them the same bits. */
+  private Step move(Table table, List<double[]> centres) {
     int k = centres.size();
     int d = table.features();
-    double cost = 0;
-    int iteration = 0;
-    for (boolean moved = true; moved && iteration < maxIter; iteration++) {
-      double[] totals = table.accumulate(seeding.scorer(centres));
-      cost = totals[d * k + k];
-      table.progress().reached(iteration + 1, maxIter, cost);
-      moved = false;
-      for (int c = 0; c < k; c++) {
-        double weight = totals[d * k + c];
-        if (weight > 0) {
-          double[] centre = new double[d];
-          for (int j = 0; j < d; j++) {
-            centre[j] = totals[j * k + c] / weight;
-          }
-          if (seeding.cosine()) {
-            normalise(centre);
-          }
-          moved |= distance(centres.set(c, centre), centre) > tol;
+    double[] totals = table.accumulate(seeding.scorer(centres));
+    boolean moved = false;
+    for (int c = 0; c < k; c++) {
+      double weight = totals[d * k + c];
+      if (weight > 0) {
+        double[] centre = new double[d];
+        for (int j = 0; j < d; j++) {
+          centre[j] = totals[j * k + c] / weight;
         }
+        if (seeding.cosine()) {
+          normalise(centre);
+        }
+        moved |= distance(centres.set(c, centre), centre) > tol;
       }
     }
-    return new Fit(centres, cost, iteration);
+    return new Step(totals[d * k + k], moved);
   }
 
   private double distance(double[] from, double[] to) {

@@ -4,6 +4,8 @@ import dev.lockstep.internal.arithmetic.Rule;
 import dev.lockstep.internal.arithmetic.Scorer;
 import java.io.Serializable;
 import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,11 +22,25 @@ public record Logistic(
   public record Fit(double[] coefficients, double[] intercepts, double[] history)
       implements Serializable {}
 
+  /** The copies of a task's closure: Spark's broadcast, the bytes in it, and the object. */
+  private static final int START_COPIES = 3;
+
   @Override
-  public Fit fit(Table table) {
+  public Footprint footprint(Tally tally) {
+    return MeanLoss.footprint(
+        "Logistic regression of %d features and %d classes".formatted(tally.features(), classes),
+        multinomial ? "use fewer features or classes" : "use fewer features",
+        tally.features(),
+        multinomial ? classes : 1,
+        settings,
+        start == null ? 0 : Heap.arrays(START_COPIES, start.length));
+  }
+
+  @Override
+  public Optional<Fit> fit(Table table) {
     int d = table.features();
     int outputs = multinomial ? classes : 1;
-    if (table.tally().classWeights().length > classes) {
+    if (table.tally().classes() > classes) {
       throw new IllegalArgumentException(
           "The rows have more classes since they were loaded again. Checkpoint an input that is"
               + " random.");
@@ -35,15 +51,23 @@ public record Logistic(
     MeanLoss loss =
         new MeanLoss(
             table, multinomial ? Rule.SOFTMAX : Rule.LOGISTIC, outputs, mean, deviations, 0, 1);
-    double[] point = new double[(settings.fitIntercept() ? d + 1 : d) * outputs];
-    if (start != null) {
-      standardise(start, mean, deviations, outputs, point);
-    } else if (settings.fitIntercept()) {
-      System.arraycopy(priors(table.tally()), 0, point, d * outputs, outputs);
-    }
-    Descent descent =
-        Descent.minimise(loss, point, deviations, outputs, settings, table.progress());
-    Scorer model = loss.scorer(descent.solution());
+    int length = (settings.fitIntercept() ? d + 1 : d) * outputs;
+    Supplier<double[]> first =
+        () -> {
+          double[] point = new double[length];
+          if (start != null) {
+            standardise(start, mean, deviations, outputs, point);
+          } else if (settings.fitIntercept()) {
+            System.arraycopy(priors(table.tally()), 0, point, d * outputs, outputs);
+          }
+          return point;
+        };
+    return loss.minimise(length, first, settings)
+        .map(descent -> result(loss.scorer(descent.solution()), d, descent.history()));
+  }
+
+  private Fit result(Scorer model, int d, double[] history) {
+    int outputs = model.outputs();
     double[] coefficients = new double[d * outputs];
     for (int j = 0; j < d; j++) {
       double[] byOutput = Arrays.copyOfRange(model.coefficients(), j * outputs, (j + 1) * outputs);
@@ -53,8 +77,7 @@ public record Logistic(
         coefficients[c * d + j] = byOutput[c];
       }
     }
-    return new Fit(
-        coefficients, multinomial ? centred(model.offsets()) : model.offsets(), descent.history());
+    return new Fit(coefficients, multinomial ? centred(model.offsets()) : model.offsets(), history);
   }
 
   /** Returns the intercepts that fit the classes' shares. */

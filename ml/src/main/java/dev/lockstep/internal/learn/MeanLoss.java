@@ -1,19 +1,24 @@
 package dev.lockstep.internal.learn;
 
+import dev.lockstep.internal.arithmetic.Arithmetic;
 import dev.lockstep.internal.arithmetic.Rule;
 import dev.lockstep.internal.arithmetic.Scorer;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /**
  * A linear model's mean loss over a table, as a function of the coefficients of standardised
  * features. The rows stay as they are: the coefficients are scaled, and the means go to the
  * offsets.
  */
-final class MeanLoss implements Descent.Objective {
+final class MeanLoss {
   private final Table table;
   private final Rule rule;
   private final int outputs;
   private final double[] mean;
+  private final double[] deviations;
   private final double[] inverse;
   private final double labelMean;
   private final double labelScale;
@@ -35,9 +40,54 @@ final class MeanLoss implements Descent.Objective {
     this.rule = rule;
     this.outputs = outputs;
     this.mean = mean;
+    this.deviations = deviations;
     this.inverse = Arrays.stream(deviations).map(Descent::inverse).toArray();
     this.labelMean = labelMean;
     this.labelScale = labelScale;
+  }
+
+  /**
+   * Returns the heap that minimising it takes, with the moments that come first.
+   *
+   * @param given the bytes of a start that the driver sends with each task
+   */
+  static Footprint footprint(
+      String what, String fix, double d, double outputs, Settings settings, double given) {
+    double length = (d + 1) * outputs + 1;
+    // The moments, the deviations and their inverses; a message, a scorer and the sums.
+    double shared =
+        given + Heap.arrays(settings.fitIntercept() ? 4 : 5, d) + Heap.arrays(3, length);
+    double result = Heap.arrays(1, length);
+    return new Footprint(
+        what,
+        fix,
+        Math.max(length, Arithmetic.MOMENTS * d),
+        length,
+        outputs,
+        shared + Descent.bytes(d, length, settings),
+        shared + Heap.arrays(1, length),
+        result,
+        given + 2 * result);
+  }
+
+  /**
+   * Minimises it on rank 0, while the others sum over their rows.
+   *
+   * @param length of a point
+   */
+  Optional<Descent> minimise(int length, Supplier<double[]> start, Settings settings) {
+    Root.Pass pass = new Root.Pass(length, point -> table.local().accumulate(scorer(point)));
+    return Root.solve(
+        table.comm(),
+        List.of(pass),
+        root ->
+            Descent.minimise(
+                (point, gradient) -> value(root.sum(pass, point), gradient),
+                start.get(),
+                deviations,
+                outputs,
+                settings,
+                table.progress()));
   }
 
   /** Returns the model of a point, for the rows as they are. */
@@ -56,9 +106,8 @@ final class MeanLoss implements Descent.Objective {
     return new Scorer(rule, coefficients, offsets);
   }
 
-  @Override
-  public double at(double[] point, double[] gradient) {
-    double[] totals = table.accumulate(scorer(point));
+  /** Writes the gradient, and returns the value, of the point that gave these sums. */
+  private double value(double[] totals, double[] gradient) {
     int plain = mean.length * outputs;
     double scale = 1 / (table.tally().weight() * labelScale);
     for (int j = 0, i = 0; j < mean.length; j++) {
@@ -66,7 +115,7 @@ final class MeanLoss implements Descent.Objective {
         gradient[i] = (totals[i] - mean[j] * totals[plain + c]) * inverse[j] * scale;
       }
     }
-    for (int i = plain; i < point.length; i++) {
+    for (int i = plain; i < gradient.length; i++) {
       gradient[i] = totals[i] * scale;
     }
     return totals[plain + outputs] * scale / labelScale;

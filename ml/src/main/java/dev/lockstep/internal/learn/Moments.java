@@ -17,6 +17,11 @@ public record Moments(double[] mean, double[] spread) implements Serializable {
     return about(about(new double[table.features()], table).mean, table);
   }
 
+  /** Returns the most heap that finding them takes: a shift, the sums, and the two results. */
+  static double bytes(double features) {
+    return Heap.arrays(3, features) + Heap.arrays(1, Arithmetic.MOMENTS * features);
+  }
+
   private static Moments about(double[] shift, Table table) {
     Tally tally = table.tally();
     double[] sums = table.sum(table.local().moments(shift));

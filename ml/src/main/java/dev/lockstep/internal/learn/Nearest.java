@@ -1,117 +1,125 @@
 package dev.lockstep.internal.learn;
 
-import dev.lockstep.internal.arithmetic.Arithmetic;
 import dev.lockstep.internal.arithmetic.Scorer;
+import dev.lockstep.internal.arithmetic.Tiles;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.function.DoublePredicate;
 import java.util.function.Function;
 import org.apache.spark.ml.linalg.Vector;
 
-/** For each of this rank's rows, the nearest of a growing list of centres. */
-final class Nearest {
+/** The nearest of a growing list of centres, for each of this rank's rows. Not thread safe. */
+final class Nearest implements AutoCloseable {
   /** Bounds the dense copies of the centres that one pass needs. */
   private static final int MAX_COORDINATES = 1 << 23;
 
   private final Table table;
   private final Function<List<double[]>, Scorer> measure;
   private final List<Vector> centres = new ArrayList<>();
-  private final NavigableMap<Integer, Partition> partitions = new TreeMap<>();
+  private final List<Tiles.Run> runs;
+  private final long rows;
+  private final RowCosts costs;
 
-  /** By row, its cost and the centre that has it. */
-  @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Partition(double[] costs, int[] centres) {}
-
+  /** It tells nothing until it has a centre. */
   Nearest(Table table, Function<List<double[]>, Scorer> measure) {
     this.table = table;
     this.measure = measure;
+    this.runs = table.runs();
+    this.rows = runs.stream().mapToLong(Tiles.Run::rows).sum();
+    this.costs = new RowCosts(rows);
+  }
+
+  static int centresPerPass(int features) {
+    return Math.max(1, MAX_COORDINATES / features);
   }
 
   List<Vector> centres() {
     return centres;
   }
 
-  NavigableMap<Integer, Partition> partitions() {
-    return partitions;
-  }
-
   void add(List<Vector> more) {
-    int step = Math.max(1, MAX_COORDINATES / table.features());
+    int step = centresPerPass(table.features());
     for (int from = 0; from < more.size(); from += step) {
       List<Vector> some = more.subList(from, Math.min(more.size(), from + step));
+      int first = centres.size();
+      RowCosts.Cursor row = costs.cursor();
       table
           .local()
           .scan(
               measure.apply(some.stream().map(Vector::toArray).toList()),
-              new Update(centres.size()));
+              (cost, centre, weight) -> {
+                row.next();
+                if (first == 0 || cost < row.cost()) {
+                  row.set(cost, first + (int) centre);
+                }
+              });
       centres.addAll(some);
     }
   }
 
   /** Returns the sum of all ranks' costs. */
   double cost() {
-    return table
-        .sum(partitions.values().stream().flatMapToDouble(part -> Arrays.stream(part.costs)).sum())[
-        0];
+    double sum = 0;
+    RowCosts.Cursor row = costs.cursor();
+    for (long i = 0; i < rows; i++) {
+      row.next();
+      sum += row.cost();
+    }
+    return table.sum(sum)[0];
   }
 
   /** Returns how many of all ranks' rows are nearest to each centre. */
   double[] counts() {
     double[] counts = new double[centres.size()];
-    partitions
-        .values()
-        .forEach(part -> Arrays.stream(part.centres).forEach(centre -> counts[centre]++));
+    RowCosts.Cursor row = costs.cursor();
+    for (long i = 0; i < rows; i++) {
+      row.next();
+      counts[row.centre()]++;
+    }
     return table.sum(counts);
   }
 
-  /** Returns the row of any rank that costs most, if that is above a floor. */
-  Optional<Vector> farthest(double floor) {
-    double[] costs = new double[table.comm().size()];
-    double highest = floor;
-    long number = -1;
-    for (Map.Entry<Integer, Partition> part : partitions.entrySet()) {
-      for (int row = 0; row < part.getValue().costs.length; row++) {
-        if (part.getValue().costs[row] > highest) {
-          highest = part.getValue().costs[row];
-          number = table.firstRow(part.getKey()) + row;
+  /** Returns the numbers of this rank's rows whose costs pass. Each run has a test of its own. */
+  List<Long> select(Function<Tiles.Run, DoublePredicate> tests) {
+    List<Long> numbers = new ArrayList<>();
+    RowCosts.Cursor row = costs.cursor();
+    for (Tiles.Run run : runs) {
+      DoublePredicate test = tests.apply(run);
+      for (long i = 0; i < run.rows(); i++) {
+        row.next();
+        if (test.test(row.cost())) {
+          numbers.add(table.firstRow(run) + i);
         }
       }
     }
-    costs[table.comm().rank()] = highest;
-    double overall = Arrays.stream(table.sum(costs)).max().orElseThrow();
+    return numbers;
+  }
+
+  /** Returns the first row of any rank that costs most, if that is above a floor. */
+  Optional<Vector> farthest(double floor) {
+    double highest = floor;
+    long number = -1;
+    RowCosts.Cursor row = costs.cursor();
+    for (Tiles.Run run : runs) {
+      for (long i = 0; i < run.rows(); i++) {
+        row.next();
+        if (row.cost() > highest) {
+          highest = row.cost();
+          number = table.firstRow(run) + i;
+        }
+      }
+    }
+    double[] byRank = new double[table.comm().size()];
+    byRank[table.comm().rank()] = highest;
+    double overall = Arrays.stream(table.sum(byRank)).max().orElseThrow();
     boolean own = number >= 0 && highest == overall;
     return table.rows(own ? List.of(number) : List.of()).values().stream().findFirst();
   }
 
-  private final class Update implements Arithmetic.RowVisitor {
-    private final int first;
-    private int current = -1;
-    private int row;
-    private Partition part = new Partition(new double[0], new int[0]);
-
-    Update(int first) {
-      this.first = first;
-    }
-
-    @Override
-    public void visit(int partition, double cost, double centre, double weight) {
-      if (partition != current) {
-        int rows = Math.toIntExact(table.firstRow(partition + 1) - table.firstRow(partition));
-        part =
-            partitions.computeIfAbsent(
-                partition, unused -> new Partition(new double[rows], new int[rows]));
-        current = partition;
-        row = 0;
-      }
-      if (first == 0 || cost < part.costs[row]) {
-        part.costs[row] = cost;
-        part.centres[row] = first + (int) centre;
-      }
-      row++;
-    }
+  @Override
+  public void close() {
+    costs.close();
   }
 }

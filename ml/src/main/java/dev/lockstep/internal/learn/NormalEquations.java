@@ -2,6 +2,8 @@ package dev.lockstep.internal.learn;
 
 import dev.ludovic.netlib.blas.BLAS;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** MLlib's {@code normal} solver: exact where it can be, and else a descent on the Gram matrix. */
@@ -31,8 +33,32 @@ final class NormalEquations {
         settings.fitIntercept() ? moments.centring(table.tally()) : new double[features + 2];
   }
 
-  Line solve() {
-    Square gram = new Square(shift.length, table.sum(table.local().gram(shift, null)));
+  static Footprint footprint(String what, double d, Settings settings) {
+    double square = (d + 2) * (d + 2);
+    double vectors = Moments.bytes(d) + Descent.bytes(d, d, settings);
+    return new Footprint(
+        what + " with the solver 'normal'",
+        "set the solver to 'l-bfgs'",
+        square,
+        square,
+        d + 2,
+        vectors + Heap.arrays(settings.hasL1() ? 2 : DistributedQr.SQUARES, square),
+        vectors + Heap.arrays(settings.hasL1() ? 1 : 2, square),
+        Heap.arrays(2, d),
+        Heap.arrays(2, d));
+  }
+
+  /** Returns the line on rank 0. */
+  Optional<Line> solve() {
+    Root.Pass rows = new Root.Pass(0, none -> table.local().gram(shift, null));
+    DistributedQr.Passes passes = DistributedQr.Passes.over(table, shift);
+    return Root.solve(
+        table.comm(),
+        List.of(rows, passes.projection(), passes.gram()),
+        root -> solve(new Square(shift.length, root.sum(rows, new double[0])), root, passes));
+  }
+
+  private Line solve(Square gram, Root root, DistributedQr.Passes passes) {
     int[] places =
         IntStream.rangeClosed(0, features)
             .filter(place -> place == 0 ? settings.fitIntercept() : deviations[place - 1] > 0)
@@ -48,7 +74,7 @@ final class NormalEquations {
                         ? 0
                         : moments.spread()[place - 1] * settings.l2(deviations[place - 1]))
             .toArray();
-    return new DistributedQr(table, shift, places, ridge)
+    return new DistributedQr(root, passes, shift, places, ridge)
         .solve(gram)
         .map(solution -> line(solution, places))
         .orElseGet(() -> descend(gram));

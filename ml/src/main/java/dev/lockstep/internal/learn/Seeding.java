@@ -3,8 +3,8 @@ package dev.lockstep.internal.learn;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.internal.arithmetic.Scorer;
+import dev.lockstep.internal.arithmetic.Tiles;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.DoublePredicate;
 import java.util.stream.IntStream;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
@@ -31,51 +32,105 @@ public record Seeding(int k, int steps, long seed, boolean cosine) implements Se
   /** A cosine distance below this is rounding. */
   private static final double SAME_DIRECTION = 1e-14;
 
+  /** The objects around a candidate: its vector, its number and its entries in collections. */
+  private static final int CANDIDATE_BYTES = 256;
+
   Scorer scorer(List<double[]> centres) {
     return cosine ? Scorer.nearestByCosine(centres) : Scorer.nearest(centres);
   }
 
+  /** Returns the most centres that there can be. */
+  double mostCentres(Tally tally) {
+    return (double) Math.min(k, tally.weightedRows());
+  }
+
+  /** Returns the most centres that one of its passes measures. */
+  double centresPerPass(Tally tally) {
+    double added = steps == 0 ? mostCentres(tally) : candidates(tally, 1);
+    return Math.min(added, Nearest.centresPerPass(tally.features()));
+  }
+
+  /** Returns the most heap that it takes, in bytes. */
+  double bytes(Tally tally) {
+    double d = tally.features();
+    double count = steps == 0 ? mostCentres(tally) : candidates(tally, steps);
+    double row = (double) tally.sizes().largestRow() / Double.BYTES;
+    double rows =
+        count * CANDIDATE_BYTES
+            + Math.min(Heap.arrays(count, row), 2.0 * (double) tally.sizes().total());
+    double perPass = centresPerPass(tally);
+    // A scorer has two copies of the centres, which must first be made dense.
+    double pass =
+        Heap.arrays(2, perPass * (d + 1)) + Heap.arrays(tally.isSparse() ? perPass + 1 : 1, d);
+    // Spark's clustering of the candidates holds the centres and their sums.
+    double thinning = Heap.arrays(2 * mostCentres(tally), d);
+    return rows + 2.0 * Table.MAX_PIECE_BYTES + Math.max(pass, thinning);
+  }
+
+  /** A step draws at most 2k rows on average. This adds four standard deviations. */
+  private double candidates(Tally tally, int drawn) {
+    double mean = 2.0 * k * drawn;
+    return Math.min((double) tally.weightedRows(), 1 + mean + 4 * Math.sqrt(mean));
+  }
+
+  /** The arrays are the caller's to change. */
   List<double[]> centres(Table table) {
     int first = new XORShiftRandom(seed).nextInt();
-    List<Long> drawn = RowSample.draw(table, steps == 0 ? k : 1, first);
-    Map<Long, Vector> rows = table.rows(drawn);
-    List<Vector> centres =
-        drawn.stream().<Vector>map(number -> requireNonNull(rows.get(number))).distinct().toList();
+    List<Vector> centres = randomRows(table, steps == 0 ? k : 1, first);
     if (steps > 0) {
       centres = oversample(table, centres, first);
     }
     if (centres.size() < k) {
       centres = allDistinctRows(table, centres).orElse(centres);
     }
-    return centres.stream().map(centre -> centre.toArray().clone()).toList();
+    return centres.stream().map(Vector::toArray).toList();
+  }
+
+  /** Rank 0 draws them, since that takes logarithms, whose last bits differ between hosts. */
+  private static List<Vector> randomRows(Table table, int count, int seed) {
+    double[] numbers =
+        table.fromRoot(
+            () ->
+                RowSample.draw(table.partitionRows(), count, seed).stream()
+                    .mapToDouble(Long::doubleValue)
+                    .toArray());
+    List<Long> drawn = Arrays.stream(numbers).mapToObj(number -> (long) number).toList();
+    Map<Long, Vector> rows = table.rows(drawn);
+    return drawn.stream()
+        .<Vector>map(number -> requireNonNull(rows.get(number)))
+        .distinct()
+        .toList();
   }
 
   /** The k-means|| of Bahmani and others (2012). */
   private List<Vector> oversample(Table table, List<Vector> start, int first) {
-    Nearest nearest = new Nearest(table, this::scorer);
-    nearest.add(start);
-    for (int step = 0; step < steps; step++) {
-      double total = nearest.cost();
-      List<Long> chosen = new ArrayList<>();
-      for (Map.Entry<Integer, Nearest.Partition> part : nearest.partitions().entrySet()) {
-        Random random = new XORShiftRandom(first ^ (step << 16) ^ part.getKey());
-        double[] costs = part.getValue().costs();
-        for (int row = 0; row < costs.length; row++) {
-          if (random.nextDouble() < 2.0 * costs[row] * k / total) {
-            chosen.add(table.firstRow(part.getKey()) + row);
-          }
-        }
+    try (Nearest nearest = new Nearest(table, this::scorer)) {
+      nearest.add(start);
+      for (int step = 0; step < steps; step++) {
+        double total = nearest.cost();
+        int stepSeed = first ^ (step << 16);
+        List<Long> chosen = nearest.select(run -> draws(run, stepSeed, total));
+        Set<Vector> more = new LinkedHashSet<>(table.rows(chosen).values());
+        nearest.centres().forEach(more::remove);
+        nearest.add(List.copyOf(more));
       }
-      Set<Vector> more = new LinkedHashSet<>(table.rows(chosen).values());
-      nearest.centres().forEach(more::remove);
-      nearest.add(List.copyOf(more));
+      return nearest.centres().size() <= k ? nearest.centres() : thin(table, nearest);
     }
-    return nearest.centres().size() <= k ? nearest.centres() : thin(table, nearest);
+  }
+
+  /** MLlib has one generator for each partition, and takes a number from it for each row. */
+  private DoublePredicate draws(Tiles.Run run, int stepSeed, double total) {
+    Random random = new XORShiftRandom(stepSeed ^ run.partition());
+    for (long row = 0; row < run.first(); row++) {
+      random.nextDouble();
+    }
+    return cost -> random.nextDouble() < 2.0 * cost * k / total;
   }
 
   /** Clusters the candidates, each weighted by the rows that are nearest to it. */
   private List<Vector> thin(Table table, Nearest candidates) {
     double[] weights = candidates.counts();
+    int d = table.features();
     double[] packed =
         table.fromRoot(
             () -> {
@@ -86,12 +141,14 @@ public record Seeding(int k, int steps, long seed, boolean cosine) implements Se
                               new VectorWithNorm(
                                   org.apache.spark.mllib.linalg.Vectors.fromML(point)))
                       .toArray(VectorWithNorm[]::new);
-              return Arrays.stream(
-                      LocalKMeans.kMeansPlusPlus(0, points, weights, k, LOCAL_ITERATIONS))
-                  .flatMapToDouble(centre -> Arrays.stream(centre.vector().toArray()))
-                  .toArray();
+              VectorWithNorm[] centres =
+                  LocalKMeans.kMeansPlusPlus(0, points, weights, k, LOCAL_ITERATIONS);
+              double[] all = new double[k * d];
+              for (int c = 0; c < k; c++) {
+                System.arraycopy(centres[c].vector().toArray(), 0, all, c * d, d);
+              }
+              return all;
             });
-    int d = table.features();
     return IntStream.range(0, k)
         .mapToObj(c -> Vectors.dense(Arrays.copyOfRange(packed, c * d, (c + 1) * d)))
         .toList();
@@ -99,20 +156,21 @@ public record Seeding(int k, int steps, long seed, boolean cosine) implements Se
 
   /** Completes the centres to every distinct row, unless there are more than k of those. */
   private Optional<List<Vector>> allDistinctRows(Table table, List<Vector> start) {
-    Nearest nearest = new Nearest(table, this::scorer);
-    nearest.add(start);
-    while (true) {
-      Optional<Vector> next =
-          nearest
-              .farthest(cosine ? SAME_DIRECTION : 0)
-              .filter(row -> !nearest.centres().contains(row));
-      if (next.isEmpty()) {
-        return Optional.of(nearest.centres());
+    try (Nearest nearest = new Nearest(table, this::scorer)) {
+      nearest.add(start);
+      while (true) {
+        Optional<Vector> next =
+            nearest
+                .farthest(cosine ? SAME_DIRECTION : 0)
+                .filter(row -> !nearest.centres().contains(row));
+        if (next.isEmpty()) {
+          return Optional.of(nearest.centres());
+        }
+        if (nearest.centres().size() == k) {
+          return Optional.empty();
+        }
+        nearest.add(List.of(next.get()));
       }
-      if (nearest.centres().size() == k) {
-        return Optional.empty();
-      }
-      nearest.add(List.of(next.get()));
     }
   }
 }

@@ -89,11 +89,9 @@ record Square(int size, double[] values) {
     return inverse;
   }
 
-  /** Returns this upper triangular matrix times another. */
-  Square times(Square other) {
-    Square product = other.copy();
-    BLAS.getInstance().dtrmm("L", "U", "N", "N", size, size, 1, values, size, product.values, size);
-    return product;
+  /** Replaces this with an upper triangular matrix times it. */
+  void multiplyFromLeft(Square left) {
+    BLAS.getInstance().dtrmm("L", "U", "N", "N", size, size, 1, left.values, size, values, size);
   }
 
   /** Returns the x for which this upper triangular matrix, or its transpose, times x is b. */

@@ -3,11 +3,15 @@ package dev.lockstep.internal.learn;
 import dev.lockstep.Communicator;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.internal.arithmetic.Arithmetic;
+import dev.lockstep.internal.arithmetic.RowDownload;
+import dev.lockstep.internal.arithmetic.Rule;
 import dev.lockstep.internal.arithmetic.Scorer;
 import dev.lockstep.internal.arithmetic.Tile;
 import dev.lockstep.internal.arithmetic.Tiles;
-import dev.lockstep.internal.spark.Bytes;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.Iterator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
@@ -15,29 +19,50 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 import org.apache.spark.ml.linalg.Vector;
-import org.apache.spark.ml.linalg.Vectors;
+import org.jspecify.annotations.Nullable;
 
 /** All ranks' rows, as one of them sees them. Every rank must make the same calls. */
 public final class Table {
+  /** Large enough to hide a call's cost. */
+  static final long MAX_PIECE_BYTES = 4 << 20;
+
   private final Communicator comm;
   private final Tiles tiles;
   private final Arithmetic local;
   private final Tally tally;
+  private final long[] partitionRows;
+  private final long pieceBytes;
   private final Progress progress;
 
-  /** By partition, the number of its first row; and then the number of rows. */
+  /** By partition, the number of its first row. Rows are numbered through the partitions. */
   private final long[] firstRows;
 
+  private @Nullable List<Tiles.Run> runs;
+
+  /**
+   * Makes no call on the communicator.
+   *
+   * @param partitionRows by partition, the rows in its tiles, on whichever ranks they are
+   * @param workspaceBytes the size that a scratch buffer on this rank's device should keep to
+   */
   public Table(
-      Communicator comm, Tiles tiles, Arithmetic local, List<Tally> partitions, Progress progress) {
+      Communicator comm,
+      Tiles tiles,
+      Arithmetic local,
+      Tally tally,
+      long[] partitionRows,
+      long workspaceBytes,
+      Progress progress) {
     this.progress = progress;
     this.comm = comm;
     this.tiles = tiles;
     this.local = local;
-    this.tally = Tally.of(partitions);
-    this.firstRows = new long[partitions.size() + 1];
-    for (int p = 0; p < partitions.size(); p++) {
-      firstRows[p + 1] = firstRows[p] + partitions.get(p).rows();
+    this.tally = tally;
+    this.partitionRows = partitionRows;
+    this.pieceBytes = Math.min(MAX_PIECE_BYTES, workspaceBytes);
+    this.firstRows = new long[partitionRows.length];
+    for (int p = 1; p < firstRows.length; p++) {
+      firstRows[p] = firstRows[p - 1] + partitionRows[p - 1];
     }
   }
 
@@ -61,13 +86,26 @@ public final class Table {
     return tally.features();
   }
 
-  int partitions() {
-    return firstRows.length - 1;
+  long[] partitionRows() {
+    return partitionRows;
   }
 
-  /** Rows are numbered through the partitions. The one after the last starts at their count. */
-  long firstRow(int partition) {
-    return firstRows[partition];
+  /** Returns how much of this rank's device a copy of some rows may take. */
+  long pieceBytes() {
+    return pieceBytes;
+  }
+
+  /** Returns this rank's rows, in the order of a scan. */
+  List<Tiles.Run> runs() {
+    if (runs == null) {
+      runs = tiles.runs(partitionRows);
+    }
+    return runs;
+  }
+
+  /** Returns the number of a run's first row. */
+  long firstRow(Tiles.Run run) {
+    return firstRows[run.partition()] + run.first();
   }
 
   /** Replaces this rank's sums with those of all. */
@@ -82,7 +120,17 @@ public final class Table {
     return sum(local.accumulate(scorer));
   }
 
-  /** Computes on rank 0 alone what all must have alike, though their hosts' LAPACKs may differ. */
+  /** Returns the pass of {@link Rule#PROJECTION}, for coefficients and then an offset. */
+  Root.Pass projection() {
+    int d = features();
+    return new Root.Pass(
+        d + 1,
+        model -> local.accumulate(new Scorer(Rule.PROJECTION, Arrays.copyOf(model, d), model[d])));
+  }
+
+  /**
+   * Computes on rank 0 alone what all must have alike, though their hosts' libraries may differ.
+   */
   double[] fromRoot(Supplier<double[]> step) {
     double[] own = comm.rank() == 0 ? step.get() : new double[0];
     if (comm.size() == 1) {
@@ -95,30 +143,30 @@ public final class Table {
     return all;
   }
 
-  /** Returns the rows that any rank asks for, by their numbers. */
+  /** Returns, by their numbers, the rows that the ranks which hold them ask for. */
   NavigableMap<Long, Vector> rows(Collection<Long> wanted) {
     NavigableSet<Long> numbers = new TreeSet<>(wanted);
-    TreeMap<Long, Vector> own = new TreeMap<>();
-    long[] next = firstRows.clone();
+    NavigableMap<Long, Vector> rows = new TreeMap<>();
+    long[] next = new long[firstRows.length];
+    runs().forEach(run -> next[run.partition()] = firstRow(run));
     tiles.forEachBatch(
         batch -> {
+          List<Long> found = new ArrayList<>();
+          RowDownload download = new RowDownload(comm.device(), features(), pieceBytes);
           for (Tile tile : batch) {
             long first = next[tile.block().partition()];
             next[tile.block().partition()] += tile.rows();
             for (long number : numbers.subSet(first, first + tile.rows())) {
-              Tile.Row row = tile.row((int) (number - first));
-              own.put(
-                  number,
-                  row.columns() == null
-                      ? Vectors.dense(row.values())
-                      : Vectors.sparse(features(), row.columns(), row.values()));
+              found.add(number);
+              download.add(tile, (int) (number - first));
             }
           }
+          Iterator<Vector> read = download.read().iterator();
+          found.forEach(number -> rows.put(number, read.next()));
         });
-    NavigableMap<Long, Vector> all = new TreeMap<>();
-    for (byte[] part : comm.allGatherObjects(Bytes.of(own))) {
-      all.putAll(Bytes.<TreeMap<Long, Vector>>read(part));
+    if (comm.size() > 1) {
+      RowExchange.complete(this, rows);
     }
-    return all;
+    return rows;
   }
 }

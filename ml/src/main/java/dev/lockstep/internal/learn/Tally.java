@@ -1,10 +1,15 @@
 package dev.lockstep.internal.learn;
 
+import dev.lockstep.internal.arithmetic.TileSizes;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
-/** What the rows of one partition come to, or of several. Sums leave out rows with no weight. */
+/**
+ * The counts and sums of the rows of one partition, or of several. Sums leave out rows with no
+ * weight.
+ */
 public final class Tally implements Serializable {
   private static final long serialVersionUID = 1;
 
@@ -12,28 +17,34 @@ public final class Tally implements Serializable {
   private long rows;
   private long weighted;
   private long zeroRows;
-  private boolean sparse;
+  private TileSizes sizes = TileSizes.NONE;
   private double weight;
   private double squaredWeight;
   private double labelMean;
   private double labelSpread;
+
+  /** The classes that have any weight, ascending. The driver keeps them for each partition. */
+  private int[] classes = new int[0];
+
   private double[] classWeights = new double[0];
 
   /** Merges in the order of the list, so every rank gets the same bits. */
   public static Tally of(List<Tally> partitions) {
     Tally all = new Tally();
+    double[] byClass = new double[partitions.stream().mapToInt(Tally::classes).max().orElse(0)];
     for (Tally part : partitions) {
       all.features = Math.max(all.features, part.features);
       all.rows += part.rows;
       all.zeroRows += part.zeroRows;
-      all.sparse |= part.sparse;
+      all.sizes = all.sizes.and(part.sizes);
       all.weighted += part.weighted;
       all.squaredWeight += part.squaredWeight;
       all.addLabels(part.weight, part.labelMean, part.labelSpread);
-      for (int label = part.classWeights.length - 1; label >= 0; label--) {
-        all.addToClass(label, part.classWeights[label]);
+      for (int i = 0; i < part.classes.length; i++) {
+        byClass[part.classes[i]] += part.classWeights[i];
       }
     }
+    all.setClassWeights(byClass);
     return all;
   }
 
@@ -46,17 +57,13 @@ public final class Tally implements Serializable {
     addLabels(rowWeight, label, 0);
   }
 
-  public void addToClass(int label, double rowWeight) {
-    if (rowWeight > 0) {
-      if (label >= classWeights.length) {
-        classWeights = Arrays.copyOf(classWeights, label + 1);
-      }
-      classWeights[label] += rowWeight;
-    }
+  public void setClassWeights(double[] byClass) {
+    classes = IntStream.range(0, byClass.length).filter(label -> byClass[label] > 0).toArray();
+    classWeights = Arrays.stream(classes).mapToDouble(label -> byClass[label]).toArray();
   }
 
-  public void markSparse() {
-    sparse = true;
+  public void setSizes(TileSizes written) {
+    sizes = written;
   }
 
   /** Returns 0 if there are no rows. */
@@ -68,7 +75,7 @@ public final class Tally implements Serializable {
     return rows;
   }
 
-  /** Returns the number of rows whose weight is positive. */
+  /** Returns the number of rows whose weight is positive. Only those are in the tiles. */
   public long weightedRows() {
     return weighted;
   }
@@ -80,7 +87,11 @@ public final class Tally implements Serializable {
 
   /** Returns whether any rows are stored in sparse form. */
   boolean isSparse() {
-    return sparse;
+    return sizes.sparse();
+  }
+
+  public TileSizes sizes() {
+    return sizes;
   }
 
   public double weight() {
@@ -98,7 +109,16 @@ public final class Tally implements Serializable {
 
   /** Returns the weight of each class, up to the last that has any. */
   public double[] classWeights() {
-    return classWeights.clone();
+    double[] byClass = new double[classes()];
+    for (int i = 0; i < classes.length; i++) {
+      byClass[classes[i]] = classWeights[i];
+    }
+    return byClass;
+  }
+
+  /** Returns the number of classes, up to the last that has any weight. */
+  public int classes() {
+    return classes.length == 0 ? 0 : classes[classes.length - 1] + 1;
   }
 
   /** Turns a weighted sum of squares into the unbiased standard deviation that MLlib uses. */

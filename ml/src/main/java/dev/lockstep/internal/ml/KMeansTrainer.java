@@ -17,7 +17,7 @@ public final class KMeansTrainer {
     int steps = from.getInitMode().equals("random") ? 0 : from.getInitSteps();
     Lloyd.Fit fit;
     try (Training training = Training.on(dataset, columns, from, from.getMaxBlockSizeInMB())) {
-      training.checkSize(Math.min(from.getK(), training.tally().rows()), "centres");
+      training.checkWeighted(columns);
       if (cosine && training.tally().zeroRows() > 0) {
         throw new IllegalArgumentException(
             "Column '%s' has %d vector(s) of zeros, which have no cosine distance. Drop those rows."

@@ -11,6 +11,7 @@ import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.classification.LogisticRegressionTrainingSummaryImpl;
 import org.apache.spark.ml.linalg.DenseMatrix;
 import org.apache.spark.ml.linalg.Matrix;
+import org.apache.spark.ml.linalg.SparseMatrix;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.util.MetadataUtils;
@@ -36,7 +37,7 @@ public final class LogisticTrainer {
     this.from = from;
     this.dataset = dataset;
     this.tally = tally;
-    int seen = tally.classWeights().length;
+    int seen = tally.classes();
     scala.Option<Object> declared =
         MetadataUtils.getNumClasses(dataset.schema().apply(from.getLabelCol()));
     this.classes = declared.isDefined() ? (Integer) declared.get() : seen;
@@ -74,10 +75,9 @@ public final class LogisticTrainer {
 
   private LogisticRegressionModel fit(
       Training training, @Nullable LogisticRegressionModel initial) {
-    training.checkSize(outputs, "classes");
     if (from.getFitIntercept()
         && Arrays.stream(tally.classWeights()).filter(weight -> weight > 0).count() == 1) {
-      return model(certainty());
+      return certainty();
     }
     Settings settings =
         new Settings(
@@ -87,18 +87,25 @@ public final class LogisticTrainer {
             from.getElasticNetParam(),
             from.getMaxIter(),
             from.getTol());
-    return model(
+    Logistic.Fit fit =
         training.run(
-            new Logistic(settings, multinomial, classes, initial == null ? null : start(initial))));
+            new Logistic(settings, multinomial, classes, initial == null ? null : start(initial)));
+    return model(
+        new DenseMatrix(outputs, tally.features(), fit.coefficients(), true),
+        fit.intercepts(),
+        fit.history());
   }
 
-  /** Returns the fit that always gives the only label. */
-  private Logistic.Fit certainty() {
-    int label = tally.classWeights().length - 1;
+  /** Returns the model that always gives the only label. */
+  private LogisticRegressionModel certainty() {
+    int label = tally.classes() - 1;
     double[] intercepts = new double[outputs];
     intercepts[multinomial ? label : 0] =
         multinomial || label == 1 ? Double.POSITIVE_INFINITY : Double.NEGATIVE_INFINITY;
-    return new Logistic.Fit(new double[outputs * tally.features()], intercepts, new double[] {0});
+    Matrix zeros =
+        new SparseMatrix(
+            outputs, tally.features(), new int[outputs + 1], new int[0], new double[0], true);
+    return model(zeros, intercepts, new double[] {0});
   }
 
   private double @Nullable [] start(LogisticRegressionModel initial) {
@@ -122,14 +129,14 @@ public final class LogisticTrainer {
         .toArray();
   }
 
-  private LogisticRegressionModel model(Logistic.Fit fit) {
-    Matrix coefficients = new DenseMatrix(outputs, tally.features(), fit.coefficients(), true);
+  private LogisticRegressionModel model(
+      Matrix coefficients, double[] intercepts, double[] history) {
     LogisticRegressionModel model =
         from.copyValues(
             new LogisticRegressionModel(
                 from.uid(),
                 multinomial ? coefficients.compressed() : coefficients.compressedRowMajor(),
-                Vectors.dense(fit.intercepts()).compressed(),
+                Vectors.dense(intercepts).compressed(),
                 classes,
                 multinomial),
             ParamMap.empty());
@@ -147,7 +154,7 @@ public final class LogisticTrainer {
                     from.getLabelCol(),
                     from.getFeaturesCol(),
                     weight,
-                    fit.history())
+                    history)
                 : new LogisticRegressionTrainingSummaryImpl(
                     predictions,
                     named._2(),
@@ -155,7 +162,7 @@ public final class LogisticTrainer {
                     from.getLabelCol(),
                     from.getFeaturesCol(),
                     weight,
-                    fit.history())));
+                    history)));
     return model;
   }
 }

@@ -3,7 +3,6 @@ package dev.lockstep.internal.ml;
 import dev.lockstep.internal.learn.Components;
 import dev.lockstep.internal.learn.Covariance;
 import dev.lockstep.internal.learn.Lanczos;
-import java.util.function.Supplier;
 import org.apache.spark.ml.feature.PCAModel;
 import org.apache.spark.ml.linalg.DenseMatrix;
 import org.apache.spark.ml.linalg.DenseVector;
@@ -20,7 +19,7 @@ public final class PcaTrainer {
   public static PCAModel train(org.apache.spark.ml.feature.PCA from, Dataset<?> dataset) {
     int k = from.getK();
     int d;
-    Supplier<Components> solve;
+    Components components;
     try (Training training =
         Training.on(dataset, new Columns(from.getInputCol(), "", false, ""), from, 0)) {
       d = training.tally().features();
@@ -35,16 +34,13 @@ public final class PcaTrainer {
                 .formatted(from.getInputCol()));
       }
       if (d > MAX_COVARIANCE_FEATURES && 2L * k < d) {
-        training.checkSize(2L * k + 20, "vectors of workspace");
-        Components found = training.run(new Lanczos(k));
-        solve = () -> found;
+        components = training.run(new Lanczos(k));
       } else {
-        training.checkSize(d + 2L, "rows of covariance");
-        double[] covariance = training.run(new Covariance());
-        solve = () -> Components.of(covariance, d, k);
+        double[] covariance = training.run(new Covariance(k));
+        training.releaseRows();
+        components = Components.of(covariance, d, k);
       }
     }
-    Components components = solve.get(); // With the devices free again.
     PCAModel model =
         new PCAModel(
             from.uid(),

@@ -6,6 +6,7 @@ import dev.lockstep.internal.learn.Tally;
 import dev.lockstep.internal.spark.PartitionLoader;
 import dev.ludovic.netlib.blas.BLAS;
 import dev.ludovic.netlib.blas.JavaBLAS;
+import java.util.Arrays;
 import java.util.Iterator;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -38,6 +39,7 @@ final class RowReader {
   private final BlockSink sink;
   private final Tally tally = new Tally();
   private final int weightField;
+  private double[] classWeights = new double[0];
   private @Nullable TileWriter writer;
 
   /** {@code type} is that of the features. */
@@ -73,7 +75,10 @@ final class RowReader {
             "A class must be a whole number from 0 to %d. StringIndexer makes those."
                 .formatted(MAX_CLASSES - 1));
       }
-      tally.addToClass((int) label, weight);
+      if (label >= classWeights.length) {
+        classWeights = Arrays.copyOf(classWeights, Math.min(MAX_CLASSES, 2 * (int) label + 2));
+      }
+      classWeights[(int) label] += weight;
     }
     if (row.isNullAt(0)) {
       throw notFinite(columns.features(), "null");
@@ -106,9 +111,8 @@ final class RowReader {
   private Tally finish() {
     if (writer != null) {
       writer.flush();
-      if (writer.wroteSparse()) {
-        tally.markSparse();
-      }
+      tally.setSizes(writer.sizes());
+      tally.setClassWeights(classWeights);
     }
     return tally;
   }

@@ -9,6 +9,8 @@ import dev.lockstep.internal.arithmetic.CpuArithmetic;
 import dev.lockstep.internal.arithmetic.GpuArithmetic;
 import dev.lockstep.internal.arithmetic.Tiles;
 import dev.lockstep.internal.learn.Algorithm;
+import dev.lockstep.internal.learn.Footprint;
+import dev.lockstep.internal.learn.Heap;
 import dev.lockstep.internal.learn.Progress;
 import dev.lockstep.internal.learn.Table;
 import dev.lockstep.internal.learn.Tally;
@@ -18,7 +20,10 @@ import dev.lockstep.internal.spark.Bytes;
 import dev.lockstep.internal.spark.Residency;
 import dev.lockstep.internal.spark.TaskRank;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
 import org.apache.spark.TaskContext;
 import org.apache.spark.ml.param.Params;
 import org.apache.spark.sql.Dataset;
@@ -28,16 +33,23 @@ public final class Training implements AutoCloseable {
   private final Load load;
   private final Tally tally;
   private final String estimator;
+  private final MemoryCheck memory;
+  private final List<Heap.Reservation> reservations = new ArrayList<>();
+  private boolean released;
 
   /** A rank's body. Only rank 0's result travels. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Ranks<R extends Serializable>(
-      Algorithm<R> algorithm, List<Tally> partitions, String estimator)
+      Algorithm<R> algorithm,
+      Tally tally,
+      long[] partitionRows,
+      MemoryCheck memory,
+      String estimator)
       implements ShardFunction<List<Shard>, byte[]> {
     @Override
     public byte[] call(Communicator comm, List<Shard> shards) {
       TaskShard shard = (TaskShard) shards.get(0);
-      Tiles tiles =
-          new Tiles(shard, partitions.stream().mapToInt(Tally::features).max().orElseThrow());
+      Tiles tiles = new Tiles(shard, tally.features(), tally.sizes());
       try (Arithmetic local =
           comm.device().backend().equals("cpu")
               ? new CpuArithmetic(
@@ -50,13 +62,22 @@ public final class Training implements AutoCloseable {
                 rank.progressed(new FitProgress(estimator, iteration, maxIter, loss));
               }
             };
-        R result = algorithm.fit(new Table(comm, tiles, local, partitions, progress));
-        return comm.rank() == 0 ? Bytes.of(result) : new byte[0];
+        Table table =
+            new Table(comm, tiles, local, tally, partitionRows, shard.workspaceBytes(), progress);
+        Footprint footprint = algorithm.footprint(tally);
+        Heap.Reservation heap =
+            memory.onRank(
+                footprint, comm.rank(), local.scratchBytes(footprint.sums(), footprint.rowWidth()));
+        try (heap) {
+          Optional<R> result = algorithm.fit(table);
+          return comm.rank() == 0 ? Bytes.of(result.orElseThrow()) : new byte[0];
+        }
       }
     }
   }
 
-  private Training(Load load, Columns columns, String estimator) {
+  private Training(Load load, Columns columns, String estimator, boolean local) {
+    this.memory = new MemoryCheck(UUID.randomUUID().toString(), local);
     this.estimator = estimator;
     this.load = load;
     List<Tally> partitions = load.data().summaries();
@@ -80,7 +101,8 @@ public final class Training implements AutoCloseable {
       Dataset<?> dataset, Columns columns, Params estimator, double tileMegabytes) {
     Load load = Grid.open(new Source(dataset, columns, estimator, tileMegabytes));
     try {
-      return new Training(load, columns, estimator.uid());
+      return new Training(
+          load, columns, estimator.uid(), dataset.sparkSession().sparkContext().isLocal());
     } catch (RuntimeException | Error e) {
       Cleanup.after(e, load::close);
       throw e;
@@ -100,25 +122,32 @@ public final class Training implements AutoCloseable {
     }
   }
 
-  /** Refuses a model that no array can hold. */
-  public void checkSize(long outputs, String what) {
-    if ((tally.features() + 2L) * outputs > Integer.MAX_VALUE - 8) {
-      throw new IllegalArgumentException(
-          "A model of %d features and %d %s has more than 2^31 numbers. Use fewer of either."
-              .formatted(tally.features(), outputs, what));
-    }
-  }
-
+  /** Refuses a fit that lacks memory. The driver's share of it stays reserved until this closes. */
   public <R extends Serializable> R run(Algorithm<R> algorithm) {
+    reservations.add(memory.onDriver(algorithm.footprint(tally)));
     Residency<?, Tally> data = load.data();
     List<byte[]> results =
-        load.withRoom(
-            () -> data.run(List.of(), partitions -> new Ranks<>(algorithm, partitions, estimator)));
+        load.withRoom(() -> data.run(List.of(), partitions -> ranks(algorithm, partitions)));
     return Bytes.read(results.get(0));
+  }
+
+  /** Lets go of the rows early, so that the devices are free while the driver works. */
+  public void releaseRows() {
+    if (!released) {
+      released = true;
+      load.close();
+    }
   }
 
   @Override
   public void close() {
-    load.close();
+    reservations.forEach(Heap.Reservation::close);
+    releaseRows();
+  }
+
+  /** The partitions' own tallies stay here, or each executor's heap would grow with them. */
+  private <R extends Serializable> Ranks<R> ranks(Algorithm<R> algorithm, List<Tally> partitions) {
+    long[] rows = partitions.stream().mapToLong(Tally::weightedRows).toArray();
+    return new Ranks<>(algorithm, Tally.of(partitions), rows, memory, estimator);
   }
 }

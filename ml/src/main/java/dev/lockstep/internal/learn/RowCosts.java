@@ -1,0 +1,74 @@
+package dev.lockstep.internal.learn;
+
+import dev.lockstep.OutOfDeviceMemoryException;
+import dev.lockstep.internal.HostMemory;
+import dev.lockstep.internal.OffHeap;
+import dev.lockstep.internal.Units;
+import java.nio.ByteBuffer;
+
+/**
+ * A cost and a centre for each of a rank's rows, in host memory off the heap. The heap is too small
+ * for them, and the rows may have filled the device. Not thread safe.
+ */
+final class RowCosts implements AutoCloseable {
+  private static final int ROW_BYTES = Double.BYTES + Integer.BYTES;
+
+  /** A buffer cannot show more than 2 GiB at once. */
+  private static final int ROWS_PER_WINDOW = 1 << 16;
+
+  private final long rows;
+  private final long address;
+
+  /** The contents are undefined until they are set. */
+  RowCosts(long rows) {
+    long bytes = Math.max(1, rows) * ROW_BYTES;
+    long available = HostMemory.availableBytes().orElse(Long.MAX_VALUE);
+    this.rows = rows;
+    this.address = bytes > available - HostMemory.totalBytes() / 20 ? 0 : OffHeap.allocate(bytes);
+    if (address == 0) {
+      throw new OutOfDeviceMemoryException(
+          "The start of k-means needs %s of host memory for a rank's %d rows, but its host has only %s left. Add executors, or free memory there."
+              .formatted(Units.size(bytes), rows, Units.size(available)));
+    }
+  }
+
+  /** Returns a cursor that is before the first row. */
+  Cursor cursor() {
+    return new Cursor();
+  }
+
+  @Override
+  public void close() {
+    OffHeap.free(address);
+  }
+
+  /** A place in the rows, which only moves forward. */
+  final class Cursor {
+    private final OffHeap.Window window = new OffHeap.Window();
+    private ByteBuffer shown = ByteBuffer.allocate(0);
+    private long passed;
+    private int at = -ROW_BYTES;
+
+    void next() {
+      at += ROW_BYTES;
+      if (at == shown.limit()) {
+        int count = (int) Math.min(ROWS_PER_WINDOW, rows - passed);
+        shown = window.over(address + passed * ROW_BYTES, count * ROW_BYTES);
+        passed += count;
+        at = 0;
+      }
+    }
+
+    double cost() {
+      return shown.getDouble(at);
+    }
+
+    int centre() {
+      return shown.getInt(at + Double.BYTES);
+    }
+
+    void set(double cost, int centre) {
+      shown.putDouble(at, cost).putInt(at + Double.BYTES, centre);
+    }
+  }
+}
