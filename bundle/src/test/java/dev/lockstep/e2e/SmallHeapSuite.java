@@ -70,14 +70,16 @@ class SmallHeapSuite {
     while (isRefused(fit, size)) {
       size = size * 9 / 10;
     }
-    assertThat(size).isBetween(first / 4, first - 1);
+    assertThat(size).isBetween(first / 8, first - 1);
   }
 
   /** At 12 bytes each, these rows' distances would not fit beside Spark. */
   @Test
   void kMeansKeepsNothingForEachRowOnTheHeap() {
     Dataset<Row> data =
-        Frames.SQL.range(0, HEAP / 14, 1, 2).selectExpr("array(double(id % 2)) as features");
+        Frames.SQL
+            .range(0, HEAP / 14, 1, 2)
+            .selectExpr("array(if(id % 2 = 0, 0D, 1D)) as features");
     assertThat(Stock.centres(new KMeans().setInitSteps(1).setMaxIter(0).fit(data)))
         .containsExactlyInAnyOrder(0, 1);
   }

@@ -31,12 +31,17 @@ public record Footprint(
   /** Spark's block, its task result and the value in that, and then the result itself. */
   private static final int RESULT_COPIES_ON_DRIVER = 4;
 
+  /** A task holds its value, and that serialised, until after the driver has begun to read. */
+  private static final int RESULT_COPIES_OF_ENDED_TASK = 2;
+
   /** {@code scratch} is what the rank's arithmetic takes beside the sums that it returns. */
   public double onRank(int rank, double scratch) {
     return rank == 0 ? Math.max(root + scratch, RESULT_COPIES_ON_ROOT * result) : peer + scratch;
   }
 
-  public double onDriver() {
-    return Math.max(RESULT_COPIES_ON_DRIVER * result, result + finish);
+  /** {@code local} is whether rank 0 runs in the driver's JVM. */
+  public double onDriver(boolean local) {
+    int copies = RESULT_COPIES_ON_DRIVER + (local ? RESULT_COPIES_OF_ENDED_TASK : 0);
+    return Math.max(copies * result, result + finish);
   }
 }

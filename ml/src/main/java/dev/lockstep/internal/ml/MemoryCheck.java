@@ -42,7 +42,8 @@ record MemoryCheck(String fit, boolean local) implements Serializable {
               .formatted(
                   footprint.what(), result, Units.size(limit), MAX_RESULT_SIZE, footprint.fix()));
     }
-    return HEAP.reserve(fit, Heap.Place.DRIVER, footprint.onDriver(), footprint, DRIVER_MEMORY);
+    return HEAP.reserve(
+        fit, Heap.Place.DRIVER, footprint.onDriver(local), footprint, DRIVER_MEMORY);
   }
 
   Heap.Reservation onRank(Footprint footprint, int rank, double scratch) {

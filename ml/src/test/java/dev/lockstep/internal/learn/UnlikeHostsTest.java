@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.unsafe.Platform;
 import org.junit.jupiter.api.AfterAll;
@@ -25,10 +26,12 @@ class UnlikeHostsTest {
   private static final int FEATURES = 320;
 
   private static final BLAS REAL = BLAS.getInstance();
+  private static final boolean BREEZE_CALLS_BLAS = breeze.linalg.package$.MODULE$.usingNatives();
   private static final AtomicInteger ROUNDED = new AtomicInteger();
 
   @BeforeAll
   static void roundRankZeroUp() throws ReflectiveOperationException {
+    setBreezeCallsBlas(true);
     install(
         Proxy.newProxyInstance(
             BLAS.class.getClassLoader(),
@@ -47,6 +50,7 @@ class UnlikeHostsTest {
   @AfterAll
   static void restore() throws ReflectiveOperationException {
     install(REAL);
+    setBreezeCallsBlas(BREEZE_CALLS_BLAS);
   }
 
   static Stream<Algorithm<?>> algorithms() {
@@ -93,6 +97,11 @@ class UnlikeHostsTest {
               return new Row(row.label(), row.weight(), Vectors.dense(x));
             })
         .toList();
+  }
+
+  /** Breeze leaves its dot products to BLAS only if that is native. */
+  private static void setBreezeCallsBlas(boolean calls) throws IllegalAccessException {
+    FieldUtils.writeField(breeze.linalg.package$.MODULE$, "usingNatives", calls, true);
   }
 
   /** The library keeps its one instance in a static final field, and has no way to set it. */
