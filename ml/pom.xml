@@ -23,6 +23,13 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <!-- Spark's MemoryManager has its annotations, and javac warns if it cannot find them. -->
+      <groupId>com.google.code.findbugs</groupId>
+      <artifactId>jsr305</artifactId>
+      <version>3.0.2</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-core</artifactId>
       <version>${project.version}</version>
@@ -33,6 +40,13 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- UnlikeHostsTest replaces the BLAS instance, which the JIT must not have inlined yet. -->
+          <reuseForks>false</reuseForks>
+        </configuration>
+      </plugin>
       <plugin>
         <!-- One class: Java cannot implement Breeze's DiffFunction. -->
         <groupId>net.alchim31.maven</groupId>

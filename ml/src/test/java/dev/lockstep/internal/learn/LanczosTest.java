@@ -50,8 +50,7 @@ class LanczosTest {
   void itsPeersWaitForLongerThanTheTimeout() {
     try (LocalRanks ranks = LocalRanks.onCpu(2)) {
       var second =
-          ranks.start(
-              Map.of("timeout", "2s"), comm -> new Rows(PARTITIONS).fit(new Lanczos(2), comm));
+          ranks.start(Map.of("timeout", "2s"), new Rows(PARTITIONS).onRank(new Lanczos(2)));
       assertThatThrownBy(() -> second.get(1).get(3, TimeUnit.SECONDS))
           .isInstanceOf(TimeoutException.class);
       resume.complete(null);
@@ -63,8 +62,7 @@ class LanczosTest {
   @Test
   void aKillEndsItsWait() {
     try (LocalRanks ranks = LocalRanks.onCpu(1)) {
-      var second =
-          ranks.start(Map.of(), comm -> new Rows(PARTITIONS).fit(new Lanczos(2), comm)).get(0);
+      var second = ranks.start(Map.of(), new Rows(PARTITIONS).onRank(new Lanczos(2))).get(0);
       assertThatThrownBy(() -> second.get(500, TimeUnit.MILLISECONDS))
           .isInstanceOf(TimeoutException.class);
       ranks.killed.set(true);

@@ -12,6 +12,7 @@ import dev.lockstep.internal.arithmetic.Scorer;
 import dev.lockstep.internal.arithmetic.TileWriter;
 import dev.lockstep.internal.arithmetic.Tiles;
 import dev.lockstep.testing.LocalRanks;
+import dev.lockstep.testing.Ranks;
 import java.io.Serializable;
 import java.lang.reflect.Proxy;
 import java.nio.Buffer;
@@ -115,11 +116,16 @@ final class Rows {
 
   <R extends Serializable> R fit(Algorithm<R> algorithm, int ranks, Map<String, String> options) {
     try (LocalRanks threads = LocalRanks.onCpu(ranks)) {
-      return threads.run(options, comm -> fit(algorithm, comm)).get(0).orElseThrow();
+      return threads.run(options, onRank(algorithm)).get(0).orElseThrow();
     }
   }
 
-  <R extends Serializable> Optional<R> fit(Algorithm<R> algorithm, Communicator comm) {
+  @SuppressWarnings("serial") // Threads never serialise it.
+  <R extends Serializable> Ranks.Body<Optional<R>> onRank(Algorithm<R> algorithm) {
+    return comm -> fit(algorithm, comm);
+  }
+
+  private <R extends Serializable> Optional<R> fit(Algorithm<R> algorithm, Communicator comm) {
     List<Block> own = new ArrayList<>();
     List<Tally> tallies = new ArrayList<>();
     for (int partition = 0; partition < partitions.size(); partition++) {
