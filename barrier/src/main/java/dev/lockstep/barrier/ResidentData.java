@@ -52,6 +52,7 @@ public final class ResidentData implements AutoCloseable {
   public <R> List<R> runWith(List<ResidentData> others, ShardFunction<List<Shard>, R> function) {
     requireNonNull(function, "The function is null.");
     return residency.run(
+        "Lockstep: run",
         others.stream().<Residency<?, ?>>map(other -> other.residency).toList(),
         summaries -> function);
   }

@@ -40,6 +40,7 @@ class CpuClusterIT {
             ReferenceSuite.class,
             StockComparisonSuite.class,
             AwkwardInputSuite.class,
+            SeedingSuite.class,
             EstimatorApiSuite.class,
             SavedEstimatorsSuite.class,
             ResidentFaultSuite.class);

@@ -66,6 +66,7 @@ class GpuClusterIT {
             ReferenceSuite.class,
             StockComparisonSuite.class,
             AwkwardInputSuite.class,
+            SeedingSuite.class,
             EstimatorApiSuite.class);
   }
 
@@ -77,6 +78,7 @@ class GpuClusterIT {
             ReferenceSuite.class,
             StockComparisonSuite.class,
             AwkwardInputSuite.class,
+            SeedingSuite.class,
             ResidentFaultSuite.class);
   }
 

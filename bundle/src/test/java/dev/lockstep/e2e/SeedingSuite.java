@@ -51,6 +51,13 @@ class SeedingSuite {
     Stock.assertSame(ours.setOption("maxDeviceMemory", cap), Frames.of(rows, 4));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"random", "k-means||"})
+  void onePartitionThatIsSpreadOverTheRanksGivesSparksCentres(String start) {
+    KMeans ours = new KMeans().setK(5).setMaxIter(1).setInitMode(start).setMaxBlockSizeInMB(0.002);
+    Stock.assertSame(ours, Frames.of(RandomRows.of(3, 300, 4, 0, RandomRows.Form.DENSE), 1));
+  }
+
   /** A scan brings this many rows to the host in several pieces. */
   @Test
   void theLastOfManyRowsIsFound() {

@@ -32,11 +32,21 @@ public record HostMemory(long available, long total) {
         .getTotalMemorySize();
   }
 
+  /** Returns whether a twentieth of it would be left after that many more bytes. */
+  public boolean hasRoomFor(long bytes) {
+    return available - bytes >= total / 20;
+  }
+
+  /** Returns this process's {@link #limits(Path)}. */
+  public static List<HostMemory> limits() {
+    return limits(Path.of("/"));
+  }
+
   /**
    * Returns the host's figures, and those of each control group around this process that has a
    * limit. Only Linux tells them, in files: the JVM counts the file cache as used.
    */
-  public static List<HostMemory> limits(Path root) {
+  static List<HostMemory> limits(Path root) {
     List<HostMemory> limits = new ArrayList<>();
     String host = read(root.resolve("proc/meminfo"));
     if (host.contains("MemAvailable")) {

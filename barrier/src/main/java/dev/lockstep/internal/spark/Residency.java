@@ -157,9 +157,15 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
     return copies.firsts().stream().map(Copy::summary).toList();
   }
 
-  /** The function is made for each attempt, since a partition that is loaded again may differ. */
+  /**
+   * The function is made for each attempt, since a partition that is loaded again may differ.
+   *
+   * @param description for Spark's list of jobs
+   */
   public <R> List<R> run(
-      List<Residency<?, ?>> others, Function<List<S>, ShardFunction<List<Shard>, R>> function) {
+      String description,
+      List<Residency<?, ?>> others,
+      Function<List<S>, ShardFunction<List<Shard>, R>> function) {
     List<Residency<?, ?>> all = Stream.concat(Stream.of(this), others.stream()).toList();
     all.forEach(this::checkRunsWith);
     Run.Script<R> script =
@@ -191,7 +197,7 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
         };
     return JobLabel.during(
         cluster.context(),
-        name + ": run",
+        description,
         () -> new Run<>(cluster, name, script).toEnd(OptionalInt.of(cluster.ranksFor(seats))));
   }
 

@@ -9,7 +9,6 @@ import dev.lockstep.internal.Watch;
 import dev.lockstep.internal.backend.Backend;
 import dev.lockstep.internal.backend.DeviceRequest;
 import java.io.Serializable;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -30,7 +29,7 @@ public final class Depot {
 
   private final Slots slots;
   private final AtomicLong spilledBytes = new AtomicLong();
-  private final HostGuard host = new HostGuard(() -> HostMemory.limits(Path.of("/")));
+  private final HostGuard host = new HostGuard(HostMemory::limits);
   private final Map<Ticket, Parcel> parcels = new HashMap<>();
 
   /** By data set, the round up to which the driver has decided. */

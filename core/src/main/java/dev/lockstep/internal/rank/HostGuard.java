@@ -22,7 +22,7 @@ final class HostGuard {
     this.limits = limits;
   }
 
-  /** Throws unless a twentieth of the memory would be left after that many more bytes. */
+  /** Throws unless there is room for that many more bytes. */
   synchronized void check(long bytes, String who) {
     if (uncheckedBytes + bytes < CHECK_BYTES) {
       uncheckedBytes += bytes;
@@ -30,7 +30,7 @@ final class HostGuard {
     }
     uncheckedBytes = CHECK_BYTES; // So that the block after a refusal is checked too.
     for (HostMemory memory : limits.get()) {
-      if (memory.available() - bytes < memory.total() / 20) {
+      if (!memory.hasRoomFor(bytes)) {
         throw new OutOfDeviceMemoryException(
             "%s has no room for %s more of resident data: its host or container has only %s left of %s. Add executors, free memory there, or in a container raise spark.executor.memoryOverhead."
                 .formatted(

@@ -5,6 +5,7 @@ import dev.lockstep.internal.HostMemory;
 import dev.lockstep.internal.OffHeap;
 import dev.lockstep.internal.Units;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /**
  * A cost and a centre for each of a rank's rows, in host memory off the heap. The heap is too small
@@ -22,9 +23,11 @@ final class RowCosts implements AutoCloseable {
   /** The contents are undefined until they are set. */
   RowCosts(long rows) {
     long bytes = Math.max(1, rows) * ROW_BYTES;
-    long available = HostMemory.availableBytes().orElse(Long.MAX_VALUE);
+    List<HostMemory> limits = HostMemory.limits();
+    long available = limits.stream().mapToLong(HostMemory::available).min().orElse(0);
     this.rows = rows;
-    this.address = bytes > available - HostMemory.totalBytes() / 20 ? 0 : OffHeap.allocate(bytes);
+    this.address =
+        limits.stream().allMatch(memory -> memory.hasRoomFor(bytes)) ? OffHeap.allocate(bytes) : 0;
     if (address == 0) {
       throw new OutOfDeviceMemoryException(
           "The start of k-means needs %s of host memory for a rank's %d rows, but its host has only %s left. Add executors, or free memory there."

@@ -127,7 +127,10 @@ public final class Training implements AutoCloseable {
     reservations.add(memory.onDriver(algorithm.footprint(tally)));
     Residency<?, Tally> data = load.data();
     List<byte[]> results =
-        load.withRoom(() -> data.run(List.of(), partitions -> ranks(algorithm, partitions)));
+        load.withRoom(
+            () ->
+                data.run(
+                    estimator + ": fit", List.of(), partitions -> ranks(algorithm, partitions)));
     return Bytes.read(results.get(0));
   }
 
