@@ -59,7 +59,7 @@ record Holdings(
     Thread.sleep(500); // For threads that are ending.
     List<String> threads =
         Thread.getAllStackTraces().keySet().stream().map(Thread::getName).sorted().toList();
-    List<MemoryUse> devices = ExecutorState.slots().memoryUse();
+    List<MemoryUse> devices = ExecutorState.runtime().devices().memoryUse();
     return new Holdings(
         threads.stream().filter(name -> name.startsWith("lockstep-")).toList(),
         count("/proc/self/task") - threads.size(),

@@ -79,10 +79,12 @@ class NcclSuite {
         .foreach(
             (comm, rows) -> {
               comm.device().allocate(INT8, 1 << 30).close();
-              assertThat(ExecutorState.slots().memoryUse().get(0).reserved())
+              assertThat(ExecutorState.runtime().devices().memoryUse().get(0).reserved())
                   .isGreaterThanOrEqualTo(1 << 30);
               Eventually.holds(
-                  () -> assertThat(ExecutorState.slots().memoryUse().get(0).reserved()).isZero());
+                  () ->
+                      assertThat(ExecutorState.runtime().devices().memoryUse().get(0).reserved())
+                          .isZero());
             });
   }
 

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.BlockSink;
 import dev.lockstep.Communicator;
 import dev.lockstep.Shard;
+import dev.lockstep.internal.rank.ExecutorRuntime;
 import dev.lockstep.internal.rank.MemoryUse;
-import dev.lockstep.internal.rank.Slots;
 import dev.lockstep.internal.spark.ExecutorState;
 import dev.lockstep.testing.Eventually;
 import java.nio.IntBuffer;
@@ -31,9 +31,10 @@ public final class Residents {
   }
 
   public static long here(Communicator comm, Iterator<Integer> rows) {
-    Slots slots = ExecutorState.slots();
+    ExecutorRuntime runtime = ExecutorState.runtime();
     return Math.max(
-        slots.depot().bytes(), slots.memoryUse().stream().mapToLong(MemoryUse::allocated).sum());
+        runtime.store().bytes(),
+        runtime.devices().memoryUse().stream().mapToLong(MemoryUse::allocated).sum());
   }
 
   /** Loads each row as a block of its own. */

@@ -9,6 +9,8 @@ import dev.lockstep.internal.cpu.CpuBackend;
 import dev.lockstep.internal.observe.Meter;
 import dev.lockstep.internal.observe.Observer;
 import dev.lockstep.internal.rank.Bootstrap;
+import dev.lockstep.internal.rank.Depot;
+import dev.lockstep.internal.rank.ExecutorRuntime;
 import dev.lockstep.internal.rank.Membership;
 import dev.lockstep.internal.rank.Overseer;
 import dev.lockstep.internal.rank.RankSpec;
@@ -44,7 +46,7 @@ public final class LocalRanks implements Ranks, AutoCloseable {
   public final AtomicInteger rounds = new AtomicInteger();
 
   private final Backend backend;
-  private final List<Slots> executors = new ArrayList<>();
+  private final List<ExecutorRuntime> executors = new ArrayList<>();
   private final List<Meter> meters = new CopyOnWriteArrayList<>();
   private final Observer observer =
       new Observer() {
@@ -59,7 +61,7 @@ public final class LocalRanks implements Ranks, AutoCloseable {
 
   public LocalRanks(Backend backend, int size) {
     this.backend = backend;
-    IntStream.range(0, size).forEach(rank -> executors.add(new Slots(now::get)));
+    IntStream.range(0, size).forEach(rank -> executors.add(new ExecutorRuntime(now::get)));
   }
 
   public static LocalRanks onCpu(int size) {
@@ -82,12 +84,20 @@ public final class LocalRanks implements Ranks, AutoCloseable {
   }
 
   public Slots executor(int rank) {
-    return executors.get(rank);
+    return executors.get(rank).devices();
+  }
+
+  public Depot store(int rank) {
+    return executors.get(rank).store();
+  }
+
+  public void stopExecutor(int rank) {
+    executors.get(rank).close();
   }
 
   /** Puts a new executor in the place of one that has shut down. */
   public void replaceExecutor(int rank) {
-    executors.set(rank, new Slots(now::get)).close();
+    executors.set(rank, new ExecutorRuntime(now::get)).close();
   }
 
   @Override
@@ -138,7 +148,7 @@ public final class LocalRanks implements Ranks, AutoCloseable {
 
   @Override
   public void close() {
-    Cleanup.all(executors.stream().<Runnable>map(slots -> slots::close).toList());
+    Cleanup.all(executors.stream().<Runnable>map(executor -> executor::close).toList());
   }
 
   private <R> List<CompletableFuture<R>> start(

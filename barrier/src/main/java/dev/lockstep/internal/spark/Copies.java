@@ -57,14 +57,14 @@ final class Copies<S extends Serializable> {
 
   /** Puts the results of moves in the place of their originals, and so keeps the blocks' order. */
   void replace(long data, List<BlockMover.Moved> results, List<Seat> seats) {
-    Map<Depot.Ticket, List<BlockMover.Moved>> byOriginal =
+    Map<Depot.Key, List<BlockMover.Moved>> byOriginal =
         results.stream()
             .sorted(Comparator.comparingLong(result -> result.move().from()))
             .collect(Collectors.groupingBy(result -> result.move().original()));
     byPartition.replaceAll(
         (partition, pieces) ->
             pieces.stream()
-                .flatMap(copy -> after(copy, byOriginal.get(copy.ticket(data)), seats))
+                .flatMap(copy -> after(copy, byOriginal.get(copy.storeKey(data)), seats))
                 .toList());
   }
 

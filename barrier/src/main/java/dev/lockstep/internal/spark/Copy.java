@@ -18,8 +18,8 @@ record Copy<S extends Serializable>(
     return size.bytes();
   }
 
-  Depot.Ticket ticket(long data) {
-    return new Depot.Ticket(data, round, attempt);
+  Depot.Key storeKey(long data) {
+    return new Depot.Key(data, round, attempt);
   }
 
   Copy<S> at(Seat other) {

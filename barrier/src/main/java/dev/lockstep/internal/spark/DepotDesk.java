@@ -73,7 +73,7 @@ final class DepotDesk extends Desk {
   }
 
   @Override
-  synchronized Object answer(Object message) {
+  protected synchronized Object answer(Object message) {
     if (message instanceof long[] asker) {
       return started.tasksOf((int) asker[0]).stream()
           .anyMatch(task -> task.partition() == asker[1] && task.id() != asker[2]);

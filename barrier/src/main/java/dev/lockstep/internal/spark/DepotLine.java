@@ -49,13 +49,13 @@ final class DepotLine extends Desk implements IsolatedRpcEndpoint {
   }
 
   @Override
-  Object answer(Object message) {
+  protected Object answer(Object message) {
     long[] words = (long[]) message;
     if (words[1] == Depot.LAST_ROUND) {
       announced.remove(words[0]);
     }
-    ExecutorState.slots()
-        .depot()
+    ExecutorState.runtime()
+        .store()
         .sweep(
             words[0],
             (int) words[1],

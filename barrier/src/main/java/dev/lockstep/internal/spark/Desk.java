@@ -22,7 +22,7 @@ abstract class Desk implements RpcEndpoint {
     this.env = env;
   }
 
-  abstract Object answer(Object message);
+  protected abstract Object answer(Object message);
 
   /** Asks the driver's desk of that name, from an executor. */
   static Object askDriver(String name, Object message, Wait wait) {

@@ -4,9 +4,9 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.internal.Threads;
 import dev.lockstep.internal.observe.DeviceUse;
 import dev.lockstep.internal.observe.Observer;
+import dev.lockstep.internal.rank.ExecutorRuntime;
 import dev.lockstep.internal.rank.RankSpec;
 import dev.lockstep.internal.rank.Rendezvous;
-import dev.lockstep.internal.rank.Slots;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -29,13 +29,13 @@ public final class ExecutorState {
   /** In local mode one JVM may see several applications, each with an environment of its own. */
   private final SparkEnv env = SparkEnv.get();
 
-  private final Slots slots = new Slots(System::nanoTime);
+  private final ExecutorRuntime runtime = new ExecutorRuntime(System::nanoTime);
   private final Thread exitHook = new Thread(this::close, "lockstep-exit");
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private ExecutorState() {}
 
-  public static synchronized Slots slots() {
+  public static synchronized ExecutorRuntime runtime() {
     if (current == null || !current.env.equals(SparkEnv.get())) {
       shutdown();
       ExecutorState state = new ExecutorState();
@@ -44,7 +44,7 @@ public final class ExecutorState {
       Threads.start("tidy", state::tidyUntilStopped);
       current = state;
     }
-    return current.slots;
+    return current.runtime;
   }
 
   /** Releases every communicator and device. */
@@ -66,7 +66,7 @@ public final class ExecutorState {
   /** Opens nothing, and waits for nothing. */
   public static List<DeviceUse> devices() {
     ExecutorState state = current;
-    return state == null ? List.of() : state.slots.glance();
+    return state == null ? List.of() : state.runtime.devices().glance();
   }
 
   static Rendezvous pluginRendezvous(RankSpec spec) {
@@ -82,7 +82,7 @@ public final class ExecutorState {
 
   private void tidyUntilStopped() {
     while (!closed.get() && !env.isStopped()) {
-      slots.tidy();
+      runtime.devices().tidy();
       LockSupport.parkNanos(TIDY_NANOS);
     }
     close();
@@ -94,7 +94,7 @@ public final class ExecutorState {
       return;
     }
     try {
-      slots.close();
+      runtime.close();
       LOG.info("Released Lockstep's communicators and devices");
     } catch (RuntimeException e) {
       LOG.warn("Could not release all of Lockstep's communicators and devices", e);

@@ -42,7 +42,7 @@ final class LoadJob<T, S extends Serializable> {
   private final LoadTask<T, S> task;
   private final List<Seat> seats;
   private final Pulses pulses;
-  private final SlotWait slots;
+  private final SlotWait slotWait;
   private final BlockingQueue<byte[]> results = new LinkedBlockingQueue<>();
   private final List<FutureAction<?>> jobs = new ArrayList<>();
   private final Map<String, Backlog> byExecutor = new LinkedHashMap<>();
@@ -65,7 +65,7 @@ final class LoadJob<T, S extends Serializable> {
     this.task = new LoadTask<>(round, loader);
     this.seats = round.byPartition().stream().distinct().toList();
     this.pulses = new Pulses(cluster);
-    this.slots = new SlotWait(cluster, "a task slot to load the data");
+    this.slotWait = new SlotWait(cluster, "a task slot to load the data");
   }
 
   /**
@@ -156,7 +156,7 @@ final class LoadJob<T, S extends Serializable> {
       throw Failure.decode(failed.failure()).toException();
     }
     inFlight--;
-    slots.reset();
+    slotWait.reset();
     Backlog backlog = requireNonNull(byExecutor.get(executorOf(outcome.partition())));
     backlog.room++;
     if (outcome instanceof LoadTask.Misplaced) {
@@ -187,9 +187,9 @@ final class LoadJob<T, S extends Serializable> {
                 .toList());
     pulses.check(Pulses.names(seats, running));
     if (running.isEmpty()) {
-      slots.check();
+      slotWait.check();
     } else {
-      slots.reset();
+      slotWait.reset();
     }
   }
 

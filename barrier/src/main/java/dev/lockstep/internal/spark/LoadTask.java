@@ -138,17 +138,23 @@ final class LoadTask<T, S extends Serializable>
     DeviceRequest device =
         new DeviceRequest(
             seat.address(), round.gpusAssigned, seat.host(), round.options, settings::get);
-    Depot.Ticket ticket = new Depot.Ticket(round.data, round.number, task.taskAttemptId());
+    Depot.Key storeKey = new Depot.Key(round.data, round.number, task.taskAttemptId());
     try (Intake intake =
-        ExecutorState.slots()
-            .depot()
-            .intake(ticket, task.partitionId(), Backends.named(round.backend), device, watch)) {
+        ExecutorState.runtime()
+            .store()
+            .intake(storeKey, task.partitionId(), Backends.named(round.backend), device, watch)) {
       S summary = loader.load(ScalaBridge.toJava(rows), intake);
       if (task.fetchFailed().isDefined()) {
         throw task.fetchFailed().get(); // The loader caught it, and has only some of the rows.
       }
       return new Copy<>(
-          task.partitionId(), seat, round.number, ticket.attempt(), intake.commit(), true, summary);
+          task.partitionId(),
+          seat,
+          round.number,
+          storeKey.attempt(),
+          intake.commit(),
+          true,
+          summary);
     }
   }
 

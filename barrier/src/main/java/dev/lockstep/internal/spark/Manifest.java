@@ -11,12 +11,12 @@ import java.util.List;
 import java.util.Map;
 
 /** The copies of one data set that count, by rank and then by partition. */
-record Manifest(List<List<Depot.Ticket>> byRank) implements Serializable {
+record Manifest(List<List<Depot.Key>> byRank) implements Serializable {
   static Manifest of(long data, List<Seat> seats, Collection<? extends Copy<?>> copies) {
-    Map<Seat, List<Depot.Ticket>> bySeat = new LinkedHashMap<>();
+    Map<Seat, List<Depot.Key>> bySeat = new LinkedHashMap<>();
     seats.forEach(seat -> bySeat.put(seat, new ArrayList<>()));
     for (Copy<?> copy : copies) {
-      requireNonNull(bySeat.get(copy.seat())).add(copy.ticket(data));
+      requireNonNull(bySeat.get(copy.seat())).add(copy.storeKey(data));
     }
     return new Manifest(List.copyOf(bySeat.values()));
   }

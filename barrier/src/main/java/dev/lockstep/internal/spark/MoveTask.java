@@ -21,6 +21,6 @@ record MoveTask(long data, List<BlockMover.Move> moves, Options options)
         data,
         Watch.of("Rank " + comm.rank(), options, Setting.TIMEOUT, checkAlive).start("the driver"));
     return Bytes.of(
-        new ArrayList<>(new BlockMover(ExecutorState.slots().depot(), comm).run(moves)));
+        new ArrayList<>(new BlockMover(ExecutorState.runtime().store(), comm).run(moves)));
   }
 }

@@ -328,11 +328,11 @@ public final class Residency<T, S extends Serializable> implements AutoCloseable
           new BlockMover.Move(
               copy.partition(),
               seats.indexOf(copy.seat()),
-              copy.ticket(release.data),
+              copy.storeKey(release.data),
               piece.from(),
               piece.to(),
               piece.rank(),
-              new Depot.Ticket(release.data, number, --moves)));
+              new Depot.Key(release.data, number, --moves)));
     }
     try {
       List<byte[]> byRank =

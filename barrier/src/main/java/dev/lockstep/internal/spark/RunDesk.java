@@ -68,7 +68,7 @@ final class RunDesk extends Desk {
   }
 
   @Override
-  Object answer(Object message) {
+  protected Object answer(Object message) {
     read(ByteBuffer.wrap((byte[]) message));
     return "";
   }

@@ -32,8 +32,8 @@ record ShardTask<R>(
     if (opened.size() == manifests.size()) {
       return function.call(comm, opened);
     }
-    List<Depot.Ticket> tickets = manifests.get(opened.size()).byRank().get(comm.rank());
-    try (TaskShard next = ExecutorState.slots().depot().open(comm, tickets)) {
+    List<Depot.Key> storeKeys = manifests.get(opened.size()).byRank().get(comm.rank());
+    try (TaskShard next = ExecutorState.runtime().store().open(comm, storeKeys)) {
       return callWith(comm, Stream.concat(opened.stream(), Stream.of(next)).toList());
     }
   }

@@ -106,7 +106,7 @@ final class StageRunner<R> {
 
   private List<R> await(JavaFutureAction<List<R>> job)
       throws ExecutionException, InterruptedException {
-    SlotWait slots =
+    SlotWait slotWait =
         new SlotWait(cluster, seats.size() + " task slots to be free at the same time");
     while (true) {
       try {
@@ -127,9 +127,9 @@ final class StageRunner<R> {
           return List.of();
         }
         if (id.isPresent() && waits) {
-          slots.check();
+          slotWait.check();
         } else {
-          slots.reset();
+          slotWait.reset();
         }
       }
     }

@@ -119,7 +119,7 @@ public final class TaskRank {
                   : new Overseer.None(context.stageAttemptNumber()),
               observer(plan),
               context::isInterrupted);
-      membership = Bootstrap.join(spec, ExecutorState.slots(), rendezvous(spec));
+      membership = Bootstrap.join(spec, ExecutorState.runtime().devices(), rendezvous(spec));
     }
     users++;
     return membership.communicator();

@@ -13,12 +13,12 @@ public interface DeviceDriver {
   DeviceInfo info();
 
   /** Returns "the stream": the one of the collectives, which also orders the pool. */
-  DeviceQueue queue();
+  DeviceQueue stream();
 
-  DeviceQueue newQueue();
+  DeviceQueue newStream();
 
   /** Wraps another library's stream, which closing leaves alone. */
-  DeviceQueue borrowQueue(long address);
+  DeviceQueue borrowStream(long address);
 
   /** Refuses memory that is not this device's. */
   void checkBorrowable(long address, long bytes);

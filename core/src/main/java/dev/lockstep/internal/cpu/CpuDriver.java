@@ -94,12 +94,12 @@ final class CpuDriver implements DeviceDriver {
   }
 
   @Override
-  public DeviceQueue queue() {
+  public DeviceQueue stream() {
     return stream;
   }
 
   @Override
-  public DeviceQueue newQueue() {
+  public DeviceQueue newStream() {
     sideStreams.removeIf(CpuStream::isClosed);
     CpuStream side = new CpuStream();
     sideStreams.add(side);
@@ -107,7 +107,7 @@ final class CpuDriver implements DeviceDriver {
   }
 
   @Override
-  public DeviceQueue borrowQueue(long address) {
+  public DeviceQueue borrowStream(long address) {
     return sideStreams.stream()
         .filter(side -> side.address() == address && !side.isClosed())
         .findFirst()

@@ -30,11 +30,11 @@ public final class BlockMover {
   public record Move(
       int partition,
       int source,
-      Depot.Ticket original,
+      Depot.Key original,
       long from,
       long to,
       int target,
-      Depot.Ticket result)
+      Depot.Key result)
       implements Serializable {}
 
   /** What a move left on its target. */

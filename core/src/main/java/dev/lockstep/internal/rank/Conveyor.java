@@ -38,7 +38,7 @@ final class Conveyor {
     fill.accept(staged);
     synchronized (memory) {
       memory.checkOpen();
-      DeviceQueue queue = memory.driver().queue();
+      DeviceQueue queue = memory.driver().stream();
       queue.copy(target, staged, bytes);
       busyUntil[half] = queue.lastTicket();
     }
@@ -60,7 +60,7 @@ final class Conveyor {
       DeviceQueue queue;
       synchronized (memory) {
         memory.checkOpen();
-        queue = memory.driver().queue();
+        queue = memory.driver().stream();
         if (queue.isComplete(ticket)) {
           return;
         }

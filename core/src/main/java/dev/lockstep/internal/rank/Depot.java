@@ -25,12 +25,12 @@ public final class Depot {
   public static final int LAST_ROUND = Integer.MAX_VALUE;
 
   /** Names one attempt's copy of a partition. The driver numbers its rounds of loading. */
-  public record Ticket(long data, int round, long attempt) implements Serializable {}
+  public record Key(long data, int round, long attempt) implements Serializable {}
 
   private final Slots slots;
   private final AtomicLong spilledBytes = new AtomicLong();
   private final HostGuard host = new HostGuard(HostMemory::limits);
-  private final Map<Ticket, Parcel> parcels = new HashMap<>();
+  private final Map<Key, Parcel> parcels = new HashMap<>();
 
   /** By data set, the round up to which the driver has decided. */
   private final Map<Long, Integer> swept = new HashMap<>();
@@ -40,10 +40,9 @@ public final class Depot {
   }
 
   /** Starts to take a partition. The caller must close what it returns. */
-  public Intake intake(
-      Ticket ticket, int partition, Backend backend, DeviceRequest device, Watch watch) {
+  public Intake intake(Key key, int partition, Backend backend, DeviceRequest device, Watch watch) {
     return new Intake(
-        parcel -> store(ticket, parcel),
+        parcel -> store(key, parcel),
         slots.forResidentData(backend, device),
         backend.usesGpus(),
         spilledBytes,
@@ -58,9 +57,9 @@ public final class Depot {
     List<Runnable> steps = new ArrayList<>();
     synchronized (this) {
       swept.merge(data, round, Math::max);
-      for (Ticket ticket : List.copyOf(parcels.keySet())) {
-        if (ticket.data == data && ticket.round <= round && !attempts.contains(ticket.attempt)) {
-          steps.add(requireNonNull(parcels.remove(ticket))::release);
+      for (Key key : List.copyOf(parcels.keySet())) {
+        if (key.data == data && key.round <= round && !attempts.contains(key.attempt)) {
+          steps.add(requireNonNull(parcels.remove(key))::release);
         }
       }
     }
@@ -68,15 +67,15 @@ public final class Depot {
   }
 
   /** Shows copies to a rank, in this order. The caller must close what it returns. */
-  public synchronized TaskShard open(Communicator comm, List<Ticket> tickets) {
-    List<Parcel> found = tickets.stream().map(this::find).toList();
+  public synchronized TaskShard open(Communicator comm, List<Key> keys) {
+    List<Parcel> found = keys.stream().map(this::find).toList();
     found.forEach(Parcel::share);
     return new TaskShard((TaskDevice) comm.device(), found);
   }
 
   /** The caller must release what it returns. */
-  synchronized Parcel slice(Ticket ticket, long from, long to) {
-    return find(ticket).slice(from, to);
+  synchronized Parcel slice(Key key, long from, long to) {
+    return find(key).slice(from, to);
   }
 
   /** Returns the size of all that it holds, on devices and on the host. */
@@ -87,19 +86,19 @@ public final class Depot {
   void close() {
     List<Long> all;
     synchronized (this) {
-      all = parcels.keySet().stream().map(Ticket::data).distinct().toList();
+      all = parcels.keySet().stream().map(Key::data).distinct().toList();
     }
     all.forEach(data -> sweep(data, LAST_ROUND, Set.of()));
   }
 
-  synchronized void store(Ticket ticket, Parcel parcel) {
-    if (ticket.round > swept.getOrDefault(ticket.data, -1)) {
-      parcels.put(ticket, parcel.share());
+  synchronized void store(Key key, Parcel parcel) {
+    if (key.round > swept.getOrDefault(key.data, -1)) {
+      parcels.put(key, parcel.share());
     }
   }
 
-  private Parcel find(Ticket ticket) {
-    Parcel parcel = parcels.get(ticket);
+  private Parcel find(Key key) {
+    Parcel parcel = parcels.get(key);
     if (parcel == null) {
       throw new IllegalStateException(
           "The resident data was closed while this run was starting. Close it after its last run.");

@@ -320,7 +320,7 @@ final class DeviceMemory {
   }
 
   private synchronized boolean isIdle() {
-    return driver.queue().isComplete(driver.queue().lastTicket());
+    return driver.stream().isComplete(driver.stream().lastTicket());
   }
 
   private void touch() {

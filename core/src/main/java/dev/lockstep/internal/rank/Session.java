@@ -55,7 +55,7 @@ final class Session {
     this.journal = group.audit().open(spec.stage());
     this.watch = spec.watch().and(journal::checkAudited).and(group::check);
     synchronized (memory) {
-      DeviceQueue queue = memory.driver().queue();
+      DeviceQueue queue = memory.driver().stream();
       this.main = new Lane(queue, queue.lastTicket());
     }
   }

@@ -17,13 +17,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** An executor's open devices: one for each GPU, and on the CPU one for each task at a time. */
-public final class Slots implements AutoCloseable {
+public final class Slots {
   private static final Logger LOG = LoggerFactory.getLogger(Slots.class);
   private static final Duration CLOSE_LIMIT = Duration.ofSeconds(10);
 
   private final List<Slot> slots = new CopyOnWriteArrayList<>();
   private final LongSupplier clock;
-  private final Depot depot = new Depot(this);
+
   private boolean closed;
 
   /** The clock, in nanoseconds, decides when a pool is idle. */
@@ -65,10 +65,6 @@ public final class Slots implements AutoCloseable {
     return claim;
   }
 
-  public Depot depot() {
-    return depot;
-  }
-
   /** On the CPU every rank can read any memory, so resident data has a slot that no rank takes. */
   synchronized Slot forResidentData(Backend backend, DeviceRequest request) {
     checkOpen();
@@ -105,16 +101,19 @@ public final class Slots implements AutoCloseable {
     return slots.stream().map(slot -> slot.memory().glance()).toList();
   }
 
-  /** Releases every communicator and device, within a bounded time. */
-  @Override
-  public synchronized void close() {
+  /**
+   * Releases every communicator and device, within a bounded time.
+   *
+   * @param freeData runs once the communicators are closing, and before the devices do
+   */
+  synchronized void close(Runnable freeData) {
     closed = true;
     Wait wait =
         new Watch("Shutdown", Setting.TIMEOUT, CLOSE_LIMIT, System::nanoTime, () -> {})
             .start("a device to fall idle");
     List<Runnable> steps = new ArrayList<>();
     slots.forEach(slot -> steps.add(slot::startClosing));
-    steps.add(depot::close);
+    steps.add(freeData);
     slots.forEach(slot -> steps.add(() -> slot.close(wait)));
     slots.clear();
     Cleanup.all(steps);

@@ -110,12 +110,12 @@ final class TaskDevice implements Device {
 
   @Override
   public DeviceStream newStream() {
-    return streams.open(DeviceDriver::newQueue);
+    return streams.open(DeviceDriver::newStream);
   }
 
   @Override
   public DeviceStream borrowStream(long address) {
-    return streams.open(driver -> driver.borrowQueue(address));
+    return streams.open(driver -> driver.borrowStream(address));
   }
 
   @Override

@@ -148,7 +148,7 @@ class FailureSpreadTest {
               return true;
             });
     Eventually.holds(() -> assertThat(running.getCount()).isZero());
-    ranks.executor(3).close();
+    ranks.stopExecutor(3);
     tasks.forEach(
         task ->
             assertThatThrownBy(task::join)

@@ -73,7 +73,7 @@ class LifeCycleTest {
               return true;
             });
     tasks.get(0).join();
-    ranks.executor(0).close();
+    ranks.stopExecutor(0);
     gone.countDown();
     if (callsAgain) {
       assertThatThrownBy(tasks.get(1)::join).hasCauseInstanceOf(RankLostException.class);

@@ -134,12 +134,12 @@ final class GpuDriver implements DeviceDriver {
   }
 
   @Override
-  public DeviceQueue queue() {
+  public DeviceQueue stream() {
     return stream;
   }
 
   @Override
-  public DeviceQueue newQueue() {
+  public DeviceQueue newStream() {
     LongFunction<GpuStream> wrap = handle -> new GpuStream(context, handle, GpuStream.Use.LENT);
     return wrap.apply(
         context.create(
@@ -147,7 +147,7 @@ final class GpuDriver implements DeviceDriver {
   }
 
   @Override
-  public DeviceQueue borrowQueue(long address) {
+  public DeviceQueue borrowStream(long address) {
     return new GpuStream(lending.contextOf(address), address, GpuStream.Use.BORROWED);
   }
 

@@ -29,14 +29,14 @@ class SpillTest {
   void blocksLargerThanTheDeviceMoveAndCopyAndAreFreed() {
     FakeHost host = new FakeHost();
     long[] values = new Random(1).longs(COUNT).toArray();
-    Depot.Ticket loaded = new Depot.Ticket(1, 0, 0);
-    Depot.Ticket moved = new Depot.Ticket(1, 1, 1);
+    Depot.Key loaded = new Depot.Key(1, 0, 0);
+    Depot.Key moved = new Depot.Key(1, 1, 1);
     try (LocalRanks ranks = host.ranks(2)) {
       Options options = Options.of(SMALL_DEVICE);
       DeviceRequest device = new DeviceRequest("0", true, LocalRanks.HOST, options, key -> "");
       Watch watch = Watch.of("A loader", options, Setting.TIMEOUT, () -> {});
       try (Intake intake =
-          ranks.executor(0).depot().intake(loaded, 0, ranks.implementation(), device, watch)) {
+          ranks.store(0).intake(loaded, 0, ranks.implementation(), device, watch)) {
         intake.add(LongBuffer.allocate(COUNT));
         intake.add(LongBuffer.wrap(values));
         intake.add(LongBuffer.allocate(COUNT));
@@ -45,7 +45,7 @@ class SpillTest {
       ranks.check(
           SMALL_DEVICE,
           comm -> {
-            Depot depot = ranks.executor(comm.rank()).depot();
+            Depot depot = ranks.store(comm.rank());
             new BlockMover(depot, comm)
                 .run(
                     List.of(
