@@ -23,11 +23,11 @@ def data(spark):
 
 
 def loads(spark):
-    return spark._jvm.dev.lockstep.internal.spark.Residency.loadsStarted()
+    return spark._jvm.dev.lockstep.internal.spark.resident.ResidentDataTracker.loadsStarted()
 
 
 def resident_bytes(spark):
-    return spark._jvm.dev.lockstep.internal.spark.ExecutorState.slots().depot().bytes()
+    return spark._jvm.dev.lockstep.internal.spark.task.ExecutorState.slots().depot().bytes()
 
 
 def validator(estimator, logistic):

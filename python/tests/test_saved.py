@@ -56,7 +56,7 @@ def test_what_a_release_saved_loads_whole_and_fits(spark, data, folder):
 
     assert_holds(loaded, folder)
     if folder.parent.name == "python":  # The JVM's tests fit those that Java saved.
-        residency = spark._jvm.dev.lockstep.internal.spark.Residency
+        residency = spark._jvm.dev.lockstep.internal.spark.resident.ResidentDataTracker
         before = residency.loadsStarted()
         assert loaded.fit(data).transform(data).count() == 60
         assert residency.loadsStarted() > before

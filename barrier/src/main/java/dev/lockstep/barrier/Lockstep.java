@@ -3,10 +3,10 @@ package dev.lockstep.barrier;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.Communicator;
-import dev.lockstep.internal.spark.DatasetInput;
-import dev.lockstep.internal.spark.Job;
-import dev.lockstep.internal.spark.RddInput;
-import dev.lockstep.internal.spark.TaskRank;
+import dev.lockstep.internal.spark.input.DatasetInput;
+import dev.lockstep.internal.spark.input.RddInput;
+import dev.lockstep.internal.spark.job.JobSpec;
+import dev.lockstep.internal.spark.task.TaskRank;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
@@ -29,7 +29,7 @@ public final class Lockstep {
 
   /** Starts a job over an RDD's rows. Call it on the driver. */
   public static <T> LockstepJob<T> on(JavaRDD<T> input) {
-    return new LockstepJob<>(new Job<>(new RddInput<>(present(input))));
+    return new LockstepJob<>(new JobSpec<>(new RddInput<>(present(input))));
   }
 
   /** Starts a job over an RDD's rows. Call it on the driver. */
@@ -44,7 +44,7 @@ public final class Lockstep {
 
   /** Starts a job over a Dataset's rows. Call it on the driver. */
   public static <T> LockstepJob<T> on(Dataset<T> input) {
-    return new LockstepJob<>(new Job<>(new DatasetInput<>(present(input))));
+    return new LockstepJob<>(new JobSpec<>(new DatasetInput<>(present(input))));
   }
 
   /**

@@ -3,11 +3,11 @@ package dev.lockstep.barrier;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.CtaPolicy;
-import dev.lockstep.internal.spark.Job;
-import dev.lockstep.internal.spark.PartitionLoader;
-import dev.lockstep.internal.spark.Residency;
-import dev.lockstep.internal.spark.ScalaBridge;
-import dev.lockstep.internal.spark.ScalaJob;
+import dev.lockstep.internal.spark.job.JobSpec;
+import dev.lockstep.internal.spark.job.ScalaJob;
+import dev.lockstep.internal.spark.resident.PartitionLoader;
+import dev.lockstep.internal.spark.resident.ResidentDataTracker;
+import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.api.java.JavaRDD;
@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
  * input is shuffled, and each row reaches exactly one rank.
  */
 public final class LockstepJob<T> {
-  private final Job<T> job;
+  private final JobSpec<T> job;
 
-  LockstepJob(Job<T> job) {
+  LockstepJob(JobSpec<T> job) {
     this.job = job;
   }
 
@@ -105,6 +105,7 @@ public final class LockstepJob<T> {
 
   private ResidentData resident(@Nullable RowKey<T> key, BlockLoader<T> loader) {
     requireNonNull(loader, "The loader is null.");
-    return new ResidentData(Residency.load(job, key, new PartitionLoader.OfUser<>(loader)));
+    return new ResidentData(
+        ResidentDataTracker.load(job, key, new PartitionLoader.OfUser<>(loader)));
   }
 }

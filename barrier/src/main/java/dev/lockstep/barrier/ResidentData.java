@@ -3,7 +3,7 @@ package dev.lockstep.barrier;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.Shard;
-import dev.lockstep.internal.spark.Residency;
+import dev.lockstep.internal.spark.resident.ResidentDataTracker;
 import java.util.List;
 
 /**
@@ -17,20 +17,20 @@ import java.util.List;
  * }</pre>
  */
 public final class ResidentData implements AutoCloseable {
-  private final Residency<?, ?> residency;
+  private final ResidentDataTracker<?, ?> tracker;
 
-  ResidentData(Residency<?, ?> residency) {
-    this.residency = residency;
+  ResidentData(ResidentDataTracker<?, ?> tracker) {
+    this.tracker = tracker;
   }
 
   /** Returns the number of ranks of its runs. */
   public int ranks() {
-    return residency.ranks();
+    return tracker.ranks();
   }
 
   /** Returns the size of all its blocks. */
   public long bytes() {
-    return residency.bytes();
+    return tracker.bytes();
   }
 
   /**
@@ -51,15 +51,15 @@ public final class ResidentData implements AutoCloseable {
    */
   public <R> List<R> runWith(List<ResidentData> others, ShardFunction<List<Shard>, R> function) {
     requireNonNull(function, "The function is null.");
-    return residency.run(
+    return tracker.run(
         "Lockstep: run",
-        others.stream().<Residency<?, ?>>map(other -> other.residency).toList(),
+        others.stream().<ResidentDataTracker<?, ?>>map(other -> other.tracker).toList(),
         summaries -> function);
   }
 
   /** Frees the data on the executors. Closing twice is harmless. */
   @Override
   public void close() {
-    residency.close();
+    tracker.close();
   }
 }

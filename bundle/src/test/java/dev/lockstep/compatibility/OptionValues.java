@@ -1,7 +1,7 @@
 package dev.lockstep.compatibility;
 
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;

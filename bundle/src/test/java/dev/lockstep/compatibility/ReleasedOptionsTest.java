@@ -2,7 +2,7 @@ package dev.lockstep.compatibility;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.internal.Options;
+import dev.lockstep.internal.config.Options;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;

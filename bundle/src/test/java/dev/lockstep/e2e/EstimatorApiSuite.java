@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.lockstep.internal.ml.Grid;
 import dev.lockstep.internal.ml.Plans;
-import dev.lockstep.internal.spark.Residency;
+import dev.lockstep.internal.spark.resident.ResidentDataTracker;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
 import dev.lockstep.ml.LogisticRegression;
@@ -251,6 +251,6 @@ class EstimatorApiSuite {
   }
 
   static long loads() {
-    return Residency.loadsStarted();
+    return ResidentDataTracker.loadsStarted();
   }
 }

@@ -5,8 +5,8 @@ import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.Communicator;
-import dev.lockstep.internal.rank.MemoryUse;
-import dev.lockstep.internal.spark.ExecutorState;
+import dev.lockstep.internal.device.MemoryUse;
+import dev.lockstep.internal.spark.task.ExecutorState;
 import dev.lockstep.testing.CollectivesContract;
 import java.io.File;
 import java.io.Serializable;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.backend.Backends;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.spi.Backends;
 import dev.lockstep.ml.LinearRegression;
 import dev.lockstep.ml.LogisticRegression;
 import org.apache.spark.sql.Dataset;

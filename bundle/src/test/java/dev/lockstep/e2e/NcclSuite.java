@@ -10,7 +10,7 @@ import dev.lockstep.CtaPolicy;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
-import dev.lockstep.internal.spark.ExecutorState;
+import dev.lockstep.internal.spark.task.ExecutorState;
 import dev.lockstep.testing.CollectivesContract;
 import dev.lockstep.testing.Eventually;
 import java.io.IOException;

@@ -1,13 +1,13 @@
 package dev.lockstep.e2e;
 
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.backend.Backend;
-import dev.lockstep.internal.backend.Collectives;
-import dev.lockstep.internal.backend.DeviceDriver;
-import dev.lockstep.internal.backend.DeviceInfo;
-import dev.lockstep.internal.backend.DeviceRequest;
-import dev.lockstep.internal.backend.Fabric;
+import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.cpu.CpuBackend;
+import dev.lockstep.internal.spi.Backend;
+import dev.lockstep.internal.spi.DeviceDriver;
+import dev.lockstep.internal.spi.DeviceInfo;
+import dev.lockstep.internal.spi.DeviceRequest;
+import dev.lockstep.internal.spi.comm.BackendComm;
+import dev.lockstep.internal.spi.comm.CommFamily;
 import java.lang.reflect.Proxy;
 import java.util.Set;
 import org.apache.spark.SparkEnv;
@@ -53,7 +53,7 @@ public final class PretendGpuBackend implements Backend {
             (proxy, method, arguments) ->
                 switch (method.getName()) {
                   case "info" -> info;
-                  case "fabric" -> idle(Fabric.class);
+                  case "fabric" -> idle(CommFamily.class);
                   default -> method.invoke(memory, arguments);
                 });
   }
@@ -64,6 +64,6 @@ public final class PretendGpuBackend implements Backend {
             type.getClassLoader(),
             new Class<?>[] {type},
             (proxy, method, arguments) ->
-                method.getName().equals("connect") ? idle(Collectives.class) : null));
+                method.getName().equals("connect") ? idle(BackendComm.class) : null));
   }
 }

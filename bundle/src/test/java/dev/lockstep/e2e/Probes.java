@@ -4,7 +4,7 @@ import static dev.lockstep.ReduceOp.SUM;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.barrier.Lockstep;
-import dev.lockstep.internal.spark.ScalaBridge;
+import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Iterator;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.compatibility.Releases;
-import dev.lockstep.internal.spark.Residency;
+import dev.lockstep.internal.spark.resident.ResidentDataTracker;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.SavedModels;
 import java.io.IOException;
@@ -60,9 +60,9 @@ class SavedEstimatorsSuite {
 
     // Python's tests fit those that Python saved.
     if (folder.getParent().endsWith("java")) {
-      long before = Residency.loadsStarted();
+      long before = ResidentDataTracker.loadsStarted();
       assertThat(loaded.fit(DATA).uid()).isEqualTo(loaded.uid());
-      assertThat(Residency.loadsStarted()).isGreaterThan(before);
+      assertThat(ResidentDataTracker.loadsStarted()).isGreaterThan(before);
     }
   }
 

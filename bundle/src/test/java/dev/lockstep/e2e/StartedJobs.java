@@ -2,7 +2,7 @@ package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-import dev.lockstep.internal.spark.ScalaBridge;
+import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;

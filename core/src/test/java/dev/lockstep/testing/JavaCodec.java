@@ -1,6 +1,6 @@
 package dev.lockstep.testing;
 
-import dev.lockstep.internal.rank.ObjectCodec;
+import dev.lockstep.internal.comm.ObjectCodec;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

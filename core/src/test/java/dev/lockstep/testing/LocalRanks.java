@@ -1,21 +1,21 @@
 package dev.lockstep.testing;
 
 import dev.lockstep.LockstepException;
-import dev.lockstep.internal.Cleanup;
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.backend.Backend;
-import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.bootstrap.Bootstrap;
+import dev.lockstep.internal.bootstrap.ExecutorRuntime;
+import dev.lockstep.internal.bootstrap.RankLifecycle;
+import dev.lockstep.internal.comm.DeviceRegistry;
+import dev.lockstep.internal.comm.DriverClient;
+import dev.lockstep.internal.comm.RankSpec;
+import dev.lockstep.internal.comm.Rendezvous;
+import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.cpu.CpuBackend;
-import dev.lockstep.internal.observe.Meter;
-import dev.lockstep.internal.observe.Observer;
-import dev.lockstep.internal.rank.Bootstrap;
-import dev.lockstep.internal.rank.Depot;
-import dev.lockstep.internal.rank.ExecutorRuntime;
-import dev.lockstep.internal.rank.Membership;
-import dev.lockstep.internal.rank.Overseer;
-import dev.lockstep.internal.rank.RankSpec;
-import dev.lockstep.internal.rank.Rendezvous;
-import dev.lockstep.internal.rank.Slots;
+import dev.lockstep.internal.metrics.Observer;
+import dev.lockstep.internal.metrics.RankMetrics;
+import dev.lockstep.internal.resident.ResidentStore;
+import dev.lockstep.internal.spi.Backend;
+import dev.lockstep.internal.spi.DeviceRequest;
+import dev.lockstep.internal.util.Cleanup;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,12 +47,12 @@ public final class LocalRanks implements Ranks, AutoCloseable {
 
   private final Backend backend;
   private final List<ExecutorRuntime> executors = new ArrayList<>();
-  private final List<Meter> meters = new CopyOnWriteArrayList<>();
+  private final List<RankMetrics> allMetrics = new CopyOnWriteArrayList<>();
   private final Observer observer =
       new Observer() {
         @Override
-        public void ended(Meter meter) {
-          meters.add(meter);
+        public void ended(RankMetrics metrics) {
+          allMetrics.add(metrics);
         }
       };
   private final AtomicInteger stages = new AtomicInteger();
@@ -83,11 +83,11 @@ public final class LocalRanks implements Ranks, AutoCloseable {
     return backend;
   }
 
-  public Slots executor(int rank) {
+  public DeviceRegistry executor(int rank) {
     return executors.get(rank).devices();
   }
 
-  public Depot store(int rank) {
+  public ResidentStore store(int rank) {
     return executors.get(rank).store();
   }
 
@@ -174,7 +174,7 @@ public final class LocalRanks implements Ranks, AutoCloseable {
               backend,
               device,
               new JavaCodec(),
-              new Overseer.None(0),
+              new DriverClient.None(0),
               observer,
               () -> killed.get() || stageFailed.getAsBoolean());
       CompletableFuture<R> task = new CompletableFuture<>();
@@ -187,14 +187,14 @@ public final class LocalRanks implements Ranks, AutoCloseable {
 
   private <R> void runTask(
       RankSpec spec, Rendezvous rendezvous, Body<R> body, CompletableFuture<R> task) {
-    Membership membership = null;
+    RankLifecycle lifecycle = null;
     try {
-      membership = Bootstrap.join(spec, executor(spec.rank()), rendezvous);
-      R result = body.call(membership.communicator());
-      membership.finish();
+      lifecycle = Bootstrap.join(spec, executor(spec.rank()), rendezvous);
+      R result = body.call(lifecycle.communicator());
+      lifecycle.finish();
       task.complete(result);
     } catch (Throwable e) {
-      task.completeExceptionally(membership == null ? e : membership.abandon(e));
+      task.completeExceptionally(lifecycle == null ? e : lifecycle.abandon(e));
     }
   }
 
@@ -214,8 +214,8 @@ public final class LocalRanks implements Ranks, AutoCloseable {
     };
   }
 
-  /** Returns the meters of the tasks that have ended. */
-  public List<Meter> meters() {
-    return List.copyOf(meters);
+  /** Returns the metrics of the tasks that have ended. */
+  public List<RankMetrics> allMetrics() {
+    return List.copyOf(allMetrics);
   }
 }

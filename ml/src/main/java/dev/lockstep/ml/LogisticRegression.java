@@ -1,6 +1,6 @@
 package dev.lockstep.ml;
 
-import dev.lockstep.internal.Warnings;
+import dev.lockstep.internal.config.Warnings;
 import dev.lockstep.internal.ml.EstimatorReader;
 import dev.lockstep.internal.ml.Grid;
 import dev.lockstep.internal.ml.LogisticTrainer;

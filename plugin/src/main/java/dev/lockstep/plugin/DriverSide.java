@@ -3,8 +3,8 @@ package dev.lockstep.plugin;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.internal.monitor.Monitor;
-import dev.lockstep.internal.spark.Bytes;
-import dev.lockstep.internal.spark.SparkSettings;
+import dev.lockstep.internal.spark.conf.SparkSettings;
+import dev.lockstep.internal.spark.serde.JavaSerde;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.SparkContext;
@@ -31,8 +31,8 @@ final class DriverSide implements DriverPlugin {
    */
   @Override
   public Object receive(Object message) {
-    if (message instanceof byte[] bulletin) {
-      requireNonNull(monitor).read(Bytes.read(bulletin));
+    if (message instanceof byte[] update) {
+      requireNonNull(monitor).read(JavaSerde.read(update));
       return "";
     }
     return board.post(Notice.decode((String) message));

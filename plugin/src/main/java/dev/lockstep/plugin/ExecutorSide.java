@@ -1,7 +1,7 @@
 package dev.lockstep.plugin;
 
 import dev.lockstep.internal.monitor.Reporter;
-import dev.lockstep.internal.spark.ExecutorState;
+import dev.lockstep.internal.spark.task.ExecutorState;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.api.plugin.ExecutorPlugin;

@@ -1,9 +1,9 @@
 package dev.lockstep.plugin;
 
-import dev.lockstep.internal.Wait;
-import dev.lockstep.internal.rank.RankSpec;
-import dev.lockstep.internal.rank.Rendezvous;
-import dev.lockstep.internal.spark.BlockingCall;
+import dev.lockstep.internal.comm.RankSpec;
+import dev.lockstep.internal.comm.Rendezvous;
+import dev.lockstep.internal.failure.Wait;
+import dev.lockstep.internal.spark.shim.BlockingCall;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.api.plugin.PluginContext;

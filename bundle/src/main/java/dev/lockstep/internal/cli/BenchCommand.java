@@ -5,7 +5,7 @@ import dev.lockstep.DeviceBuffer;
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.barrier.LockstepJob;
-import dev.lockstep.internal.Units;
+import dev.lockstep.internal.util.Units;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

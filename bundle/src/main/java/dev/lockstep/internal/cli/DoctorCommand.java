@@ -3,12 +3,11 @@ package dev.lockstep.internal.cli;
 import dev.lockstep.LockstepException;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.barrier.LockstepJob;
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Setting;
-import dev.lockstep.internal.backend.Backend;
-import dev.lockstep.internal.backend.Backends;
-import dev.lockstep.internal.spark.SparkSettings;
-import dev.lockstep.internal.spark.Survey;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.spark.conf.SparkSettings;
+import dev.lockstep.internal.spi.Backend;
+import dev.lockstep.internal.spi.Backends;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -80,7 +79,7 @@ final class DoctorCommand implements Callable<Integer> {
           "Spark %s and Java %s on the driver".formatted(spark.version(), Runtime.version()));
       Backend backend = settings.backend(options);
       Map<String, Optional<String>> answers =
-          Survey.run(spark.sc(), options, toAskFor(settings), HostReport::take);
+          ExecutorProbe.run(spark.sc(), options, toAskFor(settings), HostReport::take);
       int expected = settings.isDynamic() ? 0 : settings.expectedExecutors().orElse(0);
       if (answers.size() < expected) {
         findings.fault(

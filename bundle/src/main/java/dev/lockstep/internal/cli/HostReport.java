@@ -1,13 +1,13 @@
 package dev.lockstep.internal.cli;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.lockstep.internal.Units;
-import dev.lockstep.internal.backend.Backend;
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.Backends;
-import dev.lockstep.internal.backend.DeviceDriver;
-import dev.lockstep.internal.backend.DeviceInfo;
-import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.spi.Backend;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.Backends;
+import dev.lockstep.internal.spi.DeviceDriver;
+import dev.lockstep.internal.spi.DeviceInfo;
+import dev.lockstep.internal.spi.DeviceRequest;
+import dev.lockstep.internal.util.Units;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;

@@ -2,8 +2,8 @@ package dev.lockstep.internal.cli;
 
 import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.spark.SparkConf;

@@ -3,7 +3,7 @@ package dev.lockstep.internal.nccl;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.config.Setting;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

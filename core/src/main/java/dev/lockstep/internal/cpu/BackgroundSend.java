@@ -1,8 +1,8 @@
 package dev.lockstep.internal.cpu;
 
-import dev.lockstep.internal.Threads;
-import dev.lockstep.internal.Watch;
-import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.util.Threads;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -28,10 +28,10 @@ final class BackgroundSend {
   private CompletableFuture<Void> current = CompletableFuture.completedFuture(null);
   private volatile boolean cancelled;
 
-  /** The send must wait only under the watch that it is given. */
-  void start(Watch watch, Consumer<Watch> send) {
-    Watch cancellable =
-        watch.and(
+  /** The send must wait only under the wait policy that it is given. */
+  void start(WaitPolicy policy, Consumer<WaitPolicy> send) {
+    WaitPolicy cancellable =
+        policy.and(
             () -> {
               if (cancelled) {
                 throw new BackendException("the send was given up.");

@@ -1,9 +1,9 @@
 package dev.lockstep.internal.cpu;
 
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.backend.Backend;
-import dev.lockstep.internal.backend.DeviceDriver;
-import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.spi.Backend;
+import dev.lockstep.internal.spi.DeviceDriver;
+import dev.lockstep.internal.spi.DeviceRequest;
 
 /** Collectives over off-heap memory and TCP, for hosts without GPUs. */
 public final class CpuBackend implements Backend {

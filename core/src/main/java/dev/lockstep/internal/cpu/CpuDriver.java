@@ -3,19 +3,19 @@ package dev.lockstep.internal.cpu;
 import static java.util.Objects.requireNonNull;
 
 import com.sun.management.OperatingSystemMXBean;
-import dev.lockstep.internal.HostMemory;
-import dev.lockstep.internal.OffHeap;
-import dev.lockstep.internal.Units;
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.DeviceBlas;
-import dev.lockstep.internal.backend.DeviceDriver;
-import dev.lockstep.internal.backend.DeviceFunction;
-import dev.lockstep.internal.backend.DeviceInfo;
-import dev.lockstep.internal.backend.DeviceQueue;
-import dev.lockstep.internal.backend.DeviceTimer;
-import dev.lockstep.internal.backend.Fabric;
-import dev.lockstep.internal.backend.KernelSource;
-import dev.lockstep.internal.backend.Peers;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.BackendStream;
+import dev.lockstep.internal.spi.DeviceBlas;
+import dev.lockstep.internal.spi.DeviceDriver;
+import dev.lockstep.internal.spi.DeviceFunction;
+import dev.lockstep.internal.spi.DeviceInfo;
+import dev.lockstep.internal.spi.DeviceTimer;
+import dev.lockstep.internal.spi.KernelSource;
+import dev.lockstep.internal.spi.comm.CommFamily;
+import dev.lockstep.internal.spi.comm.Peers;
+import dev.lockstep.internal.util.HostMemory;
+import dev.lockstep.internal.util.OffHeap;
+import dev.lockstep.internal.util.Units;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
@@ -94,12 +94,12 @@ final class CpuDriver implements DeviceDriver {
   }
 
   @Override
-  public DeviceQueue stream() {
+  public BackendStream stream() {
     return stream;
   }
 
   @Override
-  public DeviceQueue newStream() {
+  public BackendStream newStream() {
     sideStreams.removeIf(CpuStream::isClosed);
     CpuStream side = new CpuStream();
     sideStreams.add(side);
@@ -107,7 +107,7 @@ final class CpuDriver implements DeviceDriver {
   }
 
   @Override
-  public DeviceQueue borrowStream(long address) {
+  public BackendStream borrowStream(long address) {
     return sideStreams.stream()
         .filter(side -> side.address() == address && !side.isClosed())
         .findFirst()
@@ -147,8 +147,8 @@ final class CpuDriver implements DeviceDriver {
   }
 
   @Override
-  public Fabric fabric(Peers peers) {
-    return new CpuFabric(peers, stream, scratch);
+  public CommFamily family(Peers peers) {
+    return new CpuCommFamily(peers, stream, scratch);
   }
 
   @Override

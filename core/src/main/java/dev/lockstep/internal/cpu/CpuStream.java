@@ -1,8 +1,8 @@
 package dev.lockstep.internal.cpu;
 
-import dev.lockstep.internal.OffHeap;
-import dev.lockstep.internal.Threads;
-import dev.lockstep.internal.backend.DeviceQueue;
+import dev.lockstep.internal.spi.BackendStream;
+import dev.lockstep.internal.util.OffHeap;
+import dev.lockstep.internal.util.Threads;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -17,7 +17,7 @@ import java.util.concurrent.locks.ReentrantLock;
  * <p>Handing an operation to another thread and back costs several times a small allreduce. So the
  * waiting thread runs it, and the worker only takes what has lain untouched for a tick.
  */
-final class CpuStream implements DeviceQueue {
+final class CpuStream implements BackendStream {
   private static final AtomicLong ADDRESSES = new AtomicLong();
   private static final long TICK_NANOS = 500_000;
   private static final int TICKS_BEFORE_SLEEP = 200;
@@ -78,31 +78,33 @@ final class CpuStream implements DeviceQueue {
 
   /** The awaited operations have deadlines of their own, and wait only for still earlier ones. */
   @Override
-  public void waitFor(DeviceQueue other, long ticket) {
+  public void waitFor(BackendStream other, long sequence) {
     submit(
         () -> {
-          while (!other.isComplete(ticket)) {
-            other.advance(ticket);
+          while (!other.isComplete(sequence)) {
+            other.advance(sequence);
           }
         });
   }
 
   @Override
-  public long lastTicket() {
+  public long lastSequence() {
     return submitted.get();
   }
 
   @Override
-  public boolean isComplete(long ticket) {
-    return completed.get() >= ticket;
+  public boolean isComplete(long sequence) {
+    return completed.get() >= sequence;
   }
 
-  /** Runs the operations up to a ticket, or blocks briefly if another thread is doing that. */
+  /**
+   * Runs the operations up to a sequence number, or blocks briefly if another thread is doing that.
+   */
   @Override
-  public void advance(long ticket) {
+  public void advance(long sequence) {
     try {
       if (runner.tryLock() || runner.tryLock(TICK_NANOS, TimeUnit.NANOSECONDS)) {
-        runAndUnlock(ticket);
+        runAndUnlock(sequence);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -138,9 +140,9 @@ final class CpuStream implements DeviceQueue {
     }
   }
 
-  private void runAndUnlock(long ticket) {
+  private void runAndUnlock(long sequence) {
     try {
-      while (!isComplete(ticket)) {
+      while (!isComplete(sequence)) {
         try {
           queue.remove().run();
         } finally {

@@ -1,7 +1,7 @@
 package dev.lockstep.internal.cpu;
 
-import dev.lockstep.internal.OffHeap;
-import dev.lockstep.internal.Wait;
+import dev.lockstep.internal.failure.Wait;
+import dev.lockstep.internal.util.OffHeap;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;

@@ -1,6 +1,6 @@
 package dev.lockstep.internal.cpu;
 
-import dev.lockstep.internal.OffHeap;
+import dev.lockstep.internal.util.OffHeap;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package dev.lockstep.internal.cpu;
 
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
-import dev.lockstep.internal.OffHeap;
+import dev.lockstep.internal.util.OffHeap;
 
 /** Reductions that must leave the input alone, so they pass through scratch memory in pieces. */
 final class Reduce {

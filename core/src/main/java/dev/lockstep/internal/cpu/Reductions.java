@@ -21,8 +21,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
-import dev.lockstep.internal.OffHeap;
-import dev.lockstep.internal.SmallFloat;
+import dev.lockstep.internal.util.OffHeap;
+import dev.lockstep.internal.util.SmallFloat;
 import java.nio.ByteBuffer;
 import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;

@@ -2,13 +2,13 @@ package dev.lockstep.internal.cpu;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.internal.OffHeap;
-import dev.lockstep.internal.Wait;
-import dev.lockstep.internal.Watch;
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.Peers;
+import dev.lockstep.internal.failure.Wait;
+import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.net.Route;
 import dev.lockstep.internal.net.Sockets;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.comm.Peers;
+import dev.lockstep.internal.util.OffHeap;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -49,7 +49,7 @@ final class Transport {
   private boolean closed;
   private int[] members = {};
   private int rank;
-  private @Nullable Watch watch;
+  private @Nullable WaitPolicy policy;
   private Object call = "";
   private boolean bulk;
   private int sendPeer;
@@ -90,10 +90,10 @@ final class Transport {
    *
    * @param members by rank in the call's communicator, the rank in the stage
    */
-  void begin(int[] members, int rank, Watch watch, Object call) {
+  void begin(int[] members, int rank, WaitPolicy policy, Object call) {
     this.members = members;
     this.rank = rank;
-    this.watch = watch;
+    this.policy = policy;
     this.call = call;
   }
 
@@ -114,7 +114,7 @@ final class Transport {
       return;
     }
     background.start(
-        requireNonNull(watch),
+        requireNonNull(policy),
         cancellable -> {
           other.begin(members, rank, cancellable, call);
           other.bulk = true;
@@ -205,7 +205,7 @@ final class Transport {
     }
     int awaited = (senders.isEmpty() ? receivers : senders).iterator().next();
     if (stall == null) {
-      return requireNonNull(watch).start(new Stall(members[awaited], call));
+      return requireNonNull(policy).start(new Stall(members[awaited], call));
     }
     stall.check();
     background.check();

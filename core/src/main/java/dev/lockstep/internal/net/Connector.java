@@ -1,8 +1,8 @@
 package dev.lockstep.internal.net;
 
-import dev.lockstep.internal.Wait;
-import dev.lockstep.internal.Watch;
-import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.failure.Wait;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.spi.BackendException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -68,9 +68,12 @@ public final class Connector implements AutoCloseable {
 
   /** Returns an authenticated, non-blocking socket for each route. The caller owns them. */
   public Map<Route, SocketChannel> connect(
-      Set<Route> routes, IntFunction<InetSocketAddress> addressOf, byte[] secret, Watch watch) {
+      Set<Route> routes,
+      IntFunction<InetSocketAddress> addressOf,
+      byte[] secret,
+      WaitPolicy policy) {
     Wait wait =
-        watch.start(
+        policy.start(
             new Object() {
               @Override
               public String toString() {

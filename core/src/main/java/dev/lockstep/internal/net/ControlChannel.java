@@ -2,9 +2,9 @@ package dev.lockstep.internal.net;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.internal.Failure;
-import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.net.Message.Kind;
+import dev.lockstep.internal.util.Threads;
 import java.io.IOException;
 import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;

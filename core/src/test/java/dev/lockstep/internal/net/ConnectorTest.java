@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.LockstepTimeoutException;
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Setting;
-import dev.lockstep.internal.Watch;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.testing.LocalRanks;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -90,15 +90,17 @@ class ConnectorTest {
   private CompletableFuture<SocketChannel> accept(String timeout) {
     return CompletableFuture.supplyAsync(
         () ->
-            zero.connect(Set.of(TO_RANK_1), peer -> address, SECRET, watch(timeout)).get(TO_RANK_1),
+            zero.connect(Set.of(TO_RANK_1), peer -> address, SECRET, policy(timeout))
+                .get(TO_RANK_1),
         task -> new Thread(task).start());
   }
 
   private SocketChannel dial(Connector from, byte[] secret) {
-    return from.connect(Set.of(TO_RANK_0), peer -> address, secret, watch("30s")).get(TO_RANK_0);
+    return from.connect(Set.of(TO_RANK_0), peer -> address, secret, policy("30s")).get(TO_RANK_0);
   }
 
-  private static Watch watch(String timeout) {
-    return Watch.of("A rank", Options.DEFAULTS.with("timeout", timeout), Setting.TIMEOUT, () -> {});
+  private static WaitPolicy policy(String timeout) {
+    return WaitPolicy.of(
+        "A rank", Options.DEFAULTS.with("timeout", timeout), Setting.TIMEOUT, () -> {});
   }
 }

@@ -1,6 +1,6 @@
 package dev.lockstep.internal.arithmetic;
 
-import dev.lockstep.internal.OffHeap;
+import dev.lockstep.internal.util.OffHeap;
 import java.util.Arrays;
 
 /** Some rows of a tile in host memory, copied to the heap for BLAS. Not thread safe. */

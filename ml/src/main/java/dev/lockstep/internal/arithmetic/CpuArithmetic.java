@@ -1,6 +1,6 @@
 package dev.lockstep.internal.arithmetic;
 
-import dev.lockstep.internal.Threads;
+import dev.lockstep.internal.util.Threads;
 import dev.ludovic.netlib.blas.JavaBLAS;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.lockstep.internal.learn;
 
-import dev.lockstep.internal.Units;
+import dev.lockstep.internal.util.Units;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

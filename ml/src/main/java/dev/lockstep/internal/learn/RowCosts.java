@@ -1,9 +1,9 @@
 package dev.lockstep.internal.learn;
 
 import dev.lockstep.OutOfDeviceMemoryException;
-import dev.lockstep.internal.HostMemory;
-import dev.lockstep.internal.OffHeap;
-import dev.lockstep.internal.Units;
+import dev.lockstep.internal.util.HostMemory;
+import dev.lockstep.internal.util.OffHeap;
+import dev.lockstep.internal.util.Units;
 import java.nio.ByteBuffer;
 import java.util.List;
 

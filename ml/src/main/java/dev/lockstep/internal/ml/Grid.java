@@ -1,9 +1,9 @@
 package dev.lockstep.internal.ml;
 
-import dev.lockstep.internal.Cleanup;
-import dev.lockstep.internal.Threads;
-import dev.lockstep.internal.spark.Lineage;
-import dev.lockstep.internal.spark.ScalaBridge;
+import dev.lockstep.internal.spark.shim.Lineage;
+import dev.lockstep.internal.spark.shim.ScalaBridge;
+import dev.lockstep.internal.util.Cleanup;
+import dev.lockstep.internal.util.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,7 +1,7 @@
 package dev.lockstep.internal.ml;
 
 import dev.lockstep.LockstepException;
-import dev.lockstep.internal.Warnings;
+import dev.lockstep.internal.config.Warnings;
 import dev.lockstep.internal.learn.LeastSquares;
 import dev.lockstep.internal.learn.Line;
 import dev.lockstep.internal.learn.Tally;

@@ -2,7 +2,7 @@ package dev.lockstep.internal.ml;
 
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.internal.learn.Tally;
-import dev.lockstep.internal.spark.Residency;
+import dev.lockstep.internal.spark.resident.ResidentDataTracker;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -16,7 +16,7 @@ final class Load implements AutoCloseable {
   private final Source source;
   private final BooleanSupplier makeRoom;
   private final AtomicInteger users = new AtomicInteger(1);
-  private @Nullable Residency<InternalRow, Tally> data;
+  private @Nullable ResidentDataTracker<InternalRow, Tally> data;
 
   Load(Source source) {
     this(source, () -> false);
@@ -42,7 +42,7 @@ final class Load implements AutoCloseable {
     return users.get() > 1;
   }
 
-  synchronized Residency<InternalRow, Tally> data() {
+  synchronized ResidentDataTracker<InternalRow, Tally> data() {
     if (data == null) {
       data = load();
     }
@@ -73,8 +73,8 @@ final class Load implements AutoCloseable {
   }
 
   /** To load again costs less than to stream in every pass. */
-  private Residency<InternalRow, Tally> load() {
-    Residency<InternalRow, Tally> first = withRoom(source::load);
+  private ResidentDataTracker<InternalRow, Tally> load() {
+    ResidentDataTracker<InternalRow, Tally> first = withRoom(source::load);
     if (!first.hasSpilled() || !makeRoom.getAsBoolean()) {
       return first;
     }

@@ -1,8 +1,8 @@
 package dev.lockstep.internal.ml;
 
-import dev.lockstep.internal.Units;
 import dev.lockstep.internal.learn.Footprint;
 import dev.lockstep.internal.learn.Heap;
+import dev.lockstep.internal.util.Units;
 import java.io.Serializable;
 import org.apache.spark.SparkEnv;
 

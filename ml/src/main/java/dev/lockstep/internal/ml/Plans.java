@@ -1,7 +1,7 @@
 package dev.lockstep.internal.ml;
 
-import dev.lockstep.internal.spark.Bytes;
-import dev.lockstep.internal.spark.ScalaBridge;
+import dev.lockstep.internal.spark.serde.JavaSerde;
+import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -64,7 +64,7 @@ public final class Plans {
     try {
       return one instanceof Serializable first
           && other instanceof Serializable second
-          && Arrays.equals(Bytes.of(first), Bytes.of(second));
+          && Arrays.equals(JavaSerde.of(first), JavaSerde.of(second));
     } catch (UncheckedIOException notSerialisable) {
       return false;
     }

@@ -1,6 +1,6 @@
 package dev.lockstep.internal.ml;
 
-import dev.lockstep.internal.Options;
+import dev.lockstep.internal.config.Options;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;

@@ -3,7 +3,7 @@ package dev.lockstep.internal.ml;
 import dev.lockstep.BlockSink;
 import dev.lockstep.internal.arithmetic.TileWriter;
 import dev.lockstep.internal.learn.Tally;
-import dev.lockstep.internal.spark.PartitionLoader;
+import dev.lockstep.internal.spark.resident.PartitionLoader;
 import dev.ludovic.netlib.blas.BLAS;
 import dev.ludovic.netlib.blas.JavaBLAS;
 import java.util.Arrays;

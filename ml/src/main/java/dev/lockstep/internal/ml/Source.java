@@ -1,15 +1,15 @@
 package dev.lockstep.internal.ml;
 
 import dev.lockstep.LockstepException;
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Setting;
-import dev.lockstep.internal.Warnings;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.config.Warnings;
 import dev.lockstep.internal.learn.Tally;
-import dev.lockstep.internal.spark.DatasetInput;
-import dev.lockstep.internal.spark.Job;
-import dev.lockstep.internal.spark.JobLabel;
-import dev.lockstep.internal.spark.RddInput;
-import dev.lockstep.internal.spark.Residency;
+import dev.lockstep.internal.spark.input.DatasetInput;
+import dev.lockstep.internal.spark.input.RddInput;
+import dev.lockstep.internal.spark.job.JobSpec;
+import dev.lockstep.internal.spark.resident.ResidentDataTracker;
+import dev.lockstep.internal.spark.shim.JobLabel;
 import java.util.OptionalInt;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.ml.param.Params;
@@ -54,18 +54,18 @@ final class Source {
     return JobLabel.during(
         selected.sparkSession().sparkContext(),
         estimator + ": load",
-        () -> Job.prepare(() -> selected.queryExecution().toRdd()));
+        () -> JobSpec.prepare(() -> selected.queryExecution().toRdd()));
   }
 
-  Residency<InternalRow, Tally> load() {
+  ResidentDataTracker<InternalRow, Tally> load() {
     RDD<InternalRow> rows = rows();
     // Spark reuses the object of a row, so a shuffle needs copies.
     JavaRDD<InternalRow> input =
         rows.isBarrier() ? rows.toJavaRDD().map(InternalRow::copy) : rows.toJavaRDD();
     try {
-      Residency<InternalRow, Tally> data =
-          Residency.load(
-              new Job<>(estimator, new RddInput<>(input), ranks, options),
+      ResidentDataTracker<InternalRow, Tally> data =
+          ResidentDataTracker.load(
+              new JobSpec<>(estimator, new RddInput<>(input), ranks, options),
               null,
               new RowReader.Loader(columns, selected.schema().fields()[0].dataType(), tileBytes));
       if (data.lacksGpus()) {

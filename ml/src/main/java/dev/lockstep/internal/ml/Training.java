@@ -3,7 +3,6 @@ package dev.lockstep.internal.ml;
 import dev.lockstep.Communicator;
 import dev.lockstep.Shard;
 import dev.lockstep.barrier.ShardFunction;
-import dev.lockstep.internal.Cleanup;
 import dev.lockstep.internal.arithmetic.Arithmetic;
 import dev.lockstep.internal.arithmetic.CpuArithmetic;
 import dev.lockstep.internal.arithmetic.GpuArithmetic;
@@ -14,11 +13,12 @@ import dev.lockstep.internal.learn.Heap;
 import dev.lockstep.internal.learn.Progress;
 import dev.lockstep.internal.learn.Table;
 import dev.lockstep.internal.learn.Tally;
-import dev.lockstep.internal.observe.FitProgress;
-import dev.lockstep.internal.rank.TaskShard;
-import dev.lockstep.internal.spark.Bytes;
-import dev.lockstep.internal.spark.Residency;
-import dev.lockstep.internal.spark.TaskRank;
+import dev.lockstep.internal.metrics.FitProgress;
+import dev.lockstep.internal.resident.TaskShard;
+import dev.lockstep.internal.spark.resident.ResidentDataTracker;
+import dev.lockstep.internal.spark.serde.JavaSerde;
+import dev.lockstep.internal.spark.task.TaskRank;
+import dev.lockstep.internal.util.Cleanup;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -70,7 +70,7 @@ public final class Training implements AutoCloseable {
                 footprint, comm.rank(), local.scratchBytes(footprint.sums(), footprint.rowWidth()));
         try (heap) {
           Optional<R> result = algorithm.fit(table);
-          return comm.rank() == 0 ? Bytes.of(result.orElseThrow()) : new byte[0];
+          return comm.rank() == 0 ? JavaSerde.of(result.orElseThrow()) : new byte[0];
         }
       }
     }
@@ -125,13 +125,13 @@ public final class Training implements AutoCloseable {
   /** Refuses a fit that lacks memory. The driver's share of it stays reserved until this closes. */
   public <R extends Serializable> R run(Algorithm<R> algorithm) {
     reservations.add(memory.onDriver(algorithm.footprint(tally)));
-    Residency<?, Tally> data = load.data();
+    ResidentDataTracker<?, Tally> data = load.data();
     List<byte[]> results =
         load.withRoom(
             () ->
                 data.run(
                     estimator + ": fit", List.of(), partitions -> ranks(algorithm, partitions)));
-    return Bytes.read(results.get(0));
+    return JavaSerde.read(results.get(0));
   }
 
   /** Lets go of the rows early, so that the devices are free while the driver works. */

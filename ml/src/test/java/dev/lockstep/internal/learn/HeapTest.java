@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lockstep.internal.spark.Bytes;
+import dev.lockstep.internal.spark.serde.JavaSerde;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
@@ -60,7 +60,7 @@ class HeapTest {
     byClass[1_000_000] = 2;
     Tally partition = new Tally();
     partition.setClassWeights(byClass);
-    assertThat(Bytes.of(partition).length).isLessThan(1000);
+    assertThat(JavaSerde.of(partition).length).isLessThan(1000);
     double[] all = Tally.of(List.of(partition, new Tally(), partition)).classWeights();
     assertThat(new double[] {all.length, all[3], all[1_000_000]}).containsExactly(1_000_001, 2, 4);
   }

@@ -2,7 +2,7 @@ package dev.lockstep.internal.learn;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.internal.spark.ScalaBridge;
+import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;

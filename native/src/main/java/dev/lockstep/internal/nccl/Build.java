@@ -1,6 +1,6 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.spi.BackendException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.module.ModuleDescriptor;

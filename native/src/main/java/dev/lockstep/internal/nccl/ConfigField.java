@@ -1,7 +1,7 @@
 package dev.lockstep.internal.nccl;
 
 import dev.lockstep.CtaPolicy;
-import dev.lockstep.internal.Setting;
+import dev.lockstep.internal.config.Setting;
 import java.util.Optional;
 import java.util.function.Function;
 

@@ -1,6 +1,6 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.backend.DeviceFunction.Shape;
+import dev.lockstep.internal.spi.DeviceFunction.Shape;
 
 /**
  * The calls that Lockstep makes to the CUDA driver, one for one, so that tests can replace them.

@@ -1,6 +1,6 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.backend.DeviceBlas;
+import dev.lockstep.internal.spi.DeviceBlas;
 import java.util.function.BiFunction;
 
 /** The libraries that most jobs do without. Each loads when it is first asked for. Thread safe. */

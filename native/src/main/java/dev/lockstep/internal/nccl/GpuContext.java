@@ -1,7 +1,7 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.Cleanup;
-import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.util.Cleanup;
 import java.util.function.IntSupplier;
 import java.util.function.LongConsumer;
 import java.util.function.ToIntFunction;

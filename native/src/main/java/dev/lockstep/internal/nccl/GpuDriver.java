@@ -3,19 +3,19 @@ package dev.lockstep.internal.nccl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.ElementType;
-import dev.lockstep.internal.Cleanup;
-import dev.lockstep.internal.Setting;
-import dev.lockstep.internal.Units;
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.DeviceBlas;
-import dev.lockstep.internal.backend.DeviceDriver;
-import dev.lockstep.internal.backend.DeviceFunction;
-import dev.lockstep.internal.backend.DeviceInfo;
-import dev.lockstep.internal.backend.DeviceQueue;
-import dev.lockstep.internal.backend.DeviceTimer;
-import dev.lockstep.internal.backend.Fabric;
-import dev.lockstep.internal.backend.KernelSource;
-import dev.lockstep.internal.backend.Peers;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.BackendStream;
+import dev.lockstep.internal.spi.DeviceBlas;
+import dev.lockstep.internal.spi.DeviceDriver;
+import dev.lockstep.internal.spi.DeviceFunction;
+import dev.lockstep.internal.spi.DeviceInfo;
+import dev.lockstep.internal.spi.DeviceTimer;
+import dev.lockstep.internal.spi.KernelSource;
+import dev.lockstep.internal.spi.comm.CommFamily;
+import dev.lockstep.internal.spi.comm.Peers;
+import dev.lockstep.internal.util.Cleanup;
+import dev.lockstep.internal.util.Units;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -134,12 +134,12 @@ final class GpuDriver implements DeviceDriver {
   }
 
   @Override
-  public DeviceQueue stream() {
+  public BackendStream stream() {
     return stream;
   }
 
   @Override
-  public DeviceQueue newStream() {
+  public BackendStream newStream() {
     LongFunction<GpuStream> wrap = handle -> new GpuStream(context, handle, GpuStream.Use.LENT);
     return wrap.apply(
         context.create(
@@ -147,7 +147,7 @@ final class GpuDriver implements DeviceDriver {
   }
 
   @Override
-  public DeviceQueue borrowStream(long address) {
+  public BackendStream borrowStream(long address) {
     return new GpuStream(lending.contextOf(address), address, GpuStream.Use.BORROWED);
   }
 
@@ -253,8 +253,8 @@ final class GpuDriver implements DeviceDriver {
   }
 
   @Override
-  public Fabric fabric(Peers peers) {
-    return new NcclFabric(context, stream, peers, info.otherHolder());
+  public CommFamily family(Peers peers) {
+    return new NcclCommFamily(context, stream, peers, info.otherHolder());
   }
 
   @Override

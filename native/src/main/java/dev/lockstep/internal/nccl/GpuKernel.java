@@ -1,11 +1,11 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.Cleanup;
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.DeviceFunction;
-import dev.lockstep.internal.backend.DeviceFunction.Extent;
-import dev.lockstep.internal.backend.DeviceFunction.Shape;
-import dev.lockstep.internal.backend.DeviceQueue;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.BackendStream;
+import dev.lockstep.internal.spi.DeviceFunction;
+import dev.lockstep.internal.spi.DeviceFunction.Extent;
+import dev.lockstep.internal.spi.DeviceFunction.Shape;
+import dev.lockstep.internal.util.Cleanup;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -85,7 +85,7 @@ final class GpuKernel implements DeviceFunction {
   }
 
   @Override
-  public void launch(DeviceQueue queue, Shape shape, long[] arguments) {
+  public void launch(BackendStream queue, Shape shape, long[] arguments) {
     ((GpuStream) queue)
         .submit(
             "cuLaunchKernel",

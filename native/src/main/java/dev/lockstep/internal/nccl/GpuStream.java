@@ -2,8 +2,8 @@ package dev.lockstep.internal.nccl;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.internal.Cleanup;
-import dev.lockstep.internal.backend.DeviceQueue;
+import dev.lockstep.internal.spi.BackendStream;
+import dev.lockstep.internal.util.Cleanup;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -13,12 +13,12 @@ import java.util.TreeMap;
 import java.util.function.IntSupplier;
 
 /**
- * A CUDA stream whose operations have tickets. Not thread safe.
+ * A CUDA stream whose operations have sequence numbers. Not thread safe.
  *
  * <p>On a private stream the latest operation is done when the stream is, so it needs no event. One
  * is recorded only when something must follow it, which spares a call-then-wait loop that cost.
  */
-final class GpuStream implements DeviceQueue {
+final class GpuStream implements BackendStream {
   /** Who else queues work on it, and who destroys it. */
   enum Use {
     PRIVATE,
@@ -35,11 +35,11 @@ final class GpuStream implements DeviceQueue {
   private final long handle;
   private final Use use;
 
-  /** By ticket, for those that are not known to be complete. */
+  /** By sequence number, for those that are not known to be complete. */
   private final NavigableMap<Long, Long> events = new TreeMap<>();
 
   private final Deque<Long> spareEvents = new ArrayDeque<>();
-  private long lastTicket;
+  private long lastSequence;
   private long completed;
 
   GpuStream(GpuContext context, long handle, Use use) {
@@ -56,8 +56,8 @@ final class GpuStream implements DeviceQueue {
   }
 
   @Override
-  public long lastTicket() {
-    return lastTicket;
+  public long lastSequence() {
+    return lastSequence;
   }
 
   boolean isBorrowed() {
@@ -70,7 +70,7 @@ final class GpuStream implements DeviceQueue {
         () -> {
           recordLatest();
           // Before the launch: one that fails may still have queued something.
-          lastTicket++;
+          lastSequence++;
           launch.run();
           if (use != Use.PRIVATE) {
             recordLatest();
@@ -107,28 +107,28 @@ final class GpuStream implements DeviceQueue {
 
   /** A wait takes the event's state as it is now, so the event can be used again. */
   @Override
-  public void waitFor(DeviceQueue other, long ticket) {
+  public void waitFor(BackendStream other, long sequence) {
     GpuStream earlier = (GpuStream) other;
-    if (ticket > earlier.completed) {
-      if (!earlier.events.containsKey(ticket)) {
+    if (sequence > earlier.completed) {
+      if (!earlier.events.containsKey(sequence)) {
         earlier.context.run(earlier::recordLatest);
       }
-      long event = requireNonNull(earlier.events.get(ticket));
+      long event = requireNonNull(earlier.events.get(sequence));
       submit("cuStreamWaitEvent", () -> cuda.cuStreamWaitEvent(handle, event));
     }
   }
 
   @Override
-  public boolean isComplete(long ticket) {
-    if (ticket > completed) {
-      Long event = events.get(ticket);
+  public boolean isComplete(long sequence) {
+    if (sequence > completed) {
+      Long event = events.get(sequence);
       if (event == null
           ? !isReady(cuda.cuStreamQuery(handle), "cuStreamQuery")
           : !isReady(cuda.cuEventQuery(event), "cuEventQuery")) {
         return false;
       }
-      completed = ticket;
-      while (!events.isEmpty() && events.firstKey() <= ticket) {
+      completed = sequence;
+      while (!events.isEmpty() && events.firstKey() <= sequence) {
         spareEvents.push(events.pollFirstEntry().getValue());
       }
     }
@@ -151,7 +151,7 @@ final class GpuStream implements DeviceQueue {
 
   /** Gives the latest operation an event, if it is pending and has none. */
   private void recordLatest() {
-    if (completed == lastTicket || events.containsKey(lastTicket)) {
+    if (completed == lastSequence || events.containsKey(lastSequence)) {
       return;
     }
     if (spareEvents.isEmpty() && events.size() >= EVENTS_BEFORE_REUSE) {
@@ -163,7 +163,7 @@ final class GpuStream implements DeviceQueue {
       spareEvents.push(out[0]);
     }
     libraries.checkCuda(cuda.cuEventRecord(spareEvents.element(), handle), "cuEventRecord");
-    events.put(lastTicket, spareEvents.pop());
+    events.put(lastSequence, spareEvents.pop());
   }
 
   private boolean isReady(int result, String call) {

@@ -1,9 +1,9 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.Cleanup;
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.DeviceQueue;
-import dev.lockstep.internal.backend.DeviceTimer;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.BackendStream;
+import dev.lockstep.internal.spi.DeviceTimer;
+import dev.lockstep.internal.util.Cleanup;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -45,7 +45,7 @@ final class GpuTimer implements DeviceTimer {
 
   /** A borrowed stream may be of another context, whose events cannot be compared with ours. */
   @Override
-  public @Nullable Stamp stamp(DeviceQueue queue) {
+  public @Nullable Stamp stamp(BackendStream queue) {
     GpuStream stream = (GpuStream) queue;
     if (stream.isBorrowed()) {
       return null;

@@ -6,9 +6,9 @@ import static org.bytedeco.cuda.global.cublas.CUBLAS_OP_N;
 import static org.bytedeco.cuda.global.cublas.CUBLAS_OP_T;
 import static org.bytedeco.cuda.global.cublas.CUBLAS_SIDE_LEFT;
 
-import dev.lockstep.internal.Cleanup;
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.DeviceBlas;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.DeviceBlas;
+import dev.lockstep.internal.util.Cleanup;
 import java.util.function.IntSupplier;
 import org.bytedeco.cuda.cublas.cublasContext;
 import org.bytedeco.cuda.global.cublas;

@@ -1,7 +1,7 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.backend.DeviceFunction.Extent;
-import dev.lockstep.internal.backend.DeviceFunction.Shape;
+import dev.lockstep.internal.spi.DeviceFunction.Extent;
+import dev.lockstep.internal.spi.DeviceFunction.Shape;
 import java.nio.ByteBuffer;
 import java.util.function.ToIntFunction;
 import org.bytedeco.cuda.cudart.CUctx_st;

@@ -2,8 +2,8 @@ package dev.lockstep.internal.nccl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.KernelSource;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.KernelSource;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.backend.KernelSource;
+import dev.lockstep.internal.spi.KernelSource;
 
 /** Turns CUDA C++ into machine code. Thread safe. */
 interface KernelCompiler {

@@ -1,8 +1,8 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.Setting;
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.DeviceRequest;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.Setting;
-import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.spi.BackendException;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

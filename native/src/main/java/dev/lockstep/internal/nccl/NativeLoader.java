@@ -1,10 +1,10 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Setting;
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.DeviceBlas;
-import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.DeviceBlas;
+import dev.lockstep.internal.spi.DeviceRequest;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.MalformedURLException;

@@ -1,12 +1,12 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Setting;
-import dev.lockstep.internal.Warnings;
-import dev.lockstep.internal.backend.Backend;
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.DeviceDriver;
-import dev.lockstep.internal.backend.DeviceRequest;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.config.Warnings;
+import dev.lockstep.internal.spi.Backend;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.DeviceDriver;
+import dev.lockstep.internal.spi.DeviceRequest;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.lockstep.internal.nccl;
 
 import dev.lockstep.CtaPolicy;
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Warnings;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Warnings;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -2,7 +2,7 @@ package dev.lockstep.internal.nccl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.internal.backend.BackendException;
+import dev.lockstep.internal.spi.BackendException;
 import java.util.ArrayList;
 import java.util.List;
 import org.bytedeco.javacpp.BytePointer;

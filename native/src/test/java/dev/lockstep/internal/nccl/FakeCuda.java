@@ -3,8 +3,8 @@ package dev.lockstep.internal.nccl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.internal.OffHeap;
-import dev.lockstep.internal.backend.DeviceFunction.Shape;
+import dev.lockstep.internal.spi.DeviceFunction.Shape;
+import dev.lockstep.internal.util.OffHeap;
 import dev.lockstep.testing.Eventually;
 import java.nio.ByteBuffer;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.backend.BackendException;
-import dev.lockstep.internal.backend.DeviceBlas;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.DeviceBlas;
 import dev.lockstep.testing.LocalRanks;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;

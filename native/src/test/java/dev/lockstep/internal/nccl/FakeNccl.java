@@ -20,8 +20,8 @@ import static dev.lockstep.ReduceOp.SUM;
 
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
-import dev.lockstep.internal.OffHeap;
 import dev.lockstep.internal.cpu.Reductions;
+import dev.lockstep.internal.util.OffHeap;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,6 +1,6 @@
 package dev.lockstep.internal.nccl;
 
-import dev.lockstep.internal.OffHeap;
+import dev.lockstep.internal.util.OffHeap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;

@@ -10,7 +10,7 @@ import dev.lockstep.Device;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceStream;
 import dev.lockstep.Kernel;
-import dev.lockstep.internal.OffHeap;
+import dev.lockstep.internal.util.OffHeap;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.Communicator;
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Warnings;
-import dev.lockstep.internal.backend.Backends;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Warnings;
+import dev.lockstep.internal.spi.Backends;
 import dev.lockstep.testing.Trial;
 import java.util.Collections;
 import java.util.List;

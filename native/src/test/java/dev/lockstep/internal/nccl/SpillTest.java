@@ -3,14 +3,14 @@ package dev.lockstep.internal.nccl;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.DeviceView;
-import dev.lockstep.internal.Options;
-import dev.lockstep.internal.Setting;
-import dev.lockstep.internal.Watch;
-import dev.lockstep.internal.backend.DeviceRequest;
-import dev.lockstep.internal.rank.BlockMover;
-import dev.lockstep.internal.rank.Depot;
-import dev.lockstep.internal.rank.Intake;
-import dev.lockstep.internal.rank.TaskShard;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.resident.BlockMover;
+import dev.lockstep.internal.resident.PartitionWriter;
+import dev.lockstep.internal.resident.ResidentStore;
+import dev.lockstep.internal.resident.TaskShard;
+import dev.lockstep.internal.spi.DeviceRequest;
 import dev.lockstep.testing.LocalRanks;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
@@ -29,29 +29,29 @@ class SpillTest {
   void blocksLargerThanTheDeviceMoveAndCopyAndAreFreed() {
     FakeHost host = new FakeHost();
     long[] values = new Random(1).longs(COUNT).toArray();
-    Depot.Key loaded = new Depot.Key(1, 0, 0);
-    Depot.Key moved = new Depot.Key(1, 1, 1);
+    ResidentStore.Key loaded = new ResidentStore.Key(1, 0, 0);
+    ResidentStore.Key moved = new ResidentStore.Key(1, 1, 1);
     try (LocalRanks ranks = host.ranks(2)) {
       Options options = Options.of(SMALL_DEVICE);
       DeviceRequest device = new DeviceRequest("0", true, LocalRanks.HOST, options, key -> "");
-      Watch watch = Watch.of("A loader", options, Setting.TIMEOUT, () -> {});
-      try (Intake intake =
-          ranks.store(0).intake(loaded, 0, ranks.implementation(), device, watch)) {
-        intake.add(LongBuffer.allocate(COUNT));
-        intake.add(LongBuffer.wrap(values));
-        intake.add(LongBuffer.allocate(COUNT));
-        intake.commit();
+      WaitPolicy policy = WaitPolicy.of("A loader", options, Setting.TIMEOUT, () -> {});
+      try (PartitionWriter writer =
+          ranks.store(0).writer(loaded, 0, ranks.implementation(), device, policy)) {
+        writer.add(LongBuffer.allocate(COUNT));
+        writer.add(LongBuffer.wrap(values));
+        writer.add(LongBuffer.allocate(COUNT));
+        writer.commit();
       }
       ranks.check(
           SMALL_DEVICE,
           comm -> {
-            Depot depot = ranks.store(comm.rank());
-            new BlockMover(depot, comm)
+            ResidentStore store = ranks.store(comm.rank());
+            new BlockMover(store, comm)
                 .run(
                     List.of(
                         new BlockMover.Move(0, 0, loaded, 8L * COUNT, Long.MAX_VALUE, 1, moved)));
             if (comm.rank() == 1) {
-              try (TaskShard shard = depot.open(comm, List.of(moved))) {
+              try (TaskShard shard = store.open(comm, List.of(moved))) {
                 List<DeviceView> views = new ArrayList<>();
                 shard.forEachBlock(block -> views.add(block.buffer(0)));
                 assertThat(shard.isStreamed()).isTrue();

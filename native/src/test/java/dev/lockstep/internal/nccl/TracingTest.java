@@ -6,8 +6,8 @@ import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceStream;
 import dev.lockstep.ReduceOp;
-import dev.lockstep.internal.observe.Meter;
-import dev.lockstep.internal.observe.TraceSpan;
+import dev.lockstep.internal.metrics.RankMetrics;
+import dev.lockstep.internal.metrics.TraceSpan;
 import dev.lockstep.testing.LocalRanks;
 import java.util.List;
 import java.util.Map;
@@ -41,14 +41,14 @@ class TracingTest {
   }
 
   private List<TraceSpan> spans(Map<String, String> options) {
-    List<Meter> meters;
+    List<RankMetrics> allMetrics;
     try (LocalRanks ranks = host.ranks(1)) {
       ranks.check(options, TracingTest::job);
-      meters = ranks.meters();
+      allMetrics = ranks.allMetrics();
     }
     assertThat(host.openResources()).isEmpty();
     assertThat(host.misuses).isEmpty();
-    return meters.get(0).takeReport().orElseThrow().spans();
+    return allMetrics.get(0).takeReport().orElseThrow().spans();
   }
 
   static void job(Communicator comm) {

@@ -1,8 +1,8 @@
 package dev.lockstep.internal.monitor;
 
-import dev.lockstep.internal.observe.RankFacts;
-import dev.lockstep.internal.observe.RankReport;
-import dev.lockstep.internal.observe.Totals;
+import dev.lockstep.internal.metrics.RankFacts;
+import dev.lockstep.internal.metrics.RankReport;
+import dev.lockstep.internal.metrics.Totals;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.lockstep.internal.monitor;
 
-import dev.lockstep.internal.observe.DeviceUse;
-import dev.lockstep.internal.observe.FitProgress;
-import dev.lockstep.internal.observe.RankFacts;
-import dev.lockstep.internal.observe.RankReport;
-import dev.lockstep.internal.observe.Totals;
+import dev.lockstep.internal.metrics.DeviceUse;
+import dev.lockstep.internal.metrics.FitProgress;
+import dev.lockstep.internal.metrics.RankFacts;
+import dev.lockstep.internal.metrics.RankReport;
+import dev.lockstep.internal.metrics.Totals;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -51,10 +51,10 @@ public final class History {
   private final Set<String> failedStages = new LinkedHashSet<>();
   private Instant logged = Instant.EPOCH;
 
-  public synchronized void add(Bulletin bulletin) {
-    devices.put(bulletin.executor(), bulletin.devices());
-    bulletin.ranks().forEach(this::add);
-    bulletin
+  public synchronized void add(MetricsUpdate update) {
+    devices.put(update.executor(), update.devices());
+    update.ranks().forEach(this::add);
+    update
         .failures()
         .forEach(
             (stage, message) -> {
@@ -63,8 +63,8 @@ public final class History {
                 fail(message);
               }
             });
-    if (lost.contains(bulletin.executor())) {
-      lose(bulletin.executor());
+    if (lost.contains(update.executor())) {
+      lose(update.executor());
     }
   }
 
@@ -73,7 +73,7 @@ public final class History {
     lastFailure = new Failure(Instant.now(), message);
   }
 
-  /** Its last bulletin may still be on its way, so it is remembered for a while. */
+  /** Its last update may still be on its way, so it is remembered for a while. */
   public synchronized void lose(String executor) {
     lost.add(executor);
     trim(lost, REMEMBERED);

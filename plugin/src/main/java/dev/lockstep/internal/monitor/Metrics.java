@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
-import dev.lockstep.internal.observe.DeviceUse;
-import dev.lockstep.internal.observe.FitProgress;
-import dev.lockstep.internal.observe.RankReport;
-import dev.lockstep.internal.observe.Totals;
+import dev.lockstep.internal.metrics.DeviceUse;
+import dev.lockstep.internal.metrics.FitProgress;
+import dev.lockstep.internal.metrics.RankReport;
+import dev.lockstep.internal.metrics.Totals;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -15,8 +15,8 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Shows a {@link History} as Spark's gauges. They read it when a sink asks, so a bulletin costs
- * only as much as it is long, whatever the cluster's size. Thread safe.
+ * Shows a {@link History} as Spark's gauges. They read it when a sink asks, so a update costs only
+ * as much as it is long, whatever the cluster's size. Thread safe.
  */
 final class Metrics {
   private final History history;
@@ -30,13 +30,13 @@ final class Metrics {
     show("failures", () -> history.failures);
   }
 
-  /** Adds the gauges for a bulletin that the history has taken. */
-  synchronized void add(Bulletin bulletin) {
-    bulletin.ranks().forEach(this::add);
-    for (int i = 0; i < devicesOf(bulletin.executor()).size(); i++) {
-      showDevice(bulletin.executor(), i, "allocatedBytes", DeviceUse::allocated);
-      showDevice(bulletin.executor(), i, "peakBytes", DeviceUse::peak);
-      showDevice(bulletin.executor(), i, "totalBytes", DeviceUse::total);
+  /** Adds the gauges for a update that the history has taken. */
+  synchronized void add(MetricsUpdate update) {
+    update.ranks().forEach(this::add);
+    for (int i = 0; i < devicesOf(update.executor()).size(); i++) {
+      showDevice(update.executor(), i, "allocatedBytes", DeviceUse::allocated);
+      showDevice(update.executor(), i, "peakBytes", DeviceUse::peak);
+      showDevice(update.executor(), i, "totalBytes", DeviceUse::total);
     }
   }
 

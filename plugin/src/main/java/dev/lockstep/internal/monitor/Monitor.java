@@ -1,8 +1,8 @@
 package dev.lockstep.internal.monitor;
 
 import com.codahale.metrics.MetricRegistry;
-import dev.lockstep.internal.spark.RunListener;
-import dev.lockstep.internal.spark.RunListeners;
+import dev.lockstep.internal.spark.job.RunListener;
+import dev.lockstep.internal.spark.job.RunListeners;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.SparkContext;
@@ -11,7 +11,7 @@ import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes the executors' bulletins on the driver, for the tab, the metrics and the traces. */
+/** Takes the executors' updates on the driver, for the tab, the metrics and the traces. */
 public final class Monitor extends SparkListener implements RunListener, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
 
@@ -39,10 +39,10 @@ public final class Monitor extends SparkListener implements RunListener, AutoClo
     }
   }
 
-  public void read(Bulletin bulletin) {
-    bulletin.ranks().stream().filter(report -> report.facts().traces()).forEach(traces::add);
-    history.add(bulletin);
-    metrics.add(bulletin);
+  public void read(MetricsUpdate update) {
+    update.ranks().stream().filter(report -> report.facts().traces()).forEach(traces::add);
+    history.add(update);
+    metrics.add(update);
   }
 
   @Override

@@ -1,8 +1,8 @@
 package dev.lockstep.internal.monitor;
 
-import dev.lockstep.internal.Units;
-import dev.lockstep.internal.observe.RankFacts;
-import dev.lockstep.internal.observe.Totals;
+import dev.lockstep.internal.metrics.RankFacts;
+import dev.lockstep.internal.metrics.Totals;
+import dev.lockstep.internal.util.Units;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;

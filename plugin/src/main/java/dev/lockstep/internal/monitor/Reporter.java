@@ -2,13 +2,13 @@ package dev.lockstep.internal.monitor;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.internal.Threads;
-import dev.lockstep.internal.observe.DeviceUse;
-import dev.lockstep.internal.observe.Meter;
-import dev.lockstep.internal.observe.Observer;
-import dev.lockstep.internal.observe.RankReport;
-import dev.lockstep.internal.spark.Bytes;
-import dev.lockstep.internal.spark.ExecutorState;
+import dev.lockstep.internal.metrics.DeviceUse;
+import dev.lockstep.internal.metrics.Observer;
+import dev.lockstep.internal.metrics.RankMetrics;
+import dev.lockstep.internal.metrics.RankReport;
+import dev.lockstep.internal.spark.serde.JavaSerde;
+import dev.lockstep.internal.spark.task.ExecutorState;
+import dev.lockstep.internal.util.Threads;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -33,7 +33,7 @@ public final class Reporter implements Observer, AutoCloseable {
   private final PluginContext plugin;
 
   /** With each, what completes once its last figures are sent. */
-  private final Map<Meter, CompletableFuture<Boolean>> meters =
+  private final Map<RankMetrics, CompletableFuture<Boolean>> allMetrics =
       Collections.synchronizedMap(new LinkedHashMap<>());
 
   private final Map<String, String> failures = new ConcurrentHashMap<>();
@@ -47,17 +47,17 @@ public final class Reporter implements Observer, AutoCloseable {
   }
 
   @Override
-  public void began(Meter meter) {
-    meters.put(meter, new CompletableFuture<>());
-    if (meter.facts().traces()) {
+  public void began(RankMetrics metrics) {
+    allMetrics.put(metrics, new CompletableFuture<>());
+    if (metrics.facts().traces()) {
       LockSupport.unpark(thread); // So that the driver expects its spans.
     }
   }
 
   @Override
-  public void ended(Meter meter) {
-    CompletableFuture<Boolean> sent = meters.get(meter);
-    if (sent != null && meter.facts().traces()) {
+  public void ended(RankMetrics metrics) {
+    CompletableFuture<Boolean> sent = allMetrics.get(metrics);
+    if (sent != null && metrics.facts().traces()) {
       LockSupport.unpark(thread);
       sent.completeOnTimeout(false, TRACE_LIMIT_SECONDS, TimeUnit.SECONDS).join();
     }
@@ -77,34 +77,34 @@ public final class Reporter implements Observer, AutoCloseable {
   private void run() {
     for (LockSupport.parkNanos(PERIOD_NANOS); !closed; LockSupport.parkNanos(PERIOD_NANOS)) {
       List<RankReport> reports = new ArrayList<>();
-      List<Meter> ended = new ArrayList<>();
-      for (Meter meter : meters.keySet().toArray(new Meter[0])) {
-        meter
+      List<RankMetrics> ended = new ArrayList<>();
+      for (RankMetrics metrics : allMetrics.keySet().toArray(new RankMetrics[0])) {
+        metrics
             .takeReport()
             .ifPresent(
                 report -> {
                   reports.add(report);
                   if (report.state() != RankReport.State.RUNNING) {
-                    ended.add(meter);
+                    ended.add(metrics);
                   }
                 });
       }
       Map<String, String> failed = Map.copyOf(failures);
       failures.keySet().removeAll(failed.keySet());
-      send(new Bulletin(plugin.executorID(), ExecutorState.devices(), reports, failed));
-      ended.forEach(meter -> requireNonNull(meters.remove(meter)).complete(true));
+      send(new MetricsUpdate(plugin.executorID(), ExecutorState.devices(), reports, failed));
+      ended.forEach(metrics -> requireNonNull(allMetrics.remove(metrics)).complete(true));
     }
   }
 
-  private void send(Bulletin bulletin) {
-    if (bulletin.ranks().isEmpty()
-        && bulletin.failures().isEmpty()
-        && bulletin.devices().equals(sentDevices)) {
+  private void send(MetricsUpdate update) {
+    if (update.ranks().isEmpty()
+        && update.failures().isEmpty()
+        && update.devices().equals(sentDevices)) {
       return;
     }
-    sentDevices = bulletin.devices();
+    sentDevices = update.devices();
     try {
-      Object unused = plugin.ask(Bytes.of(bulletin));
+      Object unused = plugin.ask(JavaSerde.of(update));
     } catch (Exception e) {
       if (!closed) {
         LOG.warn("The driver missed some of Lockstep's figures: {}", e.toString());

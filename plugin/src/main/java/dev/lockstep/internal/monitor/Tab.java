@@ -1,6 +1,6 @@
 package dev.lockstep.internal.monitor;
 
-import dev.lockstep.internal.spark.ScalaBridge;
+import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.lockstep.internal.Units;
-import dev.lockstep.internal.Warnings;
-import dev.lockstep.internal.observe.RankFacts;
-import dev.lockstep.internal.observe.TraceSpan;
-import dev.lockstep.internal.rank.RankSpec;
+import dev.lockstep.internal.comm.RankSpec;
+import dev.lockstep.internal.config.Warnings;
+import dev.lockstep.internal.metrics.RankFacts;
+import dev.lockstep.internal.metrics.TraceSpan;
+import dev.lockstep.internal.util.Units;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -1,8 +1,8 @@
 package dev.lockstep.internal.monitor;
 
-import dev.lockstep.internal.Threads;
-import dev.lockstep.internal.Warnings;
-import dev.lockstep.internal.observe.RankReport;
+import dev.lockstep.internal.config.Warnings;
+import dev.lockstep.internal.metrics.RankReport;
+import dev.lockstep.internal.util.Threads;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;

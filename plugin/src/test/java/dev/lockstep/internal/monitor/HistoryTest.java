@@ -3,11 +3,11 @@ package dev.lockstep.internal.monitor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.codahale.metrics.MetricRegistry;
-import dev.lockstep.internal.observe.DeviceUse;
-import dev.lockstep.internal.observe.FitProgress;
-import dev.lockstep.internal.observe.RankFacts;
-import dev.lockstep.internal.observe.RankReport;
-import dev.lockstep.internal.observe.Totals;
+import dev.lockstep.internal.metrics.DeviceUse;
+import dev.lockstep.internal.metrics.FitProgress;
+import dev.lockstep.internal.metrics.RankFacts;
+import dev.lockstep.internal.metrics.RankReport;
+import dev.lockstep.internal.metrics.Totals;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -24,7 +24,7 @@ class HistoryTest {
   @Test
   void itForgetsOldCommunicatorsAndFitsButNotTheirTotals() {
     for (int stage = 0; stage < 500; stage++) {
-      read(bulletin("e", report(stage, 0, RankReport.State.SUCCEEDED, 1, "text")));
+      read(update("e", report(stage, 0, RankReport.State.SUCCEEDED, 1, "text")));
     }
 
     assertThat(history.communicators).hasSize(History.MAX_COMMUNICATORS).containsKey("499.0.0");
@@ -35,7 +35,7 @@ class HistoryTest {
 
   @Test
   void textStaysTextWhereverItComesFrom() {
-    read(bulletin(MARKUP, report(0, 0, RankReport.State.RUNNING, 1, MARKUP + "%s")));
+    read(update(MARKUP, report(0, 0, RankReport.State.RUNNING, 1, MARKUP + "%s")));
     history.fail(MARKUP);
 
     assertThat(Page.of(history)).doesNotContain("<img").contains("&lt;img src=&quot;x&quot;");
@@ -48,8 +48,8 @@ class HistoryTest {
     "100,60,"
   })
   void theRankThatWaitsFarLeastIsNamed(long first, long second, String verdict) {
-    read(bulletin("e", report(0, 0, RankReport.State.RUNNING, first * 1_000_000, "")));
-    read(bulletin("e", report(0, 1, RankReport.State.RUNNING, second * 1_000_000, "")));
+    read(update("e", report(0, 0, RankReport.State.RUNNING, first * 1_000_000, "")));
+    read(update("e", report(0, 1, RankReport.State.RUNNING, second * 1_000_000, "")));
 
     if (verdict == null) {
       assertThat(Page.of(history)).doesNotContain("The others wait");
@@ -62,11 +62,11 @@ class HistoryTest {
   void onlyTheLatestStageDecidesWhoIsLate() {
     for (RankReport report :
         List.of(waiting("0.0.0", 0, 0), waiting("0.0.0", 1, 60), waiting("1.0.0", 0, 10))) {
-      read(bulletin("e", report));
+      read(update("e", report));
     }
     assertThat(Page.of(history)).as("while rank 1 has yet to report").doesNotContain("others wait");
 
-    read(bulletin("e", waiting("1.0.0", 1, 0)));
+    read(update("e", waiting("1.0.0", 1, 0)));
 
     assertThat(Page.of(history)).contains("The others wait for rank 1.");
   }
@@ -74,7 +74,7 @@ class HistoryTest {
   @Test
   void aFailedStageCountsOnceThoughAllItsRanksReportIt() {
     for (String stage : List.of("0.0.0", "0.0.0", "1.0.0")) {
-      read(new Bulletin("e", List.of(), List.of(), Map.of(stage, "the same text")));
+      read(new MetricsUpdate("e", List.of(), List.of(), Map.of(stage, "the same text")));
     }
 
     assertThat(gauge("failures")).isEqualTo(2L);
@@ -92,30 +92,30 @@ class HistoryTest {
   }
 
   @Test
-  void aLostExecutorLeavesNothingRunningThoughItsBulletinComesLate() {
-    Bulletin bulletin = bulletin("e", report(0, 0, RankReport.State.RUNNING, 1, "e"));
-    read(bulletin);
+  void aLostExecutorLeavesNothingRunningThoughItsUpdateComesLate() {
+    MetricsUpdate update = update("e", report(0, 0, RankReport.State.RUNNING, 1, "e"));
+    read(update);
     assertThat(gauge("executor.e.device.0.peakBytes")).isEqualTo(2L);
 
     history.lose("e");
     metrics.lose("e");
-    read(bulletin);
+    read(update);
 
     assertThat(Page.of(history)).contains("failed").doesNotContain("running", "Device memory");
     assertThat(registry.getNames()).noneMatch(name -> name.startsWith("executor."));
   }
 
-  private void read(Bulletin bulletin) {
-    history.add(bulletin);
-    metrics.add(bulletin);
+  private void read(MetricsUpdate update) {
+    history.add(update);
+    metrics.add(update);
   }
 
   private Object gauge(String name) {
     return registry.getGauges().get(name).getValue();
   }
 
-  private static Bulletin bulletin(String executor, RankReport report) {
-    return new Bulletin(
+  private static MetricsUpdate update(String executor, RankReport report) {
+    return new MetricsUpdate(
         executor, List.of(new DeviceUse(executor, 1, 2, 3)), List.of(report), Map.of());
   }
 

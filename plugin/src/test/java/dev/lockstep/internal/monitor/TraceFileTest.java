@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.lockstep.internal.observe.RankFacts;
-import dev.lockstep.internal.observe.TraceSpan;
+import dev.lockstep.internal.metrics.RankFacts;
+import dev.lockstep.internal.metrics.TraceSpan;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,0 +1,30 @@
+package dev.lockstep.internal.spark.resident;
+
+import dev.lockstep.BlockSink;
+import dev.lockstep.barrier.BlockLoader;
+import java.io.Serializable;
+import java.util.Iterator;
+
+/** A loader that also tells the driver something small about its partition. */
+public interface PartitionLoader<T, S extends Serializable> extends Serializable {
+  S load(Iterator<T> rows, BlockSink sink) throws Exception;
+
+  /** Returns whether a partition's blocks must stay on one rank, if each rank can have one. */
+  default boolean prefersWholePartitions() {
+    return false;
+  }
+
+  /** A user's loader, which says nothing, and may count on a partition's blocks being together. */
+  record OfUser<T>(BlockLoader<T> loader) implements PartitionLoader<T, Boolean> {
+    @Override
+    public Boolean load(Iterator<T> rows, BlockSink sink) throws Exception {
+      loader.load(rows, sink);
+      return true;
+    }
+
+    @Override
+    public boolean prefersWholePartitions() {
+      return true;
+    }
+  }
+}

@@ -1,0 +1,117 @@
+package dev.lockstep.internal.spark.shim;
+
+import dev.lockstep.internal.spark.placement.RankSlot;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.Dependency;
+import org.apache.spark.NarrowDependency;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.resource.ResourceProfile;
+import org.apache.spark.storage.BlockManagerId;
+import org.apache.spark.storage.RDDBlockId;
+
+/** What the driver can tell of an RDD from those that it is computed with, in one stage. */
+public final class Lineage {
+  private Lineage() {}
+
+  /**
+   * Spark refuses a barrier stage in which any RDD has another number of partitions, as under a
+   * union or a coalesce. An earlier barrier RDD would run its own ranks inside ours.
+   */
+  public static boolean fitsBarrierStage(RDD<?> last, int ranks) {
+    return !last.isBarrier()
+        && stageOf(last).stream().allMatch(rdd -> rdd.getNumPartitions() == ranks);
+  }
+
+  public static boolean hasShuffle(RDD<?> last) {
+    return stageOf(last).stream()
+        .flatMap(rdd -> dependencies(rdd).stream())
+        .anyMatch(ShuffleDependency.class::isInstance);
+  }
+
+  public static boolean hasProfile(RDD<?> last) {
+    return stageOf(last).stream().anyMatch(rdd -> rdd.getResourceProfile() != null);
+  }
+
+  /** Returns the nearest resource profile. Under dynamic allocation each has its own executors. */
+  public static Optional<ResourceProfile> executorProfile(RDD<?> last) {
+    return stageOf(last).stream()
+        .flatMap(rdd -> Stream.ofNullable(rdd.getResourceProfile()))
+        .filter(profile -> profile.id() != 0)
+        .findFirst();
+  }
+
+  /** Returns the id of the nearest RDD that is marked for caching. */
+  public static OptionalInt nearestCache(RDD<?> last) {
+    return stageOf(last).stream()
+        .filter(rdd -> rdd.getStorageLevel().isValid())
+        .mapToInt(RDD::id)
+        .findFirst();
+  }
+
+  /**
+   * Returns where a partition is best computed. The scheduler's own answer is as old as its last
+   * job.
+   */
+  public static List<String> locate(RDD<?> last, int partition) {
+    return locate(last, partition, new HashSet<>());
+  }
+
+  private static List<String> locate(RDD<?> rdd, int partition, Set<RDDBlockId> seen) {
+    RDDBlockId block = new RDDBlockId(rdd.id(), partition);
+    if (!seen.add(block)) {
+      return List.of();
+    }
+    List<String> places = List.of();
+    if (rdd.getStorageLevel().isValid()) {
+      Object master = rdd.context().env().blockManager().master();
+      places =
+          ScalaBridge.callForList(BlockManagerId.class, master, "getLocations", block).stream()
+              .map(holder -> RankSlot.location(holder.host(), holder.executorId()))
+              .toList();
+    }
+    if (places.isEmpty()) {
+      places =
+          ScalaBridge.callForList(
+              String.class, rdd, "preferredLocations", rdd.partitions()[partition]);
+    }
+    for (Dependency<?> dependency : dependencies(rdd)) {
+      if (dependency instanceof NarrowDependency) {
+        for (int parent :
+            ScalaBridge.callForList(Integer.class, dependency, "getParents", partition)) {
+          places = places.isEmpty() ? locate(dependency.rdd(), parent, seen) : places;
+        }
+      }
+    }
+    return places;
+  }
+
+  /** The nearest come first. */
+  private static Set<RDD<?>> stageOf(RDD<?> last) {
+    Set<RDD<?>> seen = new LinkedHashSet<>(List.of(last));
+    Deque<RDD<?>> unvisited = new ArrayDeque<>(seen);
+    while (!unvisited.isEmpty()) {
+      for (Dependency<?> dependency : dependencies(unvisited.remove())) {
+        if (dependency instanceof NarrowDependency && seen.add(dependency.rdd())) {
+          unvisited.add(dependency.rdd());
+        }
+      }
+    }
+    return seen;
+  }
+
+  private static List<Dependency<?>> dependencies(RDD<?> rdd) {
+    List<Dependency<?>> all = new ArrayList<>();
+    ScalaBridge.callForList(Dependency.class, rdd, "dependencies").forEach(all::add);
+    return all;
+  }
+}

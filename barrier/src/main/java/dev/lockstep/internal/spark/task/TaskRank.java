@@ -1,0 +1,195 @@
+package dev.lockstep.internal.spark.task;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.Communicator;
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.bootstrap.Bootstrap;
+import dev.lockstep.internal.bootstrap.RankLifecycle;
+import dev.lockstep.internal.comm.DriverClient;
+import dev.lockstep.internal.comm.RankSpec;
+import dev.lockstep.internal.comm.Rendezvous;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.metrics.FitProgress;
+import dev.lockstep.internal.metrics.Observer;
+import dev.lockstep.internal.spark.conf.SparkSettings;
+import dev.lockstep.internal.spark.serde.KryoCodec;
+import dev.lockstep.internal.spark.shim.BlockingCall;
+import dev.lockstep.internal.spi.Backend;
+import dev.lockstep.internal.spi.Backends;
+import dev.lockstep.internal.spi.DeviceRequest;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.BarrierTaskContext;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.resource.ResourceInformation;
+import org.apache.spark.util.TaskCompletionListener;
+import org.apache.spark.util.TaskFailureListener;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ties a communicator to a barrier task: all code in the task shares it, and it ends when the last
+ * user is done or, at the latest, with the task. Only the task's thread calls it.
+ */
+public final class TaskRank {
+  private static final Map<TaskContext, TaskRank> RUNNING = new ConcurrentHashMap<>();
+
+  private final BarrierTaskContext context;
+  private final TaskLocations placement;
+  private final SparkEnv env = SparkEnv.get();
+  private final SparkSettings settings = new SparkSettings(env.conf());
+  private @Nullable RankLifecycle lifecycle;
+
+  private int users;
+  private int joins;
+
+  private TaskRank(BarrierTaskContext context) {
+    this.context = context;
+    this.placement = TaskLocations.of(context);
+  }
+
+  public static TaskRank current() {
+    TaskContext task = TaskContext.get();
+    if (!(task instanceof BarrierTaskContext barrier)) {
+      throw new IllegalStateException(
+          (task == null
+                  ? "This thread runs no Spark task."
+                  : "This task is not in a barrier stage.")
+              + " Get the communicator on the task's own thread, inside Lockstep.on(...).run(...)"
+              + " or rdd.barrier().mapPartitions(...).");
+    }
+    TaskRank rank = RUNNING.get(task);
+    if (rank == null) {
+      rank = new TaskRank(barrier);
+      RUNNING.put(task, rank);
+      task.addTaskFailureListener((TaskFailureListener) rank::onFailure);
+      task.addTaskCompletionListener((TaskCompletionListener) rank::onCompletion);
+    }
+    return rank;
+  }
+
+  /** Returns the task's communicator, which then lasts until the task ends. */
+  public Communicator forRestOfTask() {
+    if (lifecycle != null) {
+      users++;
+      return lifecycle.communicator();
+    }
+    Options options = settings.options();
+    Backend backend =
+        Backends.select(options, settings.gpusAssigned() || taskGpu() != null, settings.isLocal());
+    return acquire(
+        new StageSpec(
+            options, backend.name(), settings.gpusAssigned(), Map.of(), Integer.MAX_VALUE, null));
+  }
+
+  /** Returns this rank's share of its executor's cores. */
+  public int cores() {
+    List<String> addresses = placement.addresses();
+    return Math.max(
+        1,
+        settings.executorCores()
+            / Collections.frequency(addresses, addresses.get(placement.rank())));
+  }
+
+  /** Shows a fit's progress on the driver. */
+  public void progressed(FitProgress progress) {
+    requireNonNull(lifecycle).metrics().progressed(progress);
+  }
+
+  TaskLocations placement() {
+    return placement;
+  }
+
+  Communicator acquire(StageSpec plan) {
+    if (lifecycle == null) {
+      String stage = context.stageId() + "." + context.stageAttemptNumber() + "." + joins++;
+      Backend backend = Backends.named(plan.backend());
+      RankSpec spec =
+          new RankSpec(
+              placement.rank(),
+              placement.addresses().size(),
+              env.executorId(),
+              stage,
+              String.join(",", placement.addresses()),
+              backend,
+              device(plan, backend),
+              new KryoCodec(env.conf()),
+              plan.driverClient() != null
+                  ? plan.driverClient()
+                  : new DriverClient.None(context.stageAttemptNumber()),
+              observer(plan),
+              context::isInterrupted);
+      lifecycle = Bootstrap.join(spec, ExecutorState.runtime().devices(), rendezvous(spec));
+    }
+    users++;
+    return lifecycle.communicator();
+  }
+
+  void release() {
+    if (--users == 0) {
+      finish();
+    }
+  }
+
+  /** Fails the peers now, and returns the exception for the task to throw. */
+  LockstepException fail(Exception cause) {
+    return requireNonNull(lifecycle).abandon(cause);
+  }
+
+  private void onFailure(TaskContext task, Throwable cause) {
+    if (lifecycle != null) {
+      LockstepException unused = lifecycle.abandon(cause);
+    }
+  }
+
+  /** What a completion listener throws fails the task. */
+  private void onCompletion(TaskContext task) {
+    RUNNING.remove(context);
+    finish();
+  }
+
+  private void finish() {
+    RankLifecycle ending = lifecycle;
+    lifecycle = null;
+    if (ending != null) {
+      ending.finish();
+    }
+  }
+
+  private Observer observer(StageSpec plan) {
+    settings.checkTraceHasPlugin(plan.options());
+    return settings.hasPlugin() ? ExecutorState.observer() : Observer.NONE;
+  }
+
+  /** The conf picks the route, so that no two ranks can pick different ones. */
+  private Rendezvous rendezvous(RankSpec spec) {
+    return settings.hasPlugin()
+        ? ExecutorState.pluginRendezvous(spec)
+        : (message, wait) -> List.of(BlockingCall.run(() -> context.allGather(message), wait));
+  }
+
+  private DeviceRequest device(StageSpec plan, Backend backend) {
+    String host = env.blockManager().blockManagerId().host();
+    List<String> planned = plan.gpus().getOrDefault(env.executorId(), List.of());
+    String address = taskGpu();
+    boolean assigned = address != null || plan.gpusAssigned();
+    if (placement.indexOnExecutor() < planned.size()) {
+      address = planned.get(placement.indexOnExecutor());
+    } else if (address == null && assigned && backend.usesGpus()) {
+      throw new LockstepException(
+          "Spark assigned GPUs to executor %s, but none to this task. Set %s."
+              .formatted(env.executorId(), SparkSettings.TASK_GPUS));
+    } else if (address == null) {
+      address = Integer.toString(placement.indexOnHost());
+    }
+    return new DeviceRequest(address, assigned, host, plan.options(), settings::get);
+  }
+
+  private @Nullable String taskGpu() {
+    ResourceInformation gpus = context.resourcesJMap().get(SparkSettings.GPU);
+    return gpus == null || gpus.addresses().length == 0 ? null : gpus.addresses()[0];
+  }
+}

@@ -1,0 +1,182 @@
+package dev.lockstep.internal.bootstrap;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.comm.CachedCommunicator;
+import dev.lockstep.internal.comm.DeviceLease;
+import dev.lockstep.internal.comm.DeviceRegistry;
+import dev.lockstep.internal.comm.PeerInfo;
+import dev.lockstep.internal.comm.RankSpec;
+import dev.lockstep.internal.comm.Rendezvous;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.failure.Failure;
+import dev.lockstep.internal.failure.Wait;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.net.Connector;
+import dev.lockstep.internal.net.Route;
+import dev.lockstep.internal.spi.DeviceInfo;
+import dev.lockstep.internal.task.RankContext;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes a task from knowing only itself to holding a lease and a working communicator. */
+public final class Bootstrap {
+  private static final Logger LOG = LoggerFactory.getLogger(Bootstrap.class);
+  private static final int SECRET_BYTES = 32;
+  private static final int LONGEST_BACKOFF_MILLIS = 3000;
+
+  private final RankSpec spec;
+  private final Rendezvous rendezvous;
+  private final WaitPolicy policy;
+
+  private Bootstrap(RankSpec spec, Rendezvous rendezvous) {
+    this.spec = spec;
+    this.rendezvous = rendezvous;
+    this.policy = spec.policy();
+  }
+
+  /** Every rank of the stage calls this. The caller must end what it returns. */
+  public static RankLifecycle join(RankSpec spec, DeviceRegistry slots, Rendezvous rendezvous) {
+    RankLifecycle lifecycle;
+    try {
+      lifecycle = new Bootstrap(spec, rendezvous).join(slots);
+    } catch (RuntimeException e) {
+      LockstepException named = spec.explain(e);
+      spec.report(Failure.of(named));
+      throw named;
+    }
+    lifecycle.start();
+    return lifecycle;
+  }
+
+  /**
+   * The ranks take all leases or none. Two stages that each kept some and waited for the rest would
+   * deadlock, so after a miss all let go, and back off by a time that differs between stages.
+   */
+  private RankLifecycle join(DeviceRegistry slots) {
+    Wait queue =
+        WaitPolicy.of(spec.who(), spec.options(), Setting.QUEUE_TIMEOUT, policy.check())
+            .start("another job to release the stage's GPUs");
+    SplittableRandom jitter = new SplittableRandom(spec.stage().hashCode());
+    for (int round = 0; ; round++) {
+      DeviceRegistry.Claim claim = slots.claim(spec, round == 0);
+      DeviceLease slot = claim.slot();
+      RankLifecycle lifecycle = null;
+      try {
+        CachedCommunicator group = agree(slot, claim.leased(), round == 0);
+        if (group != null) {
+          slot.memory().prepare(spec.options(), policy.start("the device's earlier work"));
+          lifecycle = new RankLifecycle(new RankContext(spec, slot, group));
+          return lifecycle;
+        }
+      } catch (RuntimeException e) {
+        if (claim.leased() && !slot.isBusy()) {
+          // Peers may have agreed to reuse it, and be sending already.
+          slot.failGroup(spec.explain(e));
+        }
+        throw e;
+      } finally {
+        if (lifecycle == null && claim.leased()) {
+          slot.release();
+        }
+      }
+      queue.sleep(
+          Duration.ofMillis(
+              jitter.nextInt(Math.min(LONGEST_BACKOFF_MILLIS, 50 << Math.min(round, 8)))));
+    }
+  }
+
+  /** Returns the stage's communicator, or null if a rank did not get its lease. */
+  private @Nullable CachedCommunicator agree(DeviceLease slot, boolean leased, boolean firstRound) {
+    CachedCommunicator cached = leased ? worthReusing(slot) : null;
+    if (firstRound && cached != null && cached.rejoin(spec.stage(), policy)) {
+      return cached;
+    }
+    try (Connector connector = Connector.listen(spec.device().host(), spec.rank(), spec.size())) {
+      List<PeerInfo> members =
+          meet(slot.memory().info(), connector.port(), leased && !slot.isBusy(), cached);
+      PeerInfo.checkCompatible(members, spec.options().get(Setting.SHARE_GPUS));
+      spec.backend().checkLoaded(spec.options(), spec.device());
+      if (!members.stream().allMatch(PeerInfo::leased)) {
+        return null;
+      }
+      if (cached != null
+          && members.stream().allMatch(member -> member.cachedGroup().equals(cached.id()))) {
+        return cached;
+      }
+      return build(slot, members, connector);
+    }
+  }
+
+  private @Nullable CachedCommunicator worthReusing(DeviceLease slot) {
+    CachedCommunicator cached = slot.reusableGroup(spec.groupKey());
+    if (cached != null && cached.isBloated()) {
+      cached.decline(spec.stage());
+      return null;
+    }
+    return cached;
+  }
+
+  private List<PeerInfo> meet(
+      DeviceInfo device, int port, boolean leased, @Nullable CachedCommunicator cached) {
+    PeerInfo self =
+        new PeerInfo(
+            spec.rank(),
+            spec.executor(),
+            spec.device().host(),
+            port,
+            device.uuid(),
+            device.sharingId(),
+            device.library(),
+            device.unreducible(),
+            leased,
+            cached == null ? "" : cached.id(),
+            spec.rank() == 0 ? newSecret() : "");
+    if (spec.size() == 1) {
+      return List.of(self);
+    }
+    List<String> all =
+        rendezvous.allGather(
+            self.encode(), policy.start("the stage's other tasks to ask for their communicator"));
+    return IntStream.range(0, all.size())
+        .mapToObj(rank -> PeerInfo.decode(rank, all.get(rank)))
+        .toList();
+  }
+
+  private CachedCommunicator build(DeviceLease slot, List<PeerInfo> members, Connector connector) {
+    Wait clock = policy.start("the device's previous communicator to shut down");
+    slot.discardGroup(clock);
+    Map<Route, SocketChannel> sockets =
+        connector.connect(
+            Route.of(spec.rank(), spec.size(), !spec.backend().usesGpus()),
+            peer -> new InetSocketAddress(members.get(peer).host(), members.get(peer).port()),
+            Base64.getDecoder().decode(members.get(0).secret()),
+            policy);
+    CachedCommunicator group = CachedCommunicator.over(sockets, spec, members, slot.memory());
+    slot.keep(group, spec.seatKey());
+    group.connect(spec, policy);
+    LOG.info(
+        "{} built a {} communicator of {} ranks on {} in {} ms",
+        spec.who(),
+        spec.backend().name(),
+        spec.size(),
+        slot.memory().info().name(),
+        clock.elapsedNanos() / 1_000_000);
+    return group;
+  }
+
+  private static String newSecret() {
+    byte[] secret = new byte[SECRET_BYTES];
+    new SecureRandom().nextBytes(secret);
+    return Base64.getEncoder().encodeToString(secret);
+  }
+}

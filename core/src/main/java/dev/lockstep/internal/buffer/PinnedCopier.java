@@ -1,0 +1,99 @@
+package dev.lockstep.internal.buffer;
+
+import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.task.RankContext;
+import dev.lockstep.internal.util.OffHeap;
+import java.util.Arrays;
+
+/**
+ * Copies between the heap and the device through a fixed amount of pinned memory. Pieces take turns
+ * in its segments, so the CPU fills or empties one while the device works on another. Thread safe.
+ */
+final class PinnedCopier {
+  private static final int SEGMENTS = 4;
+  private static final int ALIGNMENT = 64;
+
+  /** Small enough to overlap well and stay in cache, large enough to hide a launch. */
+  private static final long MAX_PIECE_BYTES = 1 << 20;
+
+  private final RankContext session;
+  private final long base;
+  private final long segmentBytes;
+  private final long pieceBytes;
+
+  /** By segment, the last copy that uses it. */
+  private final TrackedStream.Point[] busyUntil = new TrackedStream.Point[SEGMENTS];
+
+  private int segment;
+  private long used;
+
+  PinnedCopier(RankContext session) {
+    this.session = session;
+    this.base = session.memory().stagingAddress();
+    this.segmentBytes = (session.memory().stagingBytes() / SEGMENTS) & -ALIGNMENT;
+    this.pieceBytes = Math.min(segmentBytes, MAX_PIECE_BYTES);
+    Arrays.fill(busyUntil, session.main().latest());
+  }
+
+  /** Returns when the array has been read, which may be before the device has all of it. */
+  synchronized void upload(HeapArray source, TaskView target) {
+    try (CopyPath copier = copierFor(target)) {
+      for (long done = 0; done < target.bytes(); done += pieceBytes) {
+        long offset = done;
+        long bytes = Math.min(pieceBytes, target.bytes() - offset);
+        long staged = reserve(bytes);
+        busyUntil[segment] =
+            session.submit(
+                session.main(),
+                copier.with(target),
+                "upload",
+                queue -> {
+                  OffHeap.fromArray(staged, source.array(), offset, bytes);
+                  copier.copy(queue, target.start() + offset, staged, bytes);
+                });
+      }
+    }
+  }
+
+  synchronized void download(TaskView source, HeapArray target) {
+    try (CopyPath copier = copierFor(source)) {
+      Runnable collectPrevious = () -> {};
+      for (long done = 0; done < target.bytes(); done += pieceBytes) {
+        long offset = done;
+        long bytes = Math.min(pieceBytes, target.bytes() - offset);
+        long staged = reserve(bytes);
+        TrackedStream.Point copied =
+            session.submit(
+                session.main(),
+                copier.with(source),
+                "download",
+                queue -> copier.copy(queue, staged, source.start() + offset, bytes));
+        busyUntil[segment] = copied;
+        collectPrevious.run();
+        collectPrevious =
+            () -> {
+              session.await(copied);
+              session.run(() -> OffHeap.toArray(target.array(), offset, staged, bytes));
+            };
+      }
+      collectPrevious.run();
+    }
+  }
+
+  private CopyPath copierFor(TaskView view) {
+    return CopyPath.of(
+        view.allocation().device(), view.isSpilled(), Math.min(pieceBytes, view.bytes()));
+  }
+
+  private long reserve(long bytes) {
+    if (used + bytes > segmentBytes) {
+      int next = (segment + 1) % SEGMENTS;
+      session.await(busyUntil[next]);
+      segment = next;
+      used = 0;
+    }
+    long address = base + segment * segmentBytes + used;
+    used += (bytes + ALIGNMENT - 1) & -ALIGNMENT;
+    return address;
+  }
+}

@@ -1,0 +1,53 @@
+package dev.lockstep.internal.buffer;
+
+import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.comm.CommHandle;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+
+/**
+ * A task's symmetric windows. NCCL reads and writes a peer's window at this rank's own offset, so a
+ * collective's place in a window is one of the things that the ranks must agree on. Thread safe.
+ */
+public final class SymmetricWindows {
+  private static final String OUTSIDE = "no window";
+
+  private final List<Window> open = new CopyOnWriteArrayList<>();
+  private final Map<CommHandle, Integer> counts = new HashMap<>();
+
+  /**
+   * {@code number} counts the task's windows on that communicator, and so is alike on its ranks.
+   */
+  private record Window(CommHandle team, int number, TaskView whole) {
+    boolean isClosed() {
+      return whole.allocation().isClosed();
+    }
+  }
+
+  public synchronized void add(CommHandle team, TaskView whole) {
+    open.removeIf(Window::isClosed);
+    open.add(new Window(team, counts.merge(team, 1, Integer::sum), whole));
+  }
+
+  /** Adds to a call where its views lie, if any lies in a window of its communicator. */
+  public Call locate(Call call, CommHandle team, TaskView... views) {
+    if (open.isEmpty()) {
+      return call;
+    }
+    List<String> places = Stream.of(views).map(view -> placeOf(view, team)).toList();
+    return places.stream().allMatch(OUTSIDE::equals) ? call : call.on(String.join(" and ", places));
+  }
+
+  /** By address, since borrowed memory may be a window's. */
+  private String placeOf(TaskView view, CommHandle team) {
+    for (Window window : open) {
+      if (window.team == team && !window.isClosed() && window.whole.overlaps(view)) {
+        return "byte %d of window %d".formatted(view.start() - window.whole.start(), window.number);
+      }
+    }
+    return OUTSIDE;
+  }
+}

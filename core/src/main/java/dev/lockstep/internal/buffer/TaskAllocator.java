@@ -1,0 +1,280 @@
+package dev.lockstep.internal.buffer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.ElementType;
+import dev.lockstep.OutOfDeviceMemoryException;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.device.DeviceContext;
+import dev.lockstep.internal.device.MemoryRange;
+import dev.lockstep.internal.device.MemoryUse;
+import dev.lockstep.internal.resident.StoredBlock;
+import dev.lockstep.internal.spi.DeviceInfo;
+import dev.lockstep.internal.task.RankContext;
+import dev.lockstep.internal.util.Cleanup;
+import dev.lockstep.internal.util.Units;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The memory that a task holds, so that none outlives it unless it is kept. Thread safe. */
+public final class TaskAllocator {
+  private static final Logger LOG = LoggerFactory.getLogger(TaskAllocator.class);
+  private static final int LEAKS_LISTED = 5;
+
+  private final TaskDevice device;
+  private final RankContext session;
+  private final DeviceContext memory;
+
+  // Guarded by the device's lock.
+  private final Set<Allocation> open = new LinkedHashSet<>();
+  private final Map<String, Allocation> named = new HashMap<>();
+
+  TaskAllocator(TaskDevice device, RankContext session) {
+    this.device = device;
+    this.session = session;
+    this.memory = session.memory();
+  }
+
+  /** Returns a buffer that holds whatever the pool left in it. */
+  public TaskBuffer reserve(ElementType type, long count) {
+    long bytes = bytes(type, count);
+    long before = reservedBytes();
+    Supplier<Optional<TaskBuffer>> attempt =
+        () -> hold(bytes == 0 ? 0 : memory.allocate(bytes), type, count, Allocation.Owner.POOL);
+    Optional<TaskBuffer> buffer = session.get(attempt);
+    if (buffer.isEmpty() && bytes <= memory.cap() - memory.allocatedBytes()) {
+      trim(); // The pool's unused blocks may be what the device lacks.
+      buffer = session.get(attempt);
+    }
+    if (buffer.isPresent() && reservedBytes() > Math.max(before, memory.cap())) {
+      trim();
+    }
+    return buffer.orElseThrow(() -> outOfMemory(type, count));
+  }
+
+  /** Returns memory that can be registered as a window. */
+  public TaskBuffer reserveSymmetric(ElementType type, long count) {
+    long bytes = bytes(type, count);
+    trim(); // Also frees the windows that were closed.
+    return session
+        .whenIdle(
+            () ->
+                hold(
+                    bytes == 0 ? 0 : memory.allocateWindow(bytes),
+                    type,
+                    count,
+                    Allocation.Owner.WINDOW))
+        .orElseThrow(() -> outOfMemory(type, count));
+  }
+
+  TaskBuffer borrow(long address, ElementType type, long count) {
+    long bytes = bytes(type, count);
+    if (count > 0 && (address <= 0 || address % type.bytes() != 0)) {
+      throw new IllegalArgumentException(
+          "Cannot borrow %s elements at 0x%x: the address must be a positive multiple of %d."
+              .formatted(type, address, type.bytes()));
+    }
+    return session.get(
+        () -> {
+          if (count > 0) {
+            memory.driver().checkBorrowable(address, bytes);
+          }
+          return hold(address, type, count, Allocation.Owner.LENDER).orElseThrow();
+        });
+  }
+
+  /** Borrows a block of resident data, as bytes. */
+  public TaskBuffer adopt(StoredBlock block) {
+    Allocation.Owner owner = block.spilled() ? Allocation.Owner.SPILL : Allocation.Owner.LENDER;
+    return session.get(
+        () -> hold(block.address(), ElementType.INT8, block.bytes(), owner).orElseThrow());
+  }
+
+  void keep(String name, Allocation allocation) {
+    if (allocation.owner() != Allocation.Owner.POOL) {
+      throw new IllegalArgumentException(
+          "Cannot keep '%s': a window or borrowed memory ends with its task. Copy it to a buffer from allocate()."
+              .formatted(name));
+    }
+    session.run(
+        () -> {
+          allocation.checkOpen();
+          if (named.get(name) == allocation) {
+            return;
+          }
+          if (named.containsValue(allocation)) {
+            throw new IllegalArgumentException(
+                "Cannot keep '%s': the buffer is kept under another name. Keep a copy."
+                    .formatted(name));
+          }
+          drop(name);
+          memory.kept().put(name, allocation.block());
+          named.put(name, allocation);
+        });
+  }
+
+  Optional<Allocation> kept(String name) {
+    return session.get(
+        () -> {
+          MemoryRange block = memory.kept().get(name);
+          if (block != null && !named.containsKey(name)) {
+            named.put(name, new Allocation(device, block, Allocation.Owner.POOL));
+            open.add(named.get(name));
+          }
+          return Optional.ofNullable(named.get(name));
+        });
+  }
+
+  boolean drop(String name) {
+    synchronized (memory) {
+      Optional<Allocation> found = kept(name);
+      memory.kept().remove(name);
+      named.remove(name);
+      found.ifPresent(this::close);
+      return found.isPresent();
+    }
+  }
+
+  /** Works on a failed communicator too, since try-with-resources gets here then. */
+  void close(Allocation allocation) {
+    synchronized (memory) {
+      if (!open.contains(allocation) || named.containsValue(allocation)) {
+        return;
+      }
+      if (allocation.owner().lends() && !allocation.claims().isEmpty()) {
+        throw new IllegalStateException(
+            "A call in an open group uses this borrowed memory. Close it after group() has"
+                + " returned.");
+      }
+      allocation.markClosed();
+      freeIfClosed(allocation);
+    }
+    if (allocation.owner().lends()) {
+      session.awaitRelease(allocation.lastUse());
+    }
+  }
+
+  /** Frees closed memory that no open group needs. The caller holds the device's lock. */
+  void freeIfClosed(Allocation allocation) {
+    if (allocation.isClosed() && allocation.claims().isEmpty() && open.remove(allocation)) {
+      session.guard(() -> free(allocation));
+    }
+  }
+
+  /** Frees what the task left open. The caller holds the device's lock. */
+  public void closeAll(boolean succeeded) {
+    if (succeeded) {
+      named.values().forEach(Allocation::markClosed);
+      named.values().forEach(open::remove);
+      reportLeaks();
+    } else {
+      named.keySet().forEach(memory.kept()::remove);
+    }
+    named.clear();
+    List<Runnable> steps = new ArrayList<>();
+    for (Allocation allocation : open) {
+      allocation.markClosed();
+      allocation.claims().clear();
+      steps.add(() -> freeIfClosed(allocation));
+    }
+    Cleanup.all(steps);
+  }
+
+  private void reportLeaks() {
+    List<MemoryRange> leaks =
+        open.stream().filter(left -> !left.owner().lends()).map(Allocation::block).toList();
+    if (!leaks.isEmpty()) {
+      LOG.warn(
+          "{} leaked {} buffer(s) of {} in all, which are now freed: {}. Close buffers with"
+              + " try-with-resources.",
+          session.spec().who(),
+          leaks.size(),
+          Units.size(leaks.stream().mapToLong(MemoryRange::bytes).sum()),
+          leaks.stream().limit(LEAKS_LISTED).toList());
+    }
+  }
+
+  /** The pool is in the order of the collectives' stream, so that waits for the other uses. */
+  private void free(Allocation allocation) {
+    MemoryRange block = allocation.block();
+    if (block.count() == 0 || allocation.owner().lends()) {
+      return;
+    }
+    Cleanup.all(
+        () -> {
+          session.main().follow(allocation.lastUse());
+          if (allocation.isLent()) {
+            device.streams().precede(session.main());
+          }
+        },
+        () -> memory.free(block));
+  }
+
+  private Optional<TaskBuffer> hold(
+      long address, ElementType type, long count, Allocation.Owner owner) {
+    if (address == 0 && count > 0) {
+      return Optional.empty();
+    }
+    Allocation allocation = new Allocation(device, new MemoryRange(address, type, count), owner);
+    open.add(allocation);
+    return Optional.of(new TaskBuffer(allocation));
+  }
+
+  private static long bytes(ElementType type, long count) {
+    requireNonNull(type, "The element type is null.");
+    if (count < 0 || count > Long.MAX_VALUE / type.bytes()) {
+      throw new IllegalArgumentException(
+          "A buffer cannot have %d %s elements: the count must be from 0 to %d."
+              .formatted(count, type, Long.MAX_VALUE / type.bytes()));
+    }
+    return count * type.bytes();
+  }
+
+  private long reservedBytes() {
+    return session.get(() -> memory.driver().reservedBytes());
+  }
+
+  private void trim() {
+    session.runWhenIdle(memory::tryTrim);
+  }
+
+  private OutOfDeviceMemoryException outOfMemory(ElementType type, long count) {
+    MemoryUse use = session.get(memory::use);
+    List<String> kept = session.get(() -> List.copyOf(memory.kept().keySet()));
+    long bytes = count * type.bytes();
+    DeviceInfo info = memory.info();
+    String advice =
+        bytes > memory.cap() - use.allocated()
+            ? "Close buffers, add ranks or raise the cap."
+            : "Close buffers, add ranks or free some of the device.";
+    return new OutOfDeviceMemoryException(
+        ("%s cannot allocate %s (%d %s) on %s. Its buffers hold %s of a cap of %s (%s), and the"
+                + " device has %s free of %s. %s%s %s")
+            .formatted(
+                session.spec().who(),
+                Units.size(bytes),
+                count,
+                type,
+                info.name(),
+                Units.size(use.allocated()),
+                Units.size(memory.cap()),
+                Setting.MAX_DEVICE_MEMORY,
+                Units.size(use.free()),
+                Units.size(info.totalBytes()),
+                advice,
+                kept.isEmpty()
+                    ? ""
+                    : " drop() would free the kept ones, such as "
+                        + kept.stream().limit(LEAKS_LISTED).toList()
+                        + ".",
+                info.otherHolder()));
+  }
+}

@@ -1,0 +1,63 @@
+package dev.lockstep.internal.buffer;
+
+import dev.lockstep.Device;
+import dev.lockstep.DeviceView;
+import dev.lockstep.internal.device.DeviceContext;
+import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.DeviceBlas;
+import dev.lockstep.internal.task.RankContext;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** {@link DeviceBlas} over a task's views, in line with its collectives. */
+public final class TaskBlas {
+  private final TaskDevice device;
+  private final DeviceBlas blas;
+
+  /** Loads the library, or finds it from an earlier job. */
+  public TaskBlas(Device device) {
+    this.device = (TaskDevice) device;
+    RankContext session = this.device.session();
+    DeviceContext memory = session.memory();
+    Supplier<DeviceBlas> open;
+    try {
+      open = memory.driver().blas();
+    } catch (BackendException e) {
+      throw session.spec().explain(e);
+    }
+    this.blas = session.whenIdle(() -> memory.blas(open));
+  }
+
+  public void multiply(int m, int n, int k, DeviceView a, DeviceView b, DeviceView c) {
+    List<TaskView> views = List.of(matrix(a, m, k), matrix(b, k, n), matrix(c, m, n));
+    submit(views, () -> blas.multiply(m, n, k, start(a), start(b), start(c)));
+  }
+
+  public void addProduct(int m, int n, int k, DeviceView a, DeviceView b, DeviceView c) {
+    List<TaskView> views = List.of(matrix(a, m, k), matrix(b, n, k), matrix(c, m, n));
+    submit(views, () -> blas.addProduct(m, n, k, start(a), start(b), start(c)));
+  }
+
+  public void addGram(int n, int k, DeviceView a, DeviceView c) {
+    submit(List.of(matrix(a, n, k), matrix(c, n, n)), () -> blas.addGram(n, k, start(a), start(c)));
+  }
+
+  public void solve(int n, int k, DeviceView u, DeviceView a) {
+    submit(List.of(matrix(u, n, n), matrix(a, n, k)), () -> blas.solve(n, k, start(u), start(a)));
+  }
+
+  /** Throws unless the view holds that much. */
+  private TaskView matrix(DeviceView view, int rows, int columns) {
+    return device.own(view.view(0, (long) rows * columns));
+  }
+
+  private long start(DeviceView view) {
+    return device.own(view).start();
+  }
+
+  private void submit(List<TaskView> views, Runnable call) {
+    RankContext session = device.session();
+    TrackedStream.Point unused = session.submit(session.main(), views, "BLAS", queue -> call.run());
+  }
+}

@@ -1,0 +1,15 @@
+package dev.lockstep.internal.buffer;
+
+import dev.lockstep.DeviceBuffer;
+
+/** The view that covers a whole allocation, and may free it. */
+public final class TaskBuffer extends TaskView implements DeviceBuffer {
+  TaskBuffer(Allocation allocation) {
+    super(allocation, allocation.block());
+  }
+
+  @Override
+  public void close() {
+    allocation().device().buffers().close(allocation());
+  }
+}

@@ -1,0 +1,205 @@
+package dev.lockstep.internal.buffer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.Device;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceStream;
+import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
+import dev.lockstep.Kernel;
+import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.spi.DeviceDriver;
+import dev.lockstep.internal.spi.KernelSource;
+import dev.lockstep.internal.task.CompletionPoller;
+import dev.lockstep.internal.task.RankContext;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A task's handle on its device, and the parts behind it. */
+public final class TaskDevice implements Device {
+  private static final long MAX_WORKSPACE_BYTES = 256 << 20;
+
+  private final RankContext session;
+  private final PinnedCopier staging;
+  private final TaskAllocator buffers;
+  private final TaskStreams streams;
+  private final CompletionPoller completions;
+  private final SymmetricWindows windows = new SymmetricWindows();
+
+  public TaskDevice(RankContext session) {
+    this.session = session;
+    this.staging = new PinnedCopier(session);
+    this.buffers = new TaskAllocator(this, session);
+    this.streams = new TaskStreams(this, session);
+    this.completions = new CompletionPoller(session);
+  }
+
+  public RankContext session() {
+    return session;
+  }
+
+  PinnedCopier staging() {
+    return staging;
+  }
+
+  public TaskAllocator buffers() {
+    return buffers;
+  }
+
+  public TaskStreams streams() {
+    return streams;
+  }
+
+  public SymmetricWindows windows() {
+    return windows;
+  }
+
+  CompletionPoller completions() {
+    return completions;
+  }
+
+  @Override
+  public String backend() {
+    return session.spec().backend().name();
+  }
+
+  @Override
+  public String name() {
+    return session.memory().info().name();
+  }
+
+  @Override
+  public long allocatedBytes() {
+    session.checkActive();
+    return session.memory().allocatedBytes();
+  }
+
+  @Override
+  public DeviceBuffer allocate(ElementType type, long count) {
+    return zeroed(buffers.reserve(type, count));
+  }
+
+  @Override
+  public DeviceBuffer upload(double[] values) {
+    return upload(HeapArray.of(values));
+  }
+
+  @Override
+  public DeviceBuffer upload(float[] values) {
+    return upload(HeapArray.of(values));
+  }
+
+  @Override
+  public DeviceBuffer upload(long[] values) {
+    return upload(HeapArray.of(values));
+  }
+
+  @Override
+  public DeviceBuffer upload(int[] values) {
+    return upload(HeapArray.of(values));
+  }
+
+  @Override
+  public DeviceBuffer upload(byte[] values) {
+    return upload(HeapArray.of(values));
+  }
+
+  @Override
+  public DeviceBuffer borrow(long address, ElementType type, long count) {
+    return buffers.borrow(address, type, count);
+  }
+
+  @Override
+  public DeviceStream newStream() {
+    return streams.open(DeviceDriver::newStream);
+  }
+
+  @Override
+  public DeviceStream borrowStream(long address) {
+    return streams.open(driver -> driver.borrowStream(address));
+  }
+
+  @Override
+  public void keep(String name, DeviceBuffer buffer) {
+    buffers.keep(present(name), own(buffer).allocation());
+  }
+
+  @Override
+  public Optional<DeviceView> kept(String name) {
+    return buffers
+        .kept(present(name))
+        .map(allocation -> new TaskView(allocation, allocation.block()));
+  }
+
+  @Override
+  public boolean drop(String name) {
+    return buffers.drop(present(name));
+  }
+
+  @Override
+  public Kernel compile(String source, String name, String... options) {
+    return TaskKernel.compile(
+        this,
+        new KernelSource(
+            requireNonNull(source, "The source is null."), present(name), List.of(options)));
+  }
+
+  public TaskBuffer upload(HeapArray values) {
+    TaskBuffer buffer = buffers.reserve(values.type(), values.length());
+    buffer.write(values);
+    return buffer;
+  }
+
+  public TaskBuffer zeroed(TaskBuffer buffer) {
+    if (buffer.count() > 0) {
+      session.submit(
+          session.main(),
+          List.of(buffer),
+          "zero",
+          queue -> queue.zero(buffer.start(), buffer.bytes()));
+    }
+    return buffer;
+  }
+
+  /** Returns the view behind the interface, if it is open and this task's. */
+  public TaskView own(@Nullable DeviceView view) {
+    if (requireNonNull(view, "The buffer is null.") instanceof TaskView ours) {
+      ours.checkOpen();
+      if (ours.allocation().device() == this) {
+        return ours;
+      }
+    }
+    throw new IllegalArgumentException(
+        "The buffer %s does not belong to %s. Allocate it from this communicator's device()."
+            .formatted(view, session.spec().who()));
+  }
+
+  TrackedStream.Point copy(TrackedStream lane, DeviceView from, DeviceView to) {
+    TaskView source = own(from);
+    TaskView target = own(to);
+    target.checkMatches("source", source.type(), source.count());
+    if (source.overlaps(target)) {
+      throw new IllegalArgumentException(
+          "The source and the target of a copy overlap. Copy through another buffer.");
+    }
+    try (CopyPath copier =
+        CopyPath.of(this, source.isSpilled() && target.isSpilled(), target.bytes())) {
+      return session.submit(
+          lane,
+          copier.with(source, target),
+          "copy",
+          queue -> copier.copy(queue, target.start(), source.start(), target.bytes()));
+    }
+  }
+
+  /** Returns the size that one scratch buffer should keep to. */
+  public long workspaceBytes() {
+    return Math.max(1, Math.min(MAX_WORKSPACE_BYTES, session.memory().cap() / 32));
+  }
+
+  private static String present(String name) {
+    return requireNonNull(name, "The name is null.");
+  }
+}

@@ -1,0 +1,255 @@
+package dev.lockstep.internal.buffer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
+import dev.lockstep.internal.device.MemoryRange;
+import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.task.RankContext;
+
+/** A range of an {@link Allocation}. It checks every argument before the device sees it. */
+public class TaskView implements DeviceView {
+  /** The longest array that every JVM can make. */
+  private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
+
+  private final Allocation allocation;
+  private final MemoryRange range;
+
+  public TaskView(Allocation allocation, MemoryRange range) {
+    this.allocation = allocation;
+    this.range = range;
+  }
+
+  public Allocation allocation() {
+    return allocation;
+  }
+
+  public long start() {
+    return range.address();
+  }
+
+  public long bytes() {
+    return range.bytes();
+  }
+
+  /** Returns whether it lies in pinned host memory. */
+  public boolean isSpilled() {
+    return allocation.owner() == Allocation.Owner.SPILL;
+  }
+
+  /** Under the device's lock, this holds until the lock is released. */
+  public void checkOpen() {
+    allocation.checkOpen();
+  }
+
+  /** Throws unless it is open, and no call that has yet to start uses it. It needs the lock. */
+  public void checkFree() {
+    checkClaimable(true);
+  }
+
+  /** The same, but readers may share. */
+  public void checkClaimable(boolean writes) {
+    checkOpen();
+    for (Allocation.Claim claim : allocation.claims()) {
+      if (claim.grouped() && (writes || claim.writes()) && overlaps(claim.view())) {
+        throw new IllegalStateException(
+            "These %s elements are in use by a call that has not started, as its group is still open. Use them after group() has returned."
+                .formatted(this));
+      }
+    }
+  }
+
+  /** Throws unless the other side of a copy or collective has this view's type and length. */
+  public void checkMatches(String other, ElementType otherType, long otherCount) {
+    checkOpen();
+    if (otherType != type() || otherCount != count()) {
+      throw new IllegalArgumentException(
+          "The %s has %d %s elements, but the buffer has %s elements. %s"
+              .formatted(
+                  other,
+                  otherCount,
+                  otherType,
+                  this,
+                  otherType != type()
+                      ? "Use one type: Lockstep does not convert."
+                      : "Use one length, or take a view()."));
+    }
+  }
+
+  /** By address, since borrowed memory may be another buffer's. */
+  public boolean overlaps(TaskView other) {
+    return Math.max(start(), other.start())
+        < Math.min(start() + bytes(), other.start() + other.bytes());
+  }
+
+  @Override
+  public ElementType type() {
+    return range.type();
+  }
+
+  @Override
+  public long count() {
+    return range.count();
+  }
+
+  @Override
+  public DeviceView view(long from, long length) {
+    checkOpen();
+    if (from < 0 || length < 0 || length > count() - from) {
+      throw new IllegalArgumentException(
+          "A view of %d elements from offset %d does not fit in %s elements."
+              .formatted(length, from, this));
+    }
+    return new TaskView(
+        allocation, new MemoryRange(start() + from * type().bytes(), type(), length));
+  }
+
+  @Override
+  public DeviceView reinterpret(ElementType other) {
+    checkOpen();
+    int size = requireNonNull(other, "The element type is null.").bytes();
+    if (start() % size != 0 || bytes() % size != 0) {
+      throw new IllegalArgumentException(
+          "%s elements, %d bytes into their buffer, are no whole number of %s. Their start and length must be multiples of %d bytes."
+              .formatted(this, start() - allocation.block().address(), other, size));
+    }
+    return new TaskView(allocation, new MemoryRange(start(), other, bytes() / size));
+  }
+
+  @Override
+  public long address() {
+    RankContext session = allocation.device().session();
+    session.run(
+        () -> {
+          checkFree();
+          allocation.markLent();
+        });
+    TrackedStream.Point lastUse = allocation.lastUse();
+    if (lastUse != null) {
+      session.await(lastUse);
+    }
+    return start();
+  }
+
+  @Override
+  public void copyFrom(DeviceView source) {
+    TaskDevice device = allocation.device();
+    TrackedStream.Point unused = device.copy(device.session().main(), source, this);
+  }
+
+  @Override
+  public void copyFrom(double[] source) {
+    write(HeapArray.of(source));
+  }
+
+  @Override
+  public void copyFrom(float[] source) {
+    write(HeapArray.of(source));
+  }
+
+  @Override
+  public void copyFrom(long[] source) {
+    write(HeapArray.of(source));
+  }
+
+  @Override
+  public void copyFrom(int[] source) {
+    write(HeapArray.of(source));
+  }
+
+  @Override
+  public void copyFrom(byte[] source) {
+    write(HeapArray.of(source));
+  }
+
+  @Override
+  public void copyTo(double[] target) {
+    read(HeapArray.of(target));
+  }
+
+  @Override
+  public void copyTo(float[] target) {
+    read(HeapArray.of(target));
+  }
+
+  @Override
+  public void copyTo(long[] target) {
+    read(HeapArray.of(target));
+  }
+
+  @Override
+  public void copyTo(int[] target) {
+    read(HeapArray.of(target));
+  }
+
+  @Override
+  public void copyTo(byte[] target) {
+    read(HeapArray.of(target));
+  }
+
+  @Override
+  public double[] toDoubleArray() {
+    double[] array = new double[arrayLength(ElementType.FLOAT64)];
+    copyTo(array);
+    return array;
+  }
+
+  @Override
+  public float[] toFloatArray() {
+    float[] array = new float[arrayLength(ElementType.FLOAT32)];
+    copyTo(array);
+    return array;
+  }
+
+  @Override
+  public long[] toLongArray() {
+    long[] array = new long[arrayLength(ElementType.INT64)];
+    copyTo(array);
+    return array;
+  }
+
+  @Override
+  public int[] toIntArray() {
+    int[] array = new int[arrayLength(ElementType.INT32)];
+    copyTo(array);
+    return array;
+  }
+
+  @Override
+  public byte[] toByteArray() {
+    byte[] array = new byte[arrayLength(ElementType.INT8)];
+    copyTo(array);
+    return array;
+  }
+
+  @Override
+  public String toString() {
+    return range.toString();
+  }
+
+  void write(HeapArray source) {
+    checkArray("array", source.type(), source.length());
+    allocation.device().staging().upload(source.narrowedTo(type()), this);
+  }
+
+  public void read(HeapArray target) {
+    checkArray("array", target.type(), target.length());
+    target.fillAs(type(), bits -> allocation.device().staging().download(this, bits));
+  }
+
+  private void checkArray(String name, ElementType arrayType, long length) {
+    checkMatches(name, arrayType == HeapArray.carrierOf(type()) ? type() : arrayType, length);
+  }
+
+  /** Checks before the array is made, since it may be large. */
+  private int arrayLength(ElementType wanted) {
+    checkArray("requested array", wanted, count());
+    if (count() > MAX_ARRAY_LENGTH) {
+      throw new IllegalArgumentException(
+          "%s elements do not fit in a Java array, which holds %d. Read them in parts, with view()."
+              .formatted(this, MAX_ARRAY_LENGTH));
+    }
+    return (int) count();
+  }
+}

@@ -1,0 +1,122 @@
+package dev.lockstep.internal.callcheck;
+
+import dev.lockstep.internal.failure.Failure;
+import dev.lockstep.internal.net.ControlChannel;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/**
+ * Rank 0's side: it keeps a {@link CallMatcher} for each stage. The control channel's lock guards
+ * it.
+ */
+final class CallCoordinator {
+  private final ControlChannel control;
+  private final int size;
+  private final IntFunction<String> nameOf;
+
+  /** A rank's last word on one stage can arrive after another's first on the next. */
+  private final Map<String, Books> stages = new HashMap<>();
+
+  private static final class Books {
+    final CallMatcher matcher;
+
+    /** By rank, the numbers of matched calls that it waits to hear of. */
+    final Map<Integer, NavigableSet<Long>> waiting = new HashMap<>();
+
+    boolean unchecked;
+    boolean ending;
+
+    Books(int size) {
+      matcher = new CallMatcher(size);
+    }
+  }
+
+  CallCoordinator(ControlChannel control, int size, IntFunction<String> nameOf) {
+    this.control = control;
+    this.size = size;
+    this.nameOf = nameOf;
+  }
+
+  void read(int rank, CheckMessage note) {
+    Books books = stages.computeIfAbsent(note.stage(), stage -> new Books(size));
+    CallMatcher matcher = books.matcher;
+    note.addStepsTo(matcher, rank);
+    matcher.match(rank);
+    books.unchecked = true;
+    if (note.kind() == CheckMessage.Kind.RETURNED) {
+      matcher.markReturned(rank);
+      if (!books.ending) {
+        // A rank that has returned may take the communicator with it when its executor goes. From
+        // now on all hear of their matches unasked, so that they can end without it.
+        books.ending = true;
+        IntStream.range(0, size).forEach(each -> await(books, each));
+      }
+    }
+    if (books.ending || note.kind() == CheckMessage.Kind.CONFIRM) {
+      await(books, rank);
+    }
+    if (note.kind() == CheckMessage.Kind.ASK) {
+      tell(rank, CheckMessage.Kind.REPORT, note.stage(), report(matcher));
+    }
+    books.waiting.forEach(
+        (waiter, targets) -> {
+          long matched = matcher.matchedCalls(waiter);
+          if (targets.first() <= matched) {
+            targets.headSet(matched, true).clear();
+            tell(waiter, CheckMessage.Kind.MATCHED, note.stage(), Long.toString(matched));
+          }
+        });
+    books.waiting.values().removeIf(Set::isEmpty);
+    if (matcher.isFinished()) {
+      stages.remove(note.stage());
+      IntStream.range(0, size)
+          .forEach(each -> tell(each, CheckMessage.Kind.FINISHED, note.stage(), ""));
+    }
+  }
+
+  private static void await(Books books, int rank) {
+    books.waiting.computeIfAbsent(rank, none -> new TreeSet<>()).add(books.matcher.calls(rank));
+  }
+
+  /** Runs on a tick, not for each note, as its cost grows with the square of the ranks. */
+  void check() {
+    for (Books books : stages.values()) {
+      if (books.unchecked && books.matcher.isStuck()) {
+        control.fail(
+            new Failure(
+                Failure.Kind.ERROR,
+                "The ranks made different calls. %s %s"
+                    .formatted(
+                        report(books.matcher),
+                        books.matcher.awaitsTransfer()
+                            ? "Each send needs a receive of its type and length, and ranks that"
+                                + " send to each other must do so in a group()."
+                            : "Every rank must make the same collective calls in the same"
+                                + " order.")));
+      }
+      books.unchecked = false;
+    }
+  }
+
+  private String report(CallMatcher matcher) {
+    List<RankPosition> positions = new ArrayList<>();
+    for (int rank = 0; rank < size; rank++) {
+      positions.add(
+          control.isSilent(rank)
+              ? new RankPosition("has", "have", CallChecker.SILENT)
+              : matcher.position(rank));
+    }
+    return RankPosition.report(positions, nameOf);
+  }
+
+  private void tell(int rank, CheckMessage.Kind kind, String stage, String body) {
+    control.tell(rank, new CheckMessage(kind, stage, body).encode());
+  }
+}

@@ -1,0 +1,148 @@
+package dev.lockstep.internal.callcheck;
+
+import dev.lockstep.internal.failure.Wait;
+import dev.lockstep.internal.net.ControlChannel;
+import dev.lockstep.internal.spi.BackendException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** One task's calls, on their way to rank 0. Thread safe. */
+public final class CallLog {
+  /** Enough for the peers' call logs to arrive and be checked. */
+  private static final Duration VERDICT_LIMIT = ControlChannel.TICK.multipliedBy(5);
+
+  private static final Duration REPORT_LIMIT = Duration.ofSeconds(1);
+  private static final long POLL_NANOS = 500_000;
+
+  private final ControlChannel control;
+  private final String stage;
+  private final boolean alone;
+  private final IntFunction<String> nameOf;
+  private List<List<Call>> unsent = new ArrayList<>();
+  private volatile @Nullable Numbered<Call> last;
+  private volatile long matched;
+  private volatile boolean finished;
+  private volatile @Nullable String report;
+
+  CallLog(ControlChannel control, String stage, boolean alone, IntFunction<String> nameOf) {
+    this.control = control;
+    this.stage = stage;
+    this.alone = alone;
+    this.nameOf = nameOf;
+  }
+
+  /** Records one collective, or the transfers of one group, and returns the first. */
+  public synchronized Numbered<Call> record(List<Call> step) {
+    Numbered<Call> first = new Numbered<>(calls() + 1, step.get(0));
+    last =
+        step.size() == 1 ? first : new Numbered<>(calls() + step.size(), step.get(step.size() - 1));
+    if (alone) {
+      matched = calls();
+    } else {
+      unsent.add(step);
+    }
+    return first;
+  }
+
+  public String lastCall() {
+    return Objects.toString(last, "no calls");
+  }
+
+  /** Waits until the peers have matched every call so far. The wait's check sees a disagreement. */
+  public void confirm(Wait wait) {
+    await(CheckMessage.Kind.CONFIRM, wait);
+  }
+
+  /** The same, and tells the peers that no call will follow. */
+  public void close(Wait wait) {
+    await(CheckMessage.Kind.RETURNED, wait);
+  }
+
+  /** Before a failure is announced, gives a disagreement that may have caused it time to show. */
+  public void awaitVerdict() {
+    long calls = calls();
+    if (matched < calls) {
+      send(CheckMessage.Kind.CONFIRM);
+      briefly(VERDICT_LIMIT, () -> matched >= calls);
+    }
+  }
+
+  /** Returns a sentence on where each rank is, behind a space; or nothing for a rank alone. */
+  public String report() {
+    if (alone) {
+      return "";
+    }
+    report = null;
+    send(CheckMessage.Kind.ASK);
+    briefly(REPORT_LIMIT, () -> report != null);
+    return " "
+        + Objects.requireNonNullElse(report, nameOf.apply(0) + " has " + CallChecker.SILENT + ".");
+  }
+
+  void read(CheckMessage note) {
+    if (!note.stage().equals(stage)) {
+      return;
+    }
+    if (note.kind() == CheckMessage.Kind.MATCHED) {
+      matched = Long.parseLong(note.body());
+    } else if (note.kind() == CheckMessage.Kind.REPORT) {
+      report = note.body();
+    } else {
+      finished = true;
+    }
+  }
+
+  boolean isFinished() {
+    return finished;
+  }
+
+  /** Throws if calls are left that no one will match, because a rank's executor has gone. */
+  public void checkAudited() {
+    if (control.isLeaving() && matched < calls()) {
+      throw new BackendException("the executor of a rank that had returned is shutting down.")
+          .asLoss();
+    }
+  }
+
+  /** The channel's lock keeps the notes in order. Recording goes on meanwhile. */
+  void send(CheckMessage.Kind kind) {
+    synchronized (control) {
+      List<List<Call>> steps = takeUnsent();
+      if (!alone && (kind != CheckMessage.Kind.CALLS || !steps.isEmpty())) {
+        control.tell(0, new CheckMessage(kind, stage, CheckMessage.encodeSteps(steps)).encode());
+      }
+    }
+  }
+
+  private synchronized List<List<Call>> takeUnsent() {
+    List<List<Call>> steps = unsent;
+    unsent = new ArrayList<>();
+    return steps;
+  }
+
+  private long calls() {
+    Numbered<Call> call = last;
+    return call == null ? 0 : call.number();
+  }
+
+  private void await(CheckMessage.Kind kind, Wait wait) {
+    long calls = calls();
+    send(kind);
+    while (matched < calls) {
+      wait.pause();
+    }
+  }
+
+  private void briefly(Duration limit, BooleanSupplier done) {
+    long deadline = System.nanoTime() + limit.toNanos();
+    while (!done.getAsBoolean() && control.failure() == null && System.nanoTime() - deadline < 0) {
+      LockSupport.parkNanos(POLL_NANOS);
+    }
+  }
+}

@@ -1,0 +1,194 @@
+package dev.lockstep.internal.callcheck;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Replays all ranks' calls of one stage on rank 0, as if each call blocked until its peers had made
+ * theirs. Every kind of disagreement then shows in one way: ranks that wait for each other in a
+ * circle, or for one that has returned. A slow rank has only not yet reported its call, and is in
+ * no circle, so no clock is involved. Not thread safe.
+ */
+final class CallMatcher {
+  private final List<Account> accounts = new ArrayList<>();
+
+  /** One rank's unmatched steps. A step is one collective, or the transfers of one group. */
+  private static final class Account {
+    final Deque<List<Numbered<Entry>>> steps = new ArrayDeque<>();
+    @Nullable Numbered<Entry> last;
+    boolean returned;
+
+    List<Numbered<Entry>> head() {
+      return steps.isEmpty() ? List.of() : steps.element();
+    }
+  }
+
+  CallMatcher(int size) {
+    for (int rank = 0; rank < size; rank++) {
+      accounts.add(new Account());
+    }
+  }
+
+  /** Adds a rank's next call, as a new step or to its latest one. {@link #match} follows. */
+  void add(int rank, Entry entry, boolean sameStep) {
+    Account account = accounts.get(rank);
+    if (!sameStep) {
+      account.steps.add(new ArrayList<>(1));
+    }
+    account.last = new Numbered<>(calls(rank) + 1, entry);
+    account.steps.getLast().add(account.last);
+  }
+
+  void markReturned(int rank) {
+    accounts.get(rank).returned = true;
+  }
+
+  long calls(int rank) {
+    Numbered<Entry> last = accounts.get(rank).last;
+    return last == null ? 0 : last.number();
+  }
+
+  /** Returns how many of a rank's first calls are matched. */
+  long matchedCalls(int rank) {
+    return isMatched(rank) ? calls(rank) : accounts.get(rank).head().get(0).number() - 1;
+  }
+
+  private boolean isMatched(int rank) {
+    return accounts.get(rank).steps.isEmpty();
+  }
+
+  boolean isFinished() {
+    return accounts.stream().allMatch(account -> account.returned && account.steps.isEmpty());
+  }
+
+  /** Strikes out all that a rank's new calls have completed. */
+  void match(int first) {
+    Set<Integer> moved = new LinkedHashSet<>(List.of(first));
+    while (!moved.isEmpty()) {
+      int rank = moved.iterator().next();
+      moved.remove(rank);
+      List<Numbered<Entry>> step = accounts.get(rank).head();
+      if (!step.isEmpty() && step.get(0).call().isCollective()) {
+        matchCollective(rank, step.get(0).call(), moved);
+      } else if (!step.isEmpty()) {
+        matchTransfers(rank, step, moved);
+      }
+    }
+  }
+
+  /** Returns whether some rank's call can never be matched. */
+  boolean isStuck() {
+    List<Set<Integer>> awaited =
+        IntStream.range(0, accounts.size()).mapToObj(this::awaited).toList();
+    Set<Integer> blocked = new HashSet<>();
+    for (int rank = 0; rank < accounts.size(); rank++) {
+      if (!isMatched(rank) || accounts.get(rank).returned) {
+        blocked.add(rank);
+      }
+    }
+    // Take out whoever waits only for ranks that can still move.
+    while (blocked.removeIf(
+        rank -> !isMatched(rank) && Collections.disjoint(blocked, awaited.get(rank)))) {}
+    return blocked.stream().anyMatch(rank -> !isMatched(rank));
+  }
+
+  boolean awaitsTransfer() {
+    return accounts.stream()
+        .flatMap(account -> account.head().stream())
+        .anyMatch(open -> !open.call().isCollective());
+  }
+
+  RankPosition position(int rank) {
+    Account account = accounts.get(rank);
+    if (!account.steps.isEmpty()) {
+      return new RankPosition("is", "are", "at " + account.head().get(0));
+    }
+    if (account.returned) {
+      return new RankPosition(
+          "has",
+          "have",
+          account.last == null ? "returned without a call" : "returned after " + account.last);
+    }
+    return new RankPosition(
+        "has", "have", account.last == null ? "made no call yet" : "got as far as " + account.last);
+  }
+
+  private void matchCollective(int rank, Entry call, Set<Integer> moved) {
+    for (int member : call.members()) {
+      if (!joins(rank, call, member)) {
+        return;
+      }
+    }
+    // Equal terms carry over from pair to pair, but lengths by peer do not.
+    if (call.sent().isEmpty()
+        || call.members().stream().allMatch(member -> awaited(member).isEmpty())) {
+      call.members().forEach(member -> accounts.get(member).steps.remove());
+      moved.addAll(call.members());
+    }
+  }
+
+  /** Between two ranks, the transfers of one direction pair up in order. */
+  private void matchTransfers(int rank, List<Numbered<Entry>> step, Set<Integer> moved) {
+    Set<List<Object>> heldUp = new HashSet<>();
+    for (Iterator<Numbered<Entry>> open = step.iterator(); open.hasNext(); ) {
+      Entry call = open.next().call();
+      List<Object> direction = List.of(call.kind(), call.peer());
+      if (call.peer() == rank || (!heldUp.contains(direction) && takeOtherEnd(rank, call, moved))) {
+        open.remove(); // A transfer to oneself was checked where it was made.
+      } else {
+        heldUp.add(direction);
+      }
+    }
+    dropIfDone(rank, moved);
+  }
+
+  private boolean takeOtherEnd(int rank, Entry call, Set<Integer> moved) {
+    List<Numbered<Entry>> theirs = accounts.get(call.peer()).head();
+    for (int i = 0; i < theirs.size(); i++) {
+      if (call.faces(rank, theirs.get(i).call())) {
+        if (!call.matches(rank, theirs.get(i).call(), call.peer())) {
+          return false;
+        }
+        theirs.remove(i);
+        dropIfDone(call.peer(), moved);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private void dropIfDone(int rank, Set<Integer> moved) {
+    if (accounts.get(rank).head().isEmpty()) {
+      accounts.get(rank).steps.remove();
+      moved.add(rank);
+    }
+  }
+
+  /** Returns the ranks that must get past their own step before this one's can be matched. */
+  private Set<Integer> awaited(int rank) {
+    Set<Integer> ranks = new HashSet<>();
+    for (Numbered<Entry> open : accounts.get(rank).head()) {
+      Entry call = open.call();
+      if (call.isCollective()) {
+        call.members().stream().filter(member -> !joins(rank, call, member)).forEach(ranks::add);
+      } else if (call.peer() != rank) {
+        ranks.add(call.peer());
+      }
+    }
+    return ranks;
+  }
+
+  private boolean joins(int rank, Entry call, int member) {
+    List<Numbered<Entry>> step = accounts.get(member).head();
+    return !step.isEmpty() && call.matches(rank, step.get(0).call(), member);
+  }
+}

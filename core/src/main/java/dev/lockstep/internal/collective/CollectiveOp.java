@@ -1,0 +1,93 @@
+package dev.lockstep.internal.collective;
+
+import dev.lockstep.internal.buffer.TaskBuffer;
+import dev.lockstep.internal.buffer.TaskView;
+import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.comm.CommHandle;
+import dev.lockstep.internal.spi.BackendStream;
+import dev.lockstep.internal.spi.comm.CollectivePrimitives;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call whose arguments have been checked.
+ *
+ * @param reads the views that it only reads
+ * @param detour null unless it works on a copy
+ * @param pairwise whether it is made of sends, though all ranks give the same lengths
+ */
+public record CollectiveOp(
+    CommHandle team,
+    Call call,
+    List<TaskView> reads,
+    List<TaskView> writes,
+    Consumer<CollectivePrimitives> body,
+    @Nullable Detour detour,
+    boolean pairwise) {
+  /** Copies into and out of a temporary buffer, which ends with the request. */
+  record Detour(TaskBuffer buffer, List<BackendStream.Copy> in, List<BackendStream.Copy> out) {}
+
+  CollectiveOp(
+      CommHandle team,
+      Call call,
+      List<TaskView> reads,
+      List<TaskView> writes,
+      Consumer<CollectivePrimitives> body) {
+    this(team, call, reads, writes, body, null, false);
+  }
+
+  CollectiveOp through(Detour copies) {
+    return new CollectiveOp(team, call, reads, writes, body, copies, pairwise);
+  }
+
+  CollectiveOp inPairs() {
+    return new CollectiveOp(team, call, reads, writes, body, detour, true);
+  }
+
+  CollectiveOp as(String name) {
+    return new CollectiveOp(
+        team,
+        Call.collective(team.rankSet(), name, List.of()),
+        reads,
+        writes,
+        body,
+        detour,
+        pairwise);
+  }
+
+  /** Returns a value that is equal for requests that use the same connections of NCCL's. */
+  public Object connections() {
+    if (isTransfer()) {
+      return call.peer();
+    }
+    return pairwise ? "all pairs" : call.sent().isEmpty() ? "" : call.format();
+  }
+
+  boolean isTransfer() {
+    return call.kind() != Call.Kind.COLLECTIVE;
+  }
+
+  /** Returns the size of its input or its output, whichever is larger, as nccl-tests counts. */
+  public long bytes() {
+    return Math.max(bytesOf(reads), bytesOf(writes));
+  }
+
+  List<TaskView> views() {
+    if (reads.isEmpty()) {
+      return writes;
+    }
+    List<TaskView> all = new ArrayList<>(reads);
+    all.addAll(writes);
+    return all;
+  }
+
+  private static long bytesOf(List<TaskView> views) {
+    long bytes = 0;
+    for (TaskView view : views) {
+      bytes += view.bytes();
+    }
+    return bytes;
+  }
+}

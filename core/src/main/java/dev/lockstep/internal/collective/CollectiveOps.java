@@ -1,0 +1,330 @@
+package dev.lockstep.internal.collective;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
+import dev.lockstep.ReduceOp;
+import dev.lockstep.internal.buffer.TaskBuffer;
+import dev.lockstep.internal.buffer.TaskDevice;
+import dev.lockstep.internal.buffer.TaskView;
+import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.comm.CommHandle;
+import dev.lockstep.internal.comm.PeerInfo;
+import dev.lockstep.internal.spi.BackendStream;
+import dev.lockstep.internal.spi.comm.CollectivePrimitives;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks the arguments of one communicator's calls, and puts each in terms of {@link
+ * CollectivePrimitives}. A backend never sees a bad one: NCCL would give up the communicator over
+ * it.
+ */
+final class CollectiveOps {
+  private final TaskDevice device;
+  private final CommHandle team;
+  private final int rank;
+  private final int size;
+
+  CollectiveOps(TaskDevice device, CommHandle team) {
+    this.device = device;
+    this.team = team;
+    this.rank = team.rank();
+    this.size = team.size();
+  }
+
+  CollectiveOp allReduce(DeviceView input, DeviceView output, ReduceOp op) {
+    TaskView from = device.own(input);
+    TaskView to = twin("allReduce", from, output);
+    checkReducible(from.type(), op);
+    return request(
+        located(call("allReduce of %s %s by %s", from.count(), from.type(), op), from, to),
+        from,
+        to,
+        operations -> {
+          if (from.count() > 0) {
+            operations.allReduce(from.start(), to.start(), from.count(), from.type(), op);
+          }
+        });
+  }
+
+  CollectiveOp allReduceFused(List<? extends DeviceView> data, ReduceOp op) {
+    List<TaskView> views =
+        requireNonNull(data, "The list is null.").stream().map(device::own).toList();
+    checkPresent(op);
+    views.forEach(view -> checkReducible(view.type(), op));
+    return Fusion.request(device, team, views, op);
+  }
+
+  CollectiveOp broadcast(@Nullable DeviceView input, DeviceView output, int root) {
+    boolean isRoot = isRoot(root);
+    TaskView to = device.own(output);
+    TaskView from = isRoot ? device.own(input) : to;
+    twin("broadcast", from, to);
+    return request(
+        located(call("broadcast of %s %s from rank %s", to.count(), to.type(), root), to),
+        from,
+        to,
+        operations -> {
+          if (to.count() > 0) {
+            operations.broadcast(from.start(), to.start(), to.bytes(), root);
+          }
+        });
+  }
+
+  CollectiveOp reduce(DeviceView input, @Nullable DeviceView output, ReduceOp op, int root) {
+    boolean isRoot = isRoot(root);
+    TaskView from = device.own(input);
+    TaskView to = isRoot ? twin("reduce", from, output) : null;
+    checkReducible(from.type(), op);
+    return request(
+        located(
+            call("reduce of %s %s by %s to rank %s", from.count(), from.type(), op, root), from),
+        from,
+        to,
+        operations -> {
+          if (from.count() > 0) {
+            operations.reduce(
+                from.start(), to == null ? 0 : to.start(), from.count(), from.type(), op, root);
+          }
+        });
+  }
+
+  CollectiveOp allGather(DeviceView input, RankSlices to) {
+    TaskView from = device.own(input);
+    to.checkOwn("allGather", from, rank);
+    Call call = call("allGather of %s %s from each rank", to.lengths(), from.type());
+    if (to.areEqual()) {
+      return request(
+          located(call, to.placeOf(from), to.whole()),
+          from,
+          to.whole(),
+          operations -> {
+            if (from.count() > 0) {
+              operations.allGather(from.start(), to.start(0), from.bytes());
+            }
+          });
+    }
+    return request(
+            call,
+            from,
+            to.whole(),
+            operations -> {
+              for (int peer = 0; peer < size; peer++) {
+                send(operations, from.start(), from.bytes(), peer);
+              }
+              to.receive(operations);
+            })
+        .inPairs();
+  }
+
+  CollectiveOp reduceScatter(RankSlices from, DeviceView output, ReduceOp op) {
+    TaskView to = device.own(output);
+    from.checkOwn("reduceScatter", to, rank);
+    checkReducible(to.type(), op);
+    Call call = call("reduceScatter of %s %s to each rank by %s", from.lengths(), to.type(), op);
+    return request(
+        from.areEqual()
+            ? located(call, from.whole(), from.placeOf(to))
+            : located(call, from.whole()),
+        from.whole(),
+        to,
+        operations -> {
+          if (from.areEqual() && to.count() > 0) {
+            operations.reduceScatter(from.start(0), to.start(), to.count(), to.type(), op);
+            return;
+          }
+          for (int root = 0; root < size; root++) {
+            if (from.bytes(root) > 0) {
+              operations.reduce(
+                  from.start(root),
+                  root == rank ? to.start() : 0,
+                  from.counts()[root],
+                  to.type(),
+                  op,
+                  root);
+            }
+          }
+        });
+  }
+
+  CollectiveOp allToAll(RankSlices from, RankSlices to) {
+    TaskView input = from.whole();
+    if (input.type() != to.whole().type() || from.bytes(rank) != to.bytes(rank)) {
+      throw new IllegalArgumentException(
+          "In allToAll, rank %d sends itself %d %s elements, but expects %d %s. Use one type and length."
+              .formatted(
+                  rank, from.counts()[rank], input.type(), to.counts()[rank], to.whole().type()));
+    }
+    // A part could arrive before the one in its place has left.
+    TaskBuffer copy =
+        input.overlaps(to.whole()) ? device.buffers().reserve(input.type(), input.count()) : null;
+    RankSlices source = copy == null ? from : new RankSlices(copy, from.counts(), from.offsets());
+    CollectiveOp request =
+        request(
+            call("allToAll of %s", input.type()).withLengths(from.counts(), to.counts()),
+            input,
+            to.whole(),
+            operations -> {
+              source.send(operations);
+              to.receive(operations);
+            });
+    return copy == null
+        ? request
+        : request.through(
+            new CollectiveOp.Detour(
+                copy,
+                List.of(new BackendStream.Copy(copy.start(), input.start(), input.bytes())),
+                List.of()));
+  }
+
+  /** {@code to} is null off the root. */
+  CollectiveOp gather(DeviceView input, @Nullable RankSlices to, int root) {
+    TaskView from = device.own(input);
+    if (to != null) {
+      to.checkOwn("gather", from, rank);
+    }
+    return request(
+        call("gather of %s to rank %s", from.type(), root).withLengths(only(root, from), all(to)),
+        from,
+        to == null ? null : to.whole(),
+        operations -> {
+          send(operations, from.start(), from.bytes(), root);
+          if (to != null) {
+            to.receive(operations);
+          }
+        });
+  }
+
+  /** {@code from} is null off the root. */
+  CollectiveOp scatter(@Nullable RankSlices from, DeviceView output, int root) {
+    TaskView to = device.own(output);
+    if (from != null) {
+      from.checkOwn("scatter", to, rank);
+    }
+    return request(
+        call("scatter of %s from rank %s", to.type(), root).withLengths(all(from), only(root, to)),
+        from == null ? null : from.whole(),
+        to,
+        operations -> {
+          if (from != null) {
+            from.send(operations);
+          }
+          receive(operations, to.start(), to.bytes(), root);
+        });
+  }
+
+  CollectiveOp send(DeviceView data, int peer) {
+    checkRank("peer", peer);
+    TaskView from = device.own(data);
+    return request(
+        Call.transfer(team.rankSet(), Call.Kind.SEND, peer, from.count(), from.type()),
+        from,
+        null,
+        operations -> send(operations, from.start(), from.bytes(), peer));
+  }
+
+  CollectiveOp receive(DeviceView data, int peer) {
+    checkRank("peer", peer);
+    TaskView to = device.own(data);
+    return request(
+        Call.transfer(team.rankSet(), Call.Kind.RECEIVE, peer, to.count(), to.type()),
+        null,
+        to,
+        operations -> receive(operations, to.start(), to.bytes(), peer));
+  }
+
+  static void send(CollectivePrimitives operations, long address, long bytes, int peer) {
+    if (bytes > 0) {
+      operations.send(address, bytes, peer);
+    }
+  }
+
+  static void receive(CollectivePrimitives operations, long address, long bytes, int peer) {
+    if (bytes > 0) {
+      operations.receive(address, bytes, peer);
+    }
+  }
+
+  RankSlices equalParts(String name, @Nullable DeviceView whole) {
+    return RankSlices.equal(name, device.own(whole), size);
+  }
+
+  RankSlices parts(String name, @Nullable DeviceView whole, long @Nullable [] counts) {
+    return RankSlices.of(name, device.own(whole), counts, size);
+  }
+
+  /** Checks a root, and returns whether it is this rank. */
+  boolean isRoot(int root) {
+    checkRank("root", root);
+    return root == rank;
+  }
+
+  void checkReducible(ElementType type, ReduceOp op) {
+    checkPresent(op);
+    PeerInfo lacking = device.session().group().unableToReduce(type);
+    if (lacking != null) {
+      throw new IllegalArgumentException(
+          "The %s backend cannot reduce %s by %s, as the device of %s is too old for it. Use FLOAT16."
+              .formatted(device.backend(), type, op, lacking));
+    }
+  }
+
+  private static void checkPresent(ReduceOp op) {
+    requireNonNull(op, "The reduction is null. Pass one such as ReduceOp.SUM.");
+  }
+
+  void checkRank(String role, int other) {
+    if (other < 0 || other >= size) {
+      throw new IllegalArgumentException(
+          "The %s is %d, but the communicator has %d ranks. Pass a %s from 0 to %d."
+              .formatted(role, other, size, role, size - 1));
+    }
+  }
+
+  /** Returns an output that has the input's type and length, and is it or lies apart from it. */
+  private TaskView twin(String operation, TaskView from, @Nullable DeviceView output) {
+    TaskView to = device.own(output);
+    from.checkMatches("output", to.type(), to.count());
+    if (from.overlaps(to) && from.start() != to.start()) {
+      throw new IllegalArgumentException(
+          "The input and the output of %s overlap in part. Pass the same view, or separate ones."
+              .formatted(operation));
+    }
+    return to;
+  }
+
+  private long[] only(int peer, TaskView view) {
+    long[] counts = new long[size];
+    counts[peer] = view.count();
+    return counts;
+  }
+
+  private long[] all(@Nullable RankSlices parts) {
+    return parts == null ? new long[size] : parts.counts();
+  }
+
+  private Call call(String terms, Object... values) {
+    return Call.collective(team.rankSet(), terms, Arrays.asList(values));
+  }
+
+  private Call located(Call call, TaskView... views) {
+    return device.windows().locate(call, team, views);
+  }
+
+  private CollectiveOp request(
+      Call call,
+      @Nullable TaskView read,
+      @Nullable TaskView written,
+      Consumer<CollectivePrimitives> body) {
+    return new CollectiveOp(
+        team,
+        call,
+        read == null || read == written ? List.of() : List.of(read),
+        written == null ? List.of() : List.of(written),
+        body);
+  }
+}

@@ -1,0 +1,78 @@
+package dev.lockstep.internal.collective;
+
+import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
+import dev.lockstep.LockstepException;
+import dev.lockstep.ReduceOp;
+import dev.lockstep.internal.buffer.Allocation;
+import dev.lockstep.internal.buffer.HeapArray;
+import dev.lockstep.internal.buffer.TaskDevice;
+import dev.lockstep.internal.buffer.TaskView;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.device.MemoryRange;
+import dev.lockstep.internal.task.RankContext;
+import java.util.List;
+import java.util.Set;
+
+/** What {@link Setting#CHECK_NAN} does. It reads the buffers back, so each call then blocks. */
+final class NanCheck {
+  private static final int PIECE = 1 << 18;
+
+  /** Those by which one rank's NaN becomes everyone's. */
+  private static final Set<ReduceOp> SPREADING =
+      Set.of(ReduceOp.SUM, ReduceOp.PRODUCT, ReduceOp.AVERAGE);
+
+  private NanCheck() {}
+
+  /** Finds the rank that is to blame, which the result would no longer show. */
+  static void before(TaskDevice device, CollectiveOp request, Object call) {
+    if (request.call().values().stream().anyMatch(SPREADING::contains)) {
+      scan(device, request.reads().isEmpty() ? request.writes() : request.reads(), "input", call);
+    }
+  }
+
+  static void after(TaskDevice device, CollectiveOp request, Object call) {
+    scan(device, request.writes(), "result", call);
+  }
+
+  private static void scan(TaskDevice device, List<TaskView> views, String role, Object call) {
+    RankContext session = device.session();
+    for (int i = 0; i < views.size(); i++) {
+      long index = firstNan(device, views.get(i));
+      if (index >= 0) {
+        throw session.fail(
+            new LockstepException(
+                "%s has NaN at element %d of %s %s of %s (%s). Look for a division by zero or an overflow before that call."
+                    .formatted(
+                        session.spec().who(),
+                        index,
+                        views.size() > 1 ? "buffer " + i + " in its" : "its",
+                        role,
+                        call,
+                        Setting.CHECK_NAN)));
+      }
+    }
+  }
+
+  private static long firstNan(TaskDevice device, TaskView view) {
+    ElementType carrier = HeapArray.carrierOf(view.type());
+    if (carrier != ElementType.FLOAT32 && carrier != ElementType.FLOAT64) {
+      return -1;
+    }
+    // Through an alias, since the call's own claim keeps readers out, and its buffer may be closed.
+    MemoryRange block = new MemoryRange(view.start(), view.type(), view.count());
+    Allocation.Owner owner = view.isSpilled() ? Allocation.Owner.SPILL : Allocation.Owner.LENDER;
+    TaskView alias = new TaskView(new Allocation(device, block, owner), block);
+    for (long from = 0; from < view.count(); from += PIECE) {
+      DeviceView piece = alias.view(from, Math.min(PIECE, view.count() - from));
+      double[] doubles = carrier == ElementType.FLOAT64 ? piece.toDoubleArray() : new double[0];
+      float[] floats = carrier == ElementType.FLOAT32 ? piece.toFloatArray() : new float[0];
+      for (int i = 0; i < piece.count(); i++) {
+        if (Double.isNaN(doubles.length > 0 ? doubles[i] : floats[i])) {
+          return from + i;
+        }
+      }
+    }
+    return -1;
+  }
+}

@@ -1,0 +1,127 @@
+package dev.lockstep.internal.collective;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.Communicator;
+import dev.lockstep.internal.buffer.TaskDevice;
+import dev.lockstep.internal.callcheck.RankSet;
+import dev.lockstep.internal.comm.CommHandle;
+import dev.lockstep.internal.comm.RankSpec;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.spi.Backends;
+import dev.lockstep.internal.task.RankContext;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** Divides a communicator, or finds the part that an earlier such division made. */
+final class Splitter {
+  private final TaskDevice device;
+  private final RankContext session;
+
+  private final CommHandle parent;
+
+  /** What one rank asks for. */
+  private record Wish(int color, int key, String options) {
+    byte[] encode() {
+      return (color + "\n" + key + "\n" + options).getBytes(UTF_8);
+    }
+
+    static Wish decode(byte[] bytes) {
+      String[] fields = new String(bytes, UTF_8).split("\n", 3);
+      return new Wish(Integer.parseInt(fields[0]), Integer.parseInt(fields[1]), fields[2]);
+    }
+  }
+
+  Splitter(TaskDevice device, CommHandle parent) {
+    this.device = device;
+    this.session = device.session();
+
+    this.parent = parent;
+  }
+
+  Optional<CommHandle> split(
+      int color, int key, Map<String, String> overrides, VarLengthExchange envelopes) {
+    if (color < Communicator.NO_COLOR) {
+      throw new IllegalArgumentException(
+          "The colour is %d. Pass 0 or more, or Communicator.NO_COLOR to join no part."
+              .formatted(color));
+    }
+    Options options = options(overrides);
+    List<byte[]> replies =
+        envelopes.allGather("split", new Wish(color, key, options.communicatorKey()).encode());
+    session.confirm();
+    List<Wish> wishes = replies.stream().map(Wish::decode).toList();
+    checkAlike(wishes);
+    Optional<CommHandle> part =
+        session.whenIdle(
+            () ->
+                parent
+                    .splits()
+                    .computeIfAbsent(wishes.toString(), unknown -> make(wishes, options)));
+    part.ifPresent(team -> session.guard(() -> Preconnect.ifWanted(device, team)));
+    return part;
+  }
+
+  private Options options(Map<String, String> overrides) {
+    Options given = Options.of(requireNonNull(overrides, "The options are null."));
+    for (Setting<?> setting : given.given()) {
+      if (!setting.isPerCommunicator()) {
+        throw new IllegalArgumentException(
+            "%s holds for a whole job, so a split cannot change it. Set it with the job's option()."
+                .formatted(setting));
+      }
+    }
+    Options options = parent.options().with(given);
+    RankSpec spec = session.spec();
+    Backends.check(spec.backend(), options);
+    spec.backend().checkLoaded(options, spec.device());
+    return options;
+  }
+
+  /** Every rank comes to the same verdict, so the communicator stays usable. */
+  private static void checkAlike(List<Wish> wishes) {
+    Map<Integer, Integer> firstOfColor = new HashMap<>();
+    for (int rank = 0; rank < wishes.size(); rank++) {
+      Wish wish = wishes.get(rank);
+      Integer first = firstOfColor.putIfAbsent(wish.color, rank);
+      if (first != null
+          && wish.color != Communicator.NO_COLOR
+          && !wishes.get(first).options.equals(wish.options)) {
+        throw new IllegalArgumentException(
+            "In a split, rank %d has the options %s, but rank %d has %s. Pass the same ones on all ranks of a colour."
+                .formatted(first, wishes.get(first).options, rank, wish.options));
+      }
+    }
+  }
+
+  private Optional<CommHandle> make(List<Wish> wishes, Options options) {
+    int color = wishes.get(parent.rank()).color;
+    List<Integer> members =
+        IntStream.range(0, wishes.size())
+            .filter(rank -> color != Communicator.NO_COLOR && wishes.get(rank).color == color)
+            .boxed()
+            .sorted(Comparator.comparingInt(rank -> wishes.get(rank).key))
+            .toList();
+    RankSet whole = parent.rankSet();
+    RankSet rankSet =
+        new RankSet(
+            (whole.id().isEmpty() ? "" : whole.id() + ".")
+                + (parent.splits().size() + 1)
+                + "/"
+                + color,
+            members.stream().map(whole.members()::get).toList());
+    return Optional.ofNullable(
+            parent
+                .collectives()
+                .split(members, options, session.policy(), "the ranks of a split to connect"))
+        .map(
+            collectives ->
+                new CommHandle(rankSet, members.indexOf(parent.rank()), collectives, options));
+  }
+}

@@ -1,0 +1,375 @@
+package dev.lockstep.internal.collective;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.Combiner;
+import dev.lockstep.Communicator;
+import dev.lockstep.Device;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceStream;
+import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
+import dev.lockstep.GroupedCalls;
+import dev.lockstep.ReduceOp;
+import dev.lockstep.Work;
+import dev.lockstep.internal.buffer.HeapArray;
+import dev.lockstep.internal.buffer.TaskBuffer;
+import dev.lockstep.internal.buffer.TaskDevice;
+import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.comm.CommHandle;
+import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.task.RankContext;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A task's handle on one {@link CommHandle}, perhaps with a stream that its calls wait for. */
+public final class TaskCommunicator implements Communicator {
+  private final TaskDevice device;
+  private final RankContext session;
+  private final CollectiveLauncher launcher;
+  private final CommHandle team;
+  private final @Nullable TrackedStream after;
+  private final CollectiveOps requests;
+  private final VarLengthExchange envelopes;
+  private final ObjectCollectives objects;
+
+  public TaskCommunicator(
+      TaskDevice device,
+      CollectiveLauncher launcher,
+      CommHandle team,
+      @Nullable TrackedStream after) {
+    this.device = device;
+    this.session = device.session();
+    this.launcher = launcher;
+    this.team = team;
+    this.after = after;
+    this.requests = new CollectiveOps(device, team);
+    this.envelopes =
+        new VarLengthExchange(device, team, request -> launcher.submit(request, after));
+    this.objects = new ObjectCollectives(session.spec(), team, envelopes);
+  }
+
+  @Override
+  public int rank() {
+    session.checkActive();
+    return team.rank();
+  }
+
+  @Override
+  public int size() {
+    session.checkActive();
+    return team.size();
+  }
+
+  @Override
+  public Device device() {
+    session.checkActive();
+    return device;
+  }
+
+  @Override
+  public Work allReduce(DeviceView input, DeviceView output, ReduceOp op) {
+    return submit(requests.allReduce(input, output, op));
+  }
+
+  @Override
+  public void allReduce(double[] data, ReduceOp op) {
+    reduceHeap(HeapArray.of(data), op);
+  }
+
+  @Override
+  public void allReduce(float[] data, ReduceOp op) {
+    reduceHeap(HeapArray.of(data), op);
+  }
+
+  @Override
+  public void allReduce(long[] data, ReduceOp op) {
+    reduceHeap(HeapArray.of(data), op);
+  }
+
+  @Override
+  public void allReduce(int[] data, ReduceOp op) {
+    reduceHeap(HeapArray.of(data), op);
+  }
+
+  @Override
+  public void allReduce(byte[] data, ReduceOp op) {
+    reduceHeap(HeapArray.of(data), op);
+  }
+
+  @Override
+  public Work allReduceFused(List<? extends DeviceView> data, ReduceOp op) {
+    return submit(requests.allReduceFused(data, op));
+  }
+
+  @Override
+  public Work broadcast(@Nullable DeviceView input, DeviceView output, int root) {
+    return submit(requests.broadcast(input, output, root));
+  }
+
+  @Override
+  public void broadcast(double[] data, int root) {
+    broadcastHeap(HeapArray.of(data), root);
+  }
+
+  @Override
+  public void broadcast(float[] data, int root) {
+    broadcastHeap(HeapArray.of(data), root);
+  }
+
+  @Override
+  public void broadcast(long[] data, int root) {
+    broadcastHeap(HeapArray.of(data), root);
+  }
+
+  @Override
+  public void broadcast(int[] data, int root) {
+    broadcastHeap(HeapArray.of(data), root);
+  }
+
+  @Override
+  public void broadcast(byte[] data, int root) {
+    broadcastHeap(HeapArray.of(data), root);
+  }
+
+  @Override
+  public Work reduce(DeviceView input, @Nullable DeviceView output, ReduceOp op, int root) {
+    return submit(requests.reduce(input, output, op, root));
+  }
+
+  @Override
+  public Work allGather(DeviceView input, DeviceView output) {
+    return submit(
+        requests.allGather(input, requests.equalParts("The output of allGather", output)));
+  }
+
+  @Override
+  public Work allGather(DeviceView input, DeviceView output, long[] counts) {
+    return submit(
+        requests.allGather(input, requests.parts("The output of allGather", output, counts)));
+  }
+
+  @Override
+  public Work reduceScatter(DeviceView input, DeviceView output, ReduceOp op) {
+    return submit(
+        requests.reduceScatter(
+            requests.equalParts("The input of reduceScatter", input), output, op));
+  }
+
+  @Override
+  public Work reduceScatter(DeviceView input, long[] counts, DeviceView output, ReduceOp op) {
+    return submit(
+        requests.reduceScatter(
+            requests.parts("The input of reduceScatter", input, counts), output, op));
+  }
+
+  @Override
+  public Work allToAll(DeviceView input, DeviceView output) {
+    return submit(
+        requests.allToAll(
+            requests.equalParts("The input of allToAll", input),
+            requests.equalParts("The output of allToAll", output)));
+  }
+
+  @Override
+  public Work allToAll(
+      DeviceView input, long[] sendCounts, DeviceView output, long[] receiveCounts) {
+    return submit(
+        requests.allToAll(
+            requests.parts("The input of allToAll", input, sendCounts),
+            requests.parts("The output of allToAll", output, receiveCounts)));
+  }
+
+  @Override
+  public Work gather(DeviceView input, @Nullable DeviceView output, int root) {
+    RankSlices parts =
+        requests.isRoot(root) ? requests.equalParts("The output of gather", output) : null;
+    return submit(requests.gather(input, parts, root));
+  }
+
+  @Override
+  public Work gather(
+      DeviceView input, @Nullable DeviceView output, long @Nullable [] counts, int root) {
+    RankSlices parts =
+        requests.isRoot(root) ? requests.parts("The output of gather", output, counts) : null;
+    return submit(requests.gather(input, parts, root));
+  }
+
+  @Override
+  public Work scatter(@Nullable DeviceView input, DeviceView output, int root) {
+    RankSlices parts =
+        requests.isRoot(root) ? requests.equalParts("The input of scatter", input) : null;
+    return submit(requests.scatter(parts, output, root));
+  }
+
+  @Override
+  public Work scatter(
+      @Nullable DeviceView input, long @Nullable [] counts, DeviceView output, int root) {
+    RankSlices parts =
+        requests.isRoot(root) ? requests.parts("The input of scatter", input, counts) : null;
+    return submit(requests.scatter(parts, output, root));
+  }
+
+  @Override
+  public Work send(DeviceView data, int peer) {
+    return submit(requests.send(data, peer));
+  }
+
+  @Override
+  public Work receive(DeviceView data, int peer) {
+    return submit(requests.receive(data, peer));
+  }
+
+  @Override
+  public Work group(GroupedCalls calls) {
+    return launcher.group(calls);
+  }
+
+  @Override
+  public void barrier() {
+    launcher.checkOutsideGroup("barrier");
+    try (TaskBuffer token = device.buffers().reserve(ElementType.INT8, 1)) {
+      submit(requests.allReduce(token, token, ReduceOp.MAX).as("barrier")).await();
+    }
+  }
+
+  @Override
+  public @Nullable Communicator split(int color, int key, Map<String, String> options) {
+    return launcher
+        .inOneTurn("split", () -> new Splitter(device, team).split(color, key, options, envelopes))
+        .map(part -> new TaskCommunicator(device, launcher, part, after))
+        .orElse(null);
+  }
+
+  @Override
+  public Communicator onStream(DeviceStream stream) {
+    return new TaskCommunicator(device, launcher, team, device.streams().laneOf(stream));
+  }
+
+  @Override
+  public DeviceBuffer allocateWindow(ElementType type, long count) {
+    return launcher.inOneTurn("allocateWindow", () -> device.zeroed(newWindow(type, count)));
+  }
+
+  @Override
+  @SuppressWarnings({"unchecked", "NullAway"}) // The root's T, which may be null.
+  public <T extends @Nullable Object> T broadcastObject(@Nullable T value, int root) {
+    requests.checkRank("root", root);
+    return (T) launcher.inOneTurn("broadcastObject", () -> objects.broadcast(value, root));
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // Every rank passed a T.
+  public <T extends @Nullable Object> List<T> allGatherObjects(T value) {
+    return (List<T>) launcher.inOneTurn("allGatherObjects", () -> objects.allGather(value));
+  }
+
+  @Override
+  @SuppressWarnings({"unchecked", "NullAway"}) // Every rank passed a T, which may be null.
+  public <T extends @Nullable Object> T allReduceObjects(T value, Combiner<T> combiner) {
+    requireNonNull(combiner, "The combiner is null.");
+    return (T)
+        launcher.inOneTurn(
+            "allReduceObjects", () -> objects.allReduce(value, (Combiner<Object>) combiner));
+  }
+
+  @Override
+  public <T> List<List<T>> batches(Iterator<T> rows, int maxBatchSize) {
+    if (maxBatchSize < 1) {
+      throw new IllegalArgumentException(
+          "The batch size is %d, but must be at least 1.".formatted(maxBatchSize));
+    }
+    launcher.checkOutsideGroup("batches");
+    List<T> all = new ArrayList<>();
+    requireNonNull(rows, "The rows are null.").forEachRemaining(all::add);
+    try (TaskBuffer steps =
+        device.upload(HeapArray.of(new int[] {Batches.needed(all.size(), maxBatchSize)}))) {
+      submit(requests.allReduce(steps, steps, ReduceOp.MAX).as("batches"));
+      int agreed = steps.toIntArray()[0];
+      session.confirm(); // After a disagreement, the number would be garbage.
+      return Batches.cut(all, agreed);
+    }
+  }
+
+  @Override
+  public int attempt() {
+    session.checkActive();
+    return session.spec().driverClient().attempt();
+  }
+
+  @Override
+  public void saveCheckpoint(Object state) {
+    launcher.checkOutsideGroup("saveCheckpoint");
+    byte[] bytes = objects.encodeCheckpoint(requireNonNull(state, "The checkpoint is null."));
+    session.confirm();
+    session.drain();
+    session.group().check();
+    session.guard(
+        () ->
+            session
+                .spec()
+                .driverClient()
+                .save(bytes, session.policy().start("the driver to take a checkpoint")));
+  }
+
+  @Override
+  public <T> Optional<T> checkpoint(Class<T> type) {
+    session.checkActive();
+    return session
+        .spec()
+        .driverClient()
+        .checkpoint()
+        .map(session.spec().codec()::decode)
+        .map(type::cast);
+  }
+
+  private Work submit(CollectiveOp request) {
+    return launcher.submit(request, after);
+  }
+
+  private TaskBuffer newWindow(ElementType type, long count) {
+    TaskBuffer window = device.buffers().reserveSymmetric(type, count);
+    device.windows().add(team, window);
+    Call call = Call.collective(team.rankSet(), "allocateWindow of %s %s", List.of(count, type));
+    Object what = session.get(() -> session.callLog().record(List.of(call)));
+    session.confirm();
+    if (count > 0) {
+      session.runWhenIdle(
+          () ->
+              session
+                  .memory()
+                  .onFree(
+                      window.start(),
+                      team.collectives()
+                          .register(window.start(), window.bytes(), session.policy(), what)));
+    }
+    return window;
+  }
+
+  private void reduceHeap(HeapArray data, ReduceOp op) {
+    launcher.checkOutsideGroup("allReduce of an array");
+    requests.checkReducible(data.type(), op);
+    try (TaskBuffer buffer = device.upload(data)) {
+      allReduce(buffer, op);
+      buffer.read(data);
+    }
+  }
+
+  private void broadcastHeap(HeapArray data, int root) {
+    launcher.checkOutsideGroup("broadcast of an array");
+    boolean isRoot = requests.isRoot(root);
+    try (TaskBuffer buffer =
+        isRoot ? device.upload(data) : device.buffers().reserve(data.type(), data.length())) {
+      Work work = broadcast(buffer, root);
+      if (isRoot) {
+        work.await();
+      } else {
+        buffer.read(data);
+      }
+    }
+  }
+}

@@ -1,0 +1,285 @@
+package dev.lockstep.internal.comm;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.ElementType;
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.callcheck.CallChecker;
+import dev.lockstep.internal.callcheck.RankSet;
+import dev.lockstep.internal.device.DeviceContext;
+import dev.lockstep.internal.failure.Failure;
+import dev.lockstep.internal.failure.Wait;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.net.ControlChannel;
+import dev.lockstep.internal.net.Route;
+import dev.lockstep.internal.net.Sockets;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.comm.BackendComm;
+import dev.lockstep.internal.spi.comm.CommFamily;
+import dev.lockstep.internal.spi.comm.Peers;
+import dev.lockstep.internal.util.Cleanup;
+import dev.lockstep.internal.util.Threads;
+import java.io.IOException;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One rank's end of a communicator that outlives tasks: the backend's collectives and the control
+ * channel. A failure anywhere ends it everywhere. Thread safe.
+ */
+public final class CachedCommunicator {
+  private static final Logger LOG = LoggerFactory.getLogger(CachedCommunicator.class);
+
+  /** After this, a rank that has not acknowledged a failure is taken to be frozen. */
+  private static final Duration SPREAD_LIMIT = Duration.ofSeconds(2);
+
+  /** After this, asking through the rendezvous costs less than waiting on. */
+  private static final Duration REJOIN_LIMIT = Duration.ofSeconds(1);
+
+  /** Each split holds device memory until the whole communicator is released. */
+  private static final int SPLITS_KEPT = 16;
+
+  private static final String YES = "yes";
+  private static final String NO = "no";
+  private static final String JOIN = "join ";
+
+  private final String id;
+  private final String key;
+  private final ControlChannel control;
+  private final CallChecker checker;
+  private final CommFamily family;
+  private final Map<ElementType, PeerInfo> unreducible = new EnumMap<>(ElementType.class);
+  private volatile @Nullable CommHandle team;
+  private final AtomicBoolean closing = new AtomicBoolean();
+  private volatile boolean closed;
+  private volatile @Nullable RuntimeException closeFailure;
+  private volatile @Nullable LockstepException ownFailure;
+
+  private CachedCommunicator(
+      RankSpec spec,
+      List<PeerInfo> members,
+      ControlChannel control,
+      Map<Route, SocketChannel> data,
+      DeviceContext memory) {
+    this.id = spec.stage();
+    this.key = spec.groupKey();
+    this.control = control;
+    this.checker = new CallChecker(control, spec.size(), rank -> members.get(rank).toString());
+    members.forEach(
+        member -> member.unreducible().forEach(type -> unreducible.putIfAbsent(type, member)));
+    this.family =
+        memory.family(
+            new Peers(
+                spec.rank(),
+                spec.size(),
+                data,
+                (make, policy) -> share(spec.rank(), make, policy)));
+  }
+
+  /** Takes over the sockets. */
+  public static CachedCommunicator over(
+      Map<Route, SocketChannel> sockets,
+      RankSpec spec,
+      List<PeerInfo> members,
+      DeviceContext memory) {
+    Map<Integer, SocketChannel> star = new HashMap<>();
+    Map<Route, SocketChannel> data = new HashMap<>(sockets);
+    for (Route route : sockets.keySet()) {
+      if (route.lane() == Route.CONTROL) {
+        star.put(route.peer(), data.remove(route));
+      }
+    }
+    try {
+      ControlChannel control =
+          new ControlChannel(spec.rank(), spec.size(), star, rank -> members.get(rank).toString());
+      CachedCommunicator group = new CachedCommunicator(spec, members, control, data, memory);
+      control.start(group.checker, group::close);
+      return group;
+    } catch (IOException e) {
+      sockets.values().forEach(Sockets::close);
+      throw new BackendException("cannot open its control channel: " + e, e);
+    }
+  }
+
+  public String id() {
+    return id;
+  }
+
+  public CallChecker checker() {
+    return checker;
+  }
+
+  public CommFamily family() {
+    return family;
+  }
+
+  /** Returns the communicator of all ranks, once it is connected. */
+  public CommHandle team() {
+    return requireNonNull(team);
+  }
+
+  public @Nullable PeerInfo unableToReduce(ElementType type) {
+    return unreducible.get(type);
+  }
+
+  /** Returns whether jobs have left so many splits that a new start is due. It needs the lease. */
+  public boolean isBloated() {
+    return team().countSplits() > SPLITS_KEPT;
+  }
+
+  /** Spares the ranks in {@link #rejoin} their wait for this one. */
+  public void decline(String stage) {
+    control.propose(JOIN + stage, NO);
+  }
+
+  public void connect(RankSpec spec, WaitPolicy policy) {
+    try {
+      BackendComm collectives = family.connect(spec.options(), policy.and(this::check));
+      RankSet everyone = new RankSet("", IntStream.range(0, spec.size()).boxed().toList());
+      team = new CommHandle(everyone, spec.rank(), collectives, spec.options());
+    } catch (BackendException e) {
+      check(); // A peer's failure explains ours.
+      throw e;
+    }
+  }
+
+  boolean serves(String groupKey) {
+    return key.equals(groupKey) && isUsable();
+  }
+
+  /** Returns whether peers still run the stage that last used it, and so may need it. */
+  boolean isBusy() {
+    return isUsable() && checker.isBusy();
+  }
+
+  public boolean isUsable() {
+    return control.failure() == null && !control.isLeaving();
+  }
+
+  /**
+   * Agrees, without the rendezvous, that the stage's tasks are exactly this group's ranks. All that
+   * call it get one answer, and it is yes only if every rank did.
+   */
+  public boolean rejoin(String stage, WaitPolicy policy) {
+    String question = JOIN + stage;
+    control.vote(question, YES);
+    Wait wait = policy.start("rank 0's executor to answer");
+    boolean withdrawn = false;
+    while (control.decision(question) == null && isUsable()) {
+      if (!withdrawn
+          && wait.elapsedNanos() > Math.min(REJOIN_LIMIT.toNanos(), policy.limit().toNanos() / 2)) {
+        control.propose(question, NO);
+        withdrawn = true;
+      }
+      wait.pause();
+    }
+    return YES.equals(control.decision(question));
+  }
+
+  /** Throws the first failure that this rank knows of, from whichever rank. */
+  public void check() {
+    LockstepException failure = failure();
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  /** Fails the communicator on every rank, and returns its first failure, which may be earlier. */
+  public synchronized LockstepException fail(LockstepException failure) {
+    if (control.failure() == null) {
+      ownFailure = failure;
+      control.fail(Failure.of(failure));
+    }
+    return requireNonNull(failure());
+  }
+
+  /** Starts to release everything, on a thread of its own because an abort can hang. */
+  void close() {
+    if (closing.compareAndSet(false, true)) {
+      if (control.failure() == null) {
+        control.leave();
+      }
+      Threads.start("abort", this::release);
+    }
+  }
+
+  public boolean isClosed() {
+    return closed;
+  }
+
+  /** Throws what the release threw, if it has ended that way. */
+  void checkClosedWell() {
+    RuntimeException failure = closeFailure;
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  public @Nullable Failure firstFailure() {
+    return control.failure();
+  }
+
+  private @Nullable LockstepException failure() {
+    Failure first = control.failure();
+    LockstepException own = ownFailure;
+    if (first == null) {
+      return null;
+    }
+    return own != null && first.message().equals(own.getMessage())
+        ? first.toException(Objects.requireNonNullElse(own.getCause(), own))
+        : first.toPeerException();
+  }
+
+  private void release() {
+    try {
+      Cleanup.all(this::awaitSpread, control::close, family::abort);
+    } catch (RuntimeException e) {
+      LOG.warn("Could not release a communicator", e);
+      closeFailure = e;
+    } finally {
+      closed = true;
+    }
+  }
+
+  /** An abort can complete a peer's collective with garbage, so the peer must hear first. */
+  private void awaitSpread() {
+    try {
+      if (control.failure() != null && !control.awaitSpread(SPREAD_LIMIT)) {
+        LOG.warn(
+            "Not every rank acknowledged this failure: {}",
+            requireNonNull(control.failure()).message());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private byte[] share(int rank, Supplier<byte[]> make, WaitPolicy policy) {
+    if (rank == 0) {
+      control.propose("id", Base64.getEncoder().encodeToString(make.get()));
+    }
+    return Base64.getDecoder()
+        .decode(awaitDecision("id", policy.start("rank 0 to name the communicator")));
+  }
+
+  private String awaitDecision(String question, Wait wait) {
+    String decision = control.decision(question);
+    while (decision == null) {
+      wait.pause();
+      decision = control.decision(question);
+    }
+    return decision;
+  }
+}

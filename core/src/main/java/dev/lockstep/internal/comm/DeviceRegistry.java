@@ -1,0 +1,132 @@
+package dev.lockstep.internal.comm;
+
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.device.DeviceContext;
+import dev.lockstep.internal.device.MemoryUse;
+import dev.lockstep.internal.failure.Wait;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.metrics.DeviceUse;
+import dev.lockstep.internal.spi.Backend;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.DeviceRequest;
+import dev.lockstep.internal.util.Cleanup;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An executor's open devices: one for each GPU, and on the CPU one for each task at a time. */
+public final class DeviceRegistry {
+  private static final Logger LOG = LoggerFactory.getLogger(DeviceRegistry.class);
+  private static final Duration CLOSE_LIMIT = Duration.ofSeconds(10);
+
+  private final List<DeviceLease> slots = new CopyOnWriteArrayList<>();
+  private final LongSupplier clock;
+
+  private boolean closed;
+
+  /** The clock, in nanoseconds, decides when a pool is idle. */
+  public DeviceRegistry(LongSupplier clock) {
+    this.clock = clock;
+  }
+
+  /** A rank without the lease still needs its slot, to tell its peers which GPU it is on. */
+  public record Claim(DeviceLease slot, boolean leased) {}
+
+  /**
+   * Never waits for a lease. A slot is busy while the peers of its last rank still run, and on the
+   * CPU a rank then takes another. Only its first try may take its own, where it kept its buffers,
+   * since the news that those peers have returned may be on its way.
+   */
+  public synchronized Claim claim(RankSpec spec, boolean firstTry) {
+    checkOpen();
+    Backend backend = spec.backend();
+    String device = backend.resolve(spec.device());
+    String name = backend.name() + " " + device;
+    List<DeviceLease> candidates =
+        slots.stream().filter(slot -> slot.device().equals(name)).toList();
+    String seat = spec.seatKey();
+    for (DeviceLease slot : candidates) {
+      if (slot.lastServed(seat) && (firstTry || !slot.isBusy()) && slot.tryLease()) {
+        return new Claim(slot, true);
+      }
+    }
+    for (DeviceLease slot : candidates) {
+      if ((backend.usesGpus() || !slot.isBusy()) && slot.tryLease()) {
+        return new Claim(slot, true);
+      }
+    }
+    if (backend.usesGpus() && !candidates.isEmpty()) {
+      return new Claim(candidates.get(0), false);
+    }
+    DeviceLease slot =
+        new DeviceLease(name, new DeviceContext(backend.open(device, spec.device()), clock));
+    Claim claim = new Claim(slot, slot.tryLease());
+    slots.add(slot);
+    return claim;
+  }
+
+  /** On the CPU every rank can read any memory, so resident data has a slot that no rank takes. */
+  public synchronized DeviceLease forResidentData(Backend backend, DeviceRequest request) {
+    checkOpen();
+    String device = backend.resolve(request);
+    String name = backend.name() + " " + device + (backend.usesGpus() ? "" : " for resident data");
+    for (DeviceLease slot : slots) {
+      if (slot.device().equals(name)) {
+        return slot;
+      }
+    }
+    DeviceLease slot =
+        new DeviceLease(name, new DeviceContext(backend.open(device, request), clock));
+    slots.add(slot);
+    return slot;
+  }
+
+  /** Shrinks idle pools and drops communicators that peers have left. Call it now and then. */
+  public void tidy() {
+    for (DeviceLease slot : slots) {
+      try {
+        slot.tidy();
+      } catch (RuntimeException e) {
+        LOG.warn("Could not shrink the memory pool of {}", slot.device(), e);
+      }
+    }
+  }
+
+  /** Returns each open device's memory figures. */
+  public List<MemoryUse> memoryUse() {
+    return slots.stream().map(slot -> slot.memory().use()).toList();
+  }
+
+  /** The same in short, and without waiting for any device. */
+  public List<DeviceUse> glance() {
+    return slots.stream().map(slot -> slot.memory().glance()).toList();
+  }
+
+  /**
+   * Releases every communicator and device, within a bounded time.
+   *
+   * @param freeData runs once the communicators are closing, and before the devices do
+   */
+  public synchronized void close(Runnable freeData) {
+    closed = true;
+    Wait wait =
+        new WaitPolicy("Shutdown", Setting.TIMEOUT, CLOSE_LIMIT, System::nanoTime, () -> {})
+            .start("a device to fall idle");
+    List<Runnable> steps = new ArrayList<>();
+    slots.forEach(slot -> steps.add(slot::startClosing));
+    steps.add(freeData);
+    slots.forEach(slot -> steps.add(() -> slot.close(wait)));
+    slots.clear();
+    Cleanup.all(steps);
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new BackendException("its executor is shutting down.").asLoss();
+    }
+  }
+}

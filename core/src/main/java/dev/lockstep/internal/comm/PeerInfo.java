@@ -1,0 +1,112 @@
+package dev.lockstep.internal.comm;
+
+import dev.lockstep.ElementType;
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.spi.BackendException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * What a rank tells the others through the rendezvous.
+ *
+ * @param leased whether it got its device's lease
+ * @param cachedGroup the id of a communicator that it could reuse, or empty
+ * @param secret for the new communicator's sockets; only rank 0's is used
+ */
+public record PeerInfo(
+    int rank,
+    String executor,
+    String host,
+    int port,
+    String uuid,
+    String sharingId,
+    String library,
+    Set<ElementType> unreducible,
+    boolean leased,
+    String cachedGroup,
+    String secret) {
+
+  public String encode() {
+    return String.join(
+        "\n",
+        executor,
+        host,
+        Integer.toString(port),
+        uuid,
+        sharingId,
+        library,
+        Boolean.toString(leased),
+        cachedGroup,
+        secret,
+        unreducible.stream().map(Enum::name).collect(Collectors.joining(",")));
+  }
+
+  public static PeerInfo decode(int rank, String text) {
+    String[] fields = text.split("\n", -1);
+    if (fields.length != 10) {
+      throw new BackendException(
+          ("rank %d sent something else to the barrier's allGather. Every task must call"
+                  + " Lockstep.communicator() at the same point among its barrier calls.")
+              .formatted(rank));
+    }
+    return new PeerInfo(
+        rank,
+        fields[0],
+        fields[1],
+        Integer.parseInt(fields[2]),
+        fields[3],
+        fields[4],
+        fields[5],
+        Arrays.stream(fields[9].split(",", -1))
+            .filter(name -> !name.isEmpty())
+            .map(ElementType::valueOf)
+            .collect(Collectors.toSet()),
+        Boolean.parseBoolean(fields[6]),
+        fields[7],
+        fields[8]);
+  }
+
+  /** Never shows the secret. */
+  @Override
+  public String toString() {
+    return RankSpec.who(rank, executor, host);
+  }
+
+  /** Throws unless these ranks can form a communicator. Every rank comes to the same verdict. */
+  public static void checkCompatible(List<PeerInfo> members, boolean shareGpus) {
+    PeerInfo first = members.get(0);
+    Map<String, PeerInfo> byGpu = new HashMap<>();
+    for (PeerInfo member : members) {
+      if (!member.library.equals(first.library)) {
+        throw new LockstepException(
+            "%s runs %s, but %s runs %s. Install one version with the same variables everywhere, or name it in %s."
+                .formatted(first, first.library, member, member.library, Setting.LIBRARY_PATH));
+      }
+      String gpu = shareGpus ? member.uuid + member.sharingId : member.uuid;
+      PeerInfo other = member.uuid.isEmpty() ? null : byGpu.putIfAbsent(gpu, member);
+      if (other != null) {
+        throw new LockstepException(
+            "%s and %s are both on %s. %s"
+                .formatted(other, member, member.uuid, cure(other, member, shareGpus)));
+      }
+    }
+  }
+
+  private static String cure(PeerInfo one, PeerInfo other, boolean shareGpus) {
+    if (one.executor.equals(other.executor)) {
+      return "Ranks in one executor cannot share a GPU. Give each task a whole one with"
+          + " spark.task.resource.gpu.amount=1, or let Lockstep.on(...).run(...) place the ranks.";
+    }
+    if (shareGpus) {
+      return "These executors ran a job before GPUs were shared, and that choice lasts. Set %s=true for the whole application."
+          .formatted(Setting.SHARE_GPUS);
+    }
+    return "Give each executor its own with spark.executor.resource.gpu.amount, or for development set %s=true."
+        .formatted(Setting.SHARE_GPUS);
+  }
+}

@@ -1,0 +1,99 @@
+package dev.lockstep.internal.cpu;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.comm.BackendComm;
+import dev.lockstep.internal.spi.comm.CollectivePrimitives;
+import dev.lockstep.internal.spi.comm.CommFamily;
+import dev.lockstep.internal.spi.comm.Peers;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the TCP algorithms on a {@link CpuStream}, and keeps their first failure. */
+final class CpuCommFamily implements CommFamily {
+  private final Peers peers;
+  private final Transport transport;
+  private final CpuStream stream;
+  private final CpuPrimitives operations;
+  private final AtomicReference<RuntimeException> failure = new AtomicReference<>();
+
+  CpuCommFamily(Peers peers, CpuStream stream, long scratch) {
+    this.peers = peers;
+    this.transport = new Transport(peers);
+    this.stream = stream;
+    this.operations = new CpuPrimitives(transport, scratch);
+  }
+
+  @Override
+  public BackendComm connect(Options options, WaitPolicy policy) {
+    transport.open();
+    return new Part(IntStream.range(0, peers.size()).toArray(), peers.rank());
+  }
+
+  @Override
+  public void checkHealth() {
+    RuntimeException first = failure.get();
+    if (first != null) {
+      throw first;
+    }
+  }
+
+  @Override
+  public void abort() {
+    failure.compareAndSet(null, new BackendException("the communicator was aborted."));
+    transport.close();
+  }
+
+  /** Some of the ranks. All parts share the sockets, since they share the stream's order. */
+  private final class Part implements BackendComm {
+    private final int[] members;
+    private final int rank;
+
+    Part(int[] members, int rank) {
+      this.members = members;
+      this.rank = rank;
+    }
+
+    @Override
+    public void launch(Consumer<CollectivePrimitives> batch, WaitPolicy policy, Object call) {
+      stream.submit(() -> run(batch, policy, call));
+    }
+
+    @Override
+    public @Nullable BackendComm split(
+        List<Integer> chosen, Options options, WaitPolicy policy, Object call) {
+      return chosen.isEmpty()
+          ? null
+          : new Part(chosen.stream().mapToInt(old -> members[old]).toArray(), chosen.indexOf(rank));
+    }
+
+    @Override
+    public Runnable register(long address, long bytes, WaitPolicy policy, Object call) {
+      return () -> {}; // Sockets reach all memory alike.
+    }
+
+    private void run(Consumer<CollectivePrimitives> batch, WaitPolicy policy, Object call) {
+      // After a failure the sockets are mid-message, so nothing more may use them.
+      if (failure.get() != null) {
+        return;
+      }
+      try {
+        transport.begin(members, rank, policy, call);
+        batch.accept(operations);
+        operations.finishTransfers();
+      } catch (LockstepException | BackendException e) {
+        failure.compareAndSet(null, e);
+      } catch (RuntimeException | Error e) {
+        failure.compareAndSet(null, new BackendException(call + " threw " + e, e));
+      }
+      if (failure.get() != null) {
+        transport.giveUp();
+      }
+    }
+  }
+}

@@ -1,0 +1,162 @@
+package dev.lockstep.internal.metrics;
+
+import dev.lockstep.internal.callcheck.Call;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One task's figures, until they are reported. It reads only the host's clock, since timing on the
+ * device would slow a small collective. Thread safe, and never waits for the device.
+ */
+public final class RankMetrics {
+  private final RankFacts facts;
+  private final LongSupplier clock;
+  private final Deque<Launched> pending = new ArrayDeque<>();
+
+  /** By {@link Call#label}, since making the operation's name would cost more than counting. */
+  private final Map<String, long[]> counts = new HashMap<>();
+
+  private final List<String> splits = new ArrayList<>();
+  private final List<TraceSpan> spans = new ArrayList<>();
+  private RankReport.State state = RankReport.State.RUNNING;
+  private @Nullable FitProgress progress;
+  private long busyUntil;
+  private long waitedNanos;
+  private long waitingSince;
+  private int waiters;
+  private boolean changed = true;
+
+  private record Launched(long sequence, String label, long bytes, long at) {}
+
+  public RankMetrics(RankFacts facts, LongSupplier clock) {
+    this.facts = facts;
+    this.clock = clock;
+    this.busyUntil = clock.getAsLong();
+  }
+
+  public RankFacts facts() {
+    return facts;
+  }
+
+  public long now() {
+    return clock.getAsLong();
+  }
+
+  /** Notes a call that has a sequence number on the stream of the collectives. */
+  public synchronized void launched(long sequence, Call call, long bytes, long at) {
+    pending.add(new Launched(sequence, call.label(), bytes, at));
+  }
+
+  /** Begins a wait if a call is pending, and returns whether it did. */
+  public synchronized boolean beginWaitIfPending() {
+    if (!pending.isEmpty()) {
+      beginWait();
+    }
+    return !pending.isEmpty();
+  }
+
+  /**
+   * Counts the calls up to a sequence number. Those that are seen done together share the time by
+   * size.
+   */
+  public synchronized void reached(long sequence) {
+    Launched first = pending.peek();
+    if (first == null || first.sequence > sequence) {
+      return;
+    }
+    long now = clock.getAsLong();
+    long nanos = Math.min(now - first.at, now - busyUntil);
+    double weight = 0;
+    for (Launched call : pending) {
+      if (call.sequence > sequence) {
+        break;
+      }
+      weight += call.bytes + 1;
+    }
+    while (!pending.isEmpty() && pending.element().sequence <= sequence) {
+      Launched call = pending.remove();
+      long[] sums = counts.computeIfAbsent(call.label, unseen -> new long[3]);
+      sums[0]++;
+      sums[1] += call.bytes;
+      sums[2] += (long) (nanos * ((call.bytes + 1) / weight));
+    }
+    busyUntil = now;
+    changed = true;
+  }
+
+  /** Until {@link #endWait}, the task is blocked on collectives. Its threads' waits count once. */
+  public synchronized void beginWait() {
+    settleWait();
+    waiters++;
+  }
+
+  public synchronized void endWait() {
+    settleWait();
+    waiters--;
+  }
+
+  private void settleWait() {
+    long now = clock.getAsLong();
+    if (waiters > 0) {
+      waitedNanos += now - waitingSince;
+      changed = true;
+    }
+    waitingSince = now;
+  }
+
+  public synchronized void usesSplit(String description) {
+    splits.add(description);
+    changed = true;
+  }
+
+  public synchronized void traced(TraceSpan span) {
+    spans.add(span);
+    changed = true;
+  }
+
+  public synchronized void progressed(FitProgress latest) {
+    progress = latest;
+    changed = true;
+  }
+
+  public synchronized void end(boolean succeeded) {
+    state = succeeded ? RankReport.State.SUCCEEDED : RankReport.State.FAILED;
+    changed = true;
+  }
+
+  /** Returns what is new, if anything is, and starts afresh. */
+  public synchronized Optional<RankReport> takeReport() {
+    settleWait();
+    if (!changed) {
+      return Optional.empty();
+    }
+    Map<String, Totals> operations = new TreeMap<>();
+    counts.forEach(
+        (label, sums) ->
+            operations.merge(
+                Call.operation(label), new Totals(sums[0], sums[1], sums[2]), Totals::plus));
+    RankReport report =
+        new RankReport(
+            facts,
+            state,
+            operations,
+            waitedNanos,
+            List.copyOf(splits),
+            progress,
+            List.copyOf(spans));
+    counts.clear();
+    splits.clear();
+    spans.clear();
+    waitedNanos = 0;
+    changed = false;
+    return Optional.of(report);
+  }
+}

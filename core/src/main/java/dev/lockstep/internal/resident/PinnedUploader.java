@@ -1,0 +1,72 @@
+package dev.lockstep.internal.resident;
+
+import dev.lockstep.internal.device.DeviceContext;
+import dev.lockstep.internal.failure.Wait;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.spi.BackendStream;
+import java.util.function.LongConsumer;
+
+/**
+ * A loading task's pinned memory. The task fills one half while the device reads the other, and
+ * holds the device's lock only to queue a copy, so that all cores load at once. Not thread safe.
+ */
+public final class PinnedUploader {
+  static final long PIECE_BYTES = 2 << 20;
+  public static final long BYTES = 2 * PIECE_BYTES;
+
+  private final DeviceContext memory;
+  private final WaitPolicy policy;
+
+  /** By half, the sequence number of the last copy out of it. */
+  private final long[] busyUntil = new long[2];
+
+  private long base;
+  private int half;
+
+  PinnedUploader(DeviceContext memory, WaitPolicy policy) {
+    this.memory = memory;
+    this.policy = policy;
+  }
+
+  /** {@code fill} writes up to a piece at the address that it gets. */
+  void send(long target, long bytes, LongConsumer fill) {
+    if (base == 0) {
+      base = memory.takeUploader(policy.start("the device to fall idle"));
+    }
+    half = 1 - half;
+    await(busyUntil[half]);
+    long staged = base + half * PIECE_BYTES;
+    fill.accept(staged);
+    synchronized (memory) {
+      memory.checkOpen();
+      BackendStream queue = memory.driver().stream();
+      queue.copy(target, staged, bytes);
+      busyUntil[half] = queue.lastSequence();
+    }
+  }
+
+  void drain() {
+    await(busyUntil[half]);
+  }
+
+  /** A copy that is still pending is then of data that no one will read. */
+  void close() {
+    if (base != 0) {
+      memory.giveUploader(base);
+    }
+  }
+
+  private void await(long sequence) {
+    for (Wait wait = policy.start("a copy to the device"); ; wait.pause()) {
+      BackendStream queue;
+      synchronized (memory) {
+        memory.checkOpen();
+        queue = memory.driver().stream();
+        if (queue.isComplete(sequence)) {
+          return;
+        }
+      }
+      queue.advance(sequence);
+    }
+  }
+}

@@ -1,0 +1,58 @@
+package dev.lockstep.internal.resident;
+
+import dev.lockstep.internal.device.DeviceContext;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.util.RefCount;
+
+/**
+ * One loading task's pinned host memory, for the blocks that its device cannot hold. The device
+ * reads and writes it in place. Pinning is slow, so blocks share slabs. Not thread safe.
+ */
+final class SpillAllocator implements AutoCloseable {
+  private static final long MIN_SLAB_BYTES = 64 << 10;
+  private static final long MAX_SLAB_BYTES = 32 << 20;
+
+  private final DeviceContext memory;
+  private final WaitPolicy policy;
+  private RefCount slab = new RefCount(() -> {});
+  private long next;
+  private long end;
+  private long totalBytes;
+
+  /** Its owner releases {@code slab} once. */
+  record Range(long address, RefCount slab) {}
+
+  SpillAllocator(DeviceContext memory, WaitPolicy policy) {
+    this.memory = memory;
+    this.policy = policy;
+  }
+
+  Range allocate(long bytes) {
+    if (bytes > end - next) {
+      // Slabs grow with the data, so that the unused end of the last is a small share of it.
+      long usual = Math.max(MIN_SLAB_BYTES, Math.min(totalBytes / 8, MAX_SLAB_BYTES));
+      long size = Math.max(1, usual / bytes) * bytes;
+      long base = memory.pin(size, policy.start("the device to fall idle"));
+      RefCount full = slab;
+      slab = unpinning(memory, base);
+      next = base;
+      end = base + size;
+      full.release();
+    }
+    slab.retain();
+    totalBytes += bytes;
+    next += bytes;
+    return new Range(next - bytes, slab);
+  }
+
+  /** The ranges stay valid. */
+  @Override
+  public void close() {
+    slab.release();
+  }
+
+  /** Static, so that resident data does not keep its loading task from being collected. */
+  private static RefCount unpinning(DeviceContext memory, long base) {
+    return new RefCount(() -> memory.unpin(base));
+  }
+}

@@ -1,0 +1,26 @@
+package dev.lockstep.internal.resident;
+
+import dev.lockstep.internal.device.MemoryRange;
+import dev.lockstep.internal.util.RefCount;
+import java.util.List;
+
+/**
+ * A block of resident data, in one allocation.
+ *
+ * @param spilled whether the address is one of pinned host memory
+ * @param buffers with their offsets for addresses
+ * @param users the parcels that have it
+ */
+public record StoredBlock(
+    int partition,
+    long address,
+    long bytes,
+    boolean spilled,
+    List<MemoryRange> buffers,
+    RefCount users) {
+  private static final int ALIGNMENT = 64;
+
+  static long align(long bytes) {
+    return (bytes + ALIGNMENT - 1) & -ALIGNMENT;
+  }
+}

@@ -1,0 +1,119 @@
+package dev.lockstep.internal.resident;
+
+import dev.lockstep.DeviceView;
+import dev.lockstep.ResidentBlock;
+import dev.lockstep.Shard;
+import dev.lockstep.internal.buffer.TaskBuffer;
+import dev.lockstep.internal.buffer.TaskDevice;
+import dev.lockstep.internal.buffer.TaskView;
+import dev.lockstep.internal.device.MemoryRange;
+import dev.lockstep.internal.util.Cleanup;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The resident partitions of one rank, for the length of a task. A spilled block is used where it
+ * lies, so it behaves as any other. Not thread safe.
+ */
+public final class TaskShard implements Shard, AutoCloseable {
+
+  private final TaskDevice device;
+  private final List<ResidentPartition> parcels;
+  private final List<StoredBlock> blocks;
+  private final boolean streamed;
+
+  private final List<TaskBuffer> borrowed = new ArrayList<>();
+  private @Nullable List<List<ResidentBlock>> batches;
+  private boolean closed;
+
+  private record Shown(StoredBlock stored, TaskView bytes) implements ResidentBlock {
+    @Override
+    public int partition() {
+      return stored.partition();
+    }
+
+    @Override
+    public int size() {
+      return stored.buffers().size();
+    }
+
+    @Override
+    public DeviceView buffer(int index) {
+      bytes.checkOpen();
+      if (index < 0 || index >= size()) {
+        throw new IllegalArgumentException(
+            "The block has no buffer %d: its loader added %d.".formatted(index, size()));
+      }
+      MemoryRange place = stored.buffers().get(index);
+      return new TaskView(
+          bytes.allocation(),
+          new MemoryRange(bytes.start() + place.address(), place.type(), place.count()));
+    }
+  }
+
+  TaskShard(TaskDevice device, List<ResidentPartition> parcels) {
+    this.device = device;
+    this.parcels = parcels;
+    this.blocks = parcels.stream().flatMap(parcel -> parcel.blocks().stream()).toList();
+    this.streamed = blocks.stream().anyMatch(StoredBlock::spilled);
+  }
+
+  /** Returns the size that one batch, or one scratch buffer of a pass over it, should keep to. */
+  public long workspaceBytes() {
+    return device.workspaceBytes();
+  }
+
+  @Override
+  public long bytes() {
+    return blocks.stream().mapToLong(StoredBlock::bytes).sum();
+  }
+
+  @Override
+  public boolean isStreamed() {
+    return streamed;
+  }
+
+  @Override
+  public void forEachBatch(Consumer<List<ResidentBlock>> action) {
+    if (closed) {
+      throw new IllegalStateException("The shard has ended. Use it only inside its run.");
+    }
+    if (batches == null) {
+      batches = cut(streamed ? workspaceBytes() : Long.MAX_VALUE);
+    }
+    batches.forEach(action);
+  }
+
+  /** Waits for the calls on its blocks. */
+  @Override
+  public void close() {
+    if (!closed) {
+      closed = true;
+      List<Runnable> steps = new ArrayList<>();
+      borrowed.forEach(view -> steps.add(view::close));
+      parcels.forEach(parcel -> steps.add(parcel::release));
+      Cleanup.all(steps);
+    }
+  }
+
+  /** Which blocks were spilled is down to chance, so the cuts ignore that, and results repeat. */
+  private List<List<ResidentBlock>> cut(long limit) {
+    List<List<ResidentBlock>> cuts = new ArrayList<>();
+    for (int from = 0, to = 0; from < blocks.size(); from = to) {
+      long bytes = 0;
+      do {
+        bytes += blocks.get(to++).bytes();
+      } while (to < blocks.size() && bytes + blocks.get(to).bytes() <= limit);
+      cuts.add(blocks.subList(from, to).stream().map(this::show).toList());
+    }
+    return cuts;
+  }
+
+  private ResidentBlock show(StoredBlock block) {
+    TaskBuffer bytes = device.buffers().adopt(block);
+    borrowed.add(bytes);
+    return new Shown(block, bytes);
+  }
+}

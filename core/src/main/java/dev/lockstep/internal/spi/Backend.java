@@ -1,0 +1,41 @@
+package dev.lockstep.internal.spi;
+
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import java.util.List;
+
+/**
+ * A kind of device and its collectives, found with {@link java.util.ServiceLoader}. Thread safe.
+ */
+public interface Backend {
+  /** Returns the value of the {@code backend} option that selects it. */
+  String name();
+
+  /** Returns whether a rank needs a GPU of its own. If not, it needs a socket to every peer. */
+  boolean usesGpus();
+
+  /** Returns the options of its communicators. */
+  default List<Setting<?>> settings() {
+    return List.of();
+  }
+
+  /** Refuses options that contradict each other, and warns of idle ones. It loads nothing. */
+  default void check(Options options) {}
+
+  /** On an executor, refuses options that its libraries are too old for. */
+  default void checkLoaded(Options options, DeviceRequest request) {}
+
+  /** On an executor, says for people what it runs on. */
+  default List<String> describe(DeviceRequest request) {
+    return List.of();
+  }
+
+  /** Counts the GPUs that it could use on this host. It loads nothing, since drivers call it. */
+  int localGpus(Options options);
+
+  /** Returns a name for the requested device that is the same however it was asked for. */
+  String resolve(DeviceRequest request);
+
+  /** Opens the device that {@link #resolve} named. */
+  DeviceDriver open(String device, DeviceRequest request);
+}

@@ -1,0 +1,29 @@
+package dev.lockstep.internal.spi;
+
+import java.util.List;
+
+/** A loaded kernel, under the rules of {@link DeviceDriver}. */
+public interface DeviceFunction {
+  /** Three extents. */
+  record Extent(int x, int y, int z) {
+    @Override
+    public String toString() {
+      return x + " x " + y + " x " + z;
+    }
+  }
+
+  /** The size of a launch. */
+  record Shape(Extent grid, Extent block, int sharedBytes) {}
+
+  /** Returns the size of each parameter. */
+  List<Integer> parameterBytes();
+
+  /** Throws {@link IllegalArgumentException} if the device cannot launch it so. */
+  void check(Shape shape);
+
+  /** Takes a sequence number. Each argument is in the low bytes of its word. */
+  void launch(BackendStream queue, Shape shape, long[] arguments);
+
+  /** No launch may be pending. */
+  void unload();
+}

@@ -1,0 +1,136 @@
+package dev.lockstep.internal.task;
+
+import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.Numbered;
+import dev.lockstep.internal.config.Warnings;
+import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.metrics.RankMetrics;
+import dev.lockstep.internal.metrics.TraceSpan;
+import dev.lockstep.internal.spi.DeviceTimer;
+import dev.lockstep.internal.util.Cleanup;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Times each operation of a task that traces. The device's lock guards it. */
+final class Tracer {
+  /** About 40 MB of the file. */
+  static final int MAX_SPANS = 100_000;
+
+  private final DeviceTimer timer;
+  private final RankMetrics metrics;
+  private final long epochLead =
+      Instant.EPOCH.until(Instant.now(), ChronoUnit.NANOS) - System.nanoTime();
+  private final Map<TrackedStream, Integer> streams = new HashMap<>();
+
+  /** By stream. */
+  private final Map<Integer, Deque<Open>> open = new TreeMap<>();
+
+  private int spans;
+
+  private static final class Open {
+    final int stream;
+    final String name;
+    final String detail;
+    final long queued;
+    final DeviceTimer.Stamp start;
+    DeviceTimer.@Nullable Stamp end;
+
+    Open(int stream, String name, String detail, long queued, DeviceTimer.Stamp start) {
+      this.stream = stream;
+      this.name = name;
+      this.detail = detail;
+      this.queued = queued;
+      this.start = start;
+    }
+  }
+
+  Tracer(DeviceTimer timer, RankMetrics metrics, TrackedStream main) {
+    this.timer = timer;
+    this.metrics = metrics;
+    streams.put(main, 0);
+  }
+
+  /** Runs the step that queues an operation. */
+  void trace(TrackedStream lane, Object what, Runnable step) {
+    collect();
+    String detail = what.toString();
+    String name =
+        what instanceof Numbered<?> numbered && numbered.call() instanceof Call call
+            ? Call.operation(call.label())
+            : detail;
+    long queued = System.nanoTime();
+    DeviceTimer.Stamp start = hasRoom() ? timer.stamp(lane.queue()) : null;
+    if (start == null) {
+      timer.inRange(detail, step);
+      return;
+    }
+    int stream = streams.computeIfAbsent(lane, unseen -> streams.size());
+    Open span = new Open(stream, name, detail, queued, start);
+    spans++;
+    open.computeIfAbsent(stream, idle -> new ArrayDeque<>()).add(span);
+    timer.inRange(detail, step);
+    span.end = timer.stamp(lane.queue());
+  }
+
+  /** Hands the metrics the operations that have finished. */
+  void collect() {
+    open.values().forEach(this::collect);
+    open.values().removeIf(Deque::isEmpty);
+  }
+
+  private void collect(Deque<Open> stream) {
+    while (!stream.isEmpty()) {
+      Open span = stream.element();
+      if (span.end == null) {
+        stream.remove(); // Its launch was refused.
+      } else if (span.end.poll().isPresent()) {
+        record(stream.remove(), span.end.poll().getAsLong(), true);
+      } else {
+        return;
+      }
+    }
+  }
+
+  /** After a failure, what is left shows where the rank was stuck. An abort ends it all alike. */
+  void close(boolean succeeded) {
+    Cleanup.all(
+        () -> {
+          if (succeeded) {
+            collect();
+          }
+          long now = System.nanoTime();
+          open.values().forEach(stream -> stream.forEach(span -> record(span, now, false)));
+        },
+        timer::close);
+  }
+
+  private boolean hasRoom() {
+    if (spans == MAX_SPANS) {
+      spans++;
+      Warnings.once(
+          "The trace has only the first %d operations of a task. Trace a shorter job."
+              .formatted(MAX_SPANS));
+    }
+    return spans < MAX_SPANS;
+  }
+
+  /** The device's clock can drift a little from the host's. */
+  private void record(Open span, long end, boolean finished) {
+    long start = Math.max(span.queued, span.start.poll().orElse(end));
+    metrics.traced(
+        new TraceSpan(
+            span.stream,
+            span.name,
+            span.detail,
+            span.queued + epochLead,
+            start + epochLead,
+            Math.max(start, end) + epochLead,
+            finished));
+  }
+}

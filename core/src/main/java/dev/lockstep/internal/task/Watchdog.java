@@ -1,0 +1,98 @@
+package dev.lockstep.internal.task;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.util.Threads;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Watches a task that may be in none of Lockstep's waits: it is computing, or blocked in another
+ * library on a stream that waits for a collective. A kill, a backend's error or a stuck operation
+ * then still fails the communicator, whose abort frees the stream; and the driver hears at once.
+ */
+public final class Watchdog {
+  private static final long PERIOD_NANOS = 100_000_000;
+
+  /** A thread that waits knows better what for, so its own timeout comes first. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
+  /** For a killed task to end by itself, as it does if it calls Lockstep or reads its rows. */
+  private static final Duration UNTIL_INTERRUPT = Duration.ofSeconds(2);
+
+  private final Thread task = Thread.currentThread();
+  private final RankContext session;
+  private final WaitPolicy policy;
+  private final Thread thread = Threads.create("watchdog", this::run);
+  private TrackedStream.@Nullable Point oldest;
+  private long oldestSince;
+  private @Nullable Thread probe;
+  private volatile boolean stopped;
+
+  public Watchdog(RankContext session) {
+    this.session = session;
+    this.policy = session.policy();
+  }
+
+  public void start() {
+    thread.start();
+  }
+
+  public synchronized void stop() {
+    stopped = true;
+    LockSupport.unpark(thread);
+  }
+
+  private void run() {
+    try {
+      for (LockSupport.parkNanos(PERIOD_NANOS); !stopped; LockSupport.parkNanos(PERIOD_NANOS)) {
+        session.guard(this::poll);
+      }
+    } catch (LockstepException failure) {
+      session.report();
+      interruptOnceKilled();
+    } catch (IllegalStateException taskEnded) {
+      // Between the check of the flag and the poll.
+    }
+  }
+
+  /** Spark's kill only sets a flag, so a sleeping task would keep its slot and its GPU. */
+  private void interruptOnceKilled() {
+    for (long killedFor = 0; !stopped && killedFor < UNTIL_INTERRUPT.toNanos(); ) {
+      LockSupport.parkNanos(PERIOD_NANOS);
+      killedFor += session.spec().killed().getAsBoolean() ? PERIOD_NANOS : 0;
+    }
+    synchronized (this) {
+      if (!stopped) {
+        task.interrupt();
+      }
+    }
+  }
+
+  private void poll() {
+    session.checkActive();
+    policy.check().run();
+    TrackedStream.Point pending =
+        session.main().backlog() == 0 ? null : session.main().firstUnverified();
+    long now = policy.clock().getAsLong();
+    if (pending == null || !pending.equals(oldest)) {
+      oldest = pending;
+      oldestSince = now;
+    } else if (now - oldestSince - GRACE.toNanos() > policy.limit().toNanos()) {
+      throw session.workTimedOut();
+    } else if (probe == null || !probe.isAlive()) {
+      // On a thread of its own: whoever holds the device's lock may be stuck inside CUDA.
+      probe = Threads.start("probe", this::askDevice);
+    }
+  }
+
+  private void askDevice() {
+    try {
+      session.catchUp();
+    } catch (LockstepException | IllegalStateException over) {
+      // The next poll sees the failure, or the task's end.
+    }
+  }
+}
