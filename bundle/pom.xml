@@ -12,8 +12,8 @@
   <description>The one jar that users ship, its command line, and the end-to-end tests</description>
 
   <properties>
-    <!-- bin/gpu-check runs these, and so does -DexcludedGroups=none. -->
-    <excludedGroups>gpu</excludedGroups>
+    <!-- bin/gpu-check runs the first kind, and -Pfull the second. -->
+    <excludedGroups>gpu,full</excludedGroups>
   </properties>
 
   <dependencies>
@@ -59,6 +59,12 @@
       <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-benchmarks</artifactId>
       <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -173,6 +179,9 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <workingDirectory>${project.basedir}/..</workingDirectory>
+          <systemPropertyVariables>
+            <lockstep.excludedTags>${excludedGroups}</lockstep.excludedTags>
+          </systemPropertyVariables>
           <properties>
             <!-- A cluster spends much of its time waiting, so two run at once. -->
             <configurationParameters>
@@ -205,4 +214,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Adds the tests that need clusters of their own, and the long fault and endurance runs. -->
+      <id>full</id>
+      <properties>
+        <excludedGroups>gpu</excludedGroups>
+      </properties>
+    </profile>
+  </profiles>
 </project>

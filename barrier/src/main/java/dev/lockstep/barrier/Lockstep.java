@@ -3,9 +3,9 @@ package dev.lockstep.barrier;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.internal.spark.attempt.JobSpec;
 import dev.lockstep.internal.spark.input.DatasetInput;
 import dev.lockstep.internal.spark.input.RddInput;
-import dev.lockstep.internal.spark.job.JobSpec;
 import dev.lockstep.internal.spark.task.TaskRank;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;

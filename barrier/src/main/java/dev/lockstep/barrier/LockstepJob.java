@@ -3,8 +3,8 @@ package dev.lockstep.barrier;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.CtaPolicy;
-import dev.lockstep.internal.spark.job.JobSpec;
-import dev.lockstep.internal.spark.job.ScalaJob;
+import dev.lockstep.internal.spark.attempt.JobSpec;
+import dev.lockstep.internal.spark.attempt.ScalaJob;
 import dev.lockstep.internal.spark.resident.PartitionLoader;
 import dev.lockstep.internal.spark.resident.ResidentDataTracker;
 import dev.lockstep.internal.spark.shim.ScalaBridge;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.testing.ObjectContract;
 import java.io.IOException;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -47,6 +48,7 @@ class CpuClusterIT {
   }
 
   @Test
+  @Tag(Submission.FULL)
   void withoutThePlugin() throws Exception {
     onCpus("4", CLUSTER, 2)
         .conf("spark.locality.wait", "0")
@@ -79,6 +81,7 @@ class CpuClusterIT {
 
   @ParameterizedTest
   @CsvSource({"3.5,0.25", "4,0.25", "4,1"})
+  @Tag(Submission.FULL)
   void executorsWithTwoGpus(String spark, String perTask) throws Exception {
     new Submission("two-gpus", Submission.spark(spark), "local-cluster[2,4,1024]")
         .withPlugin()
@@ -90,6 +93,7 @@ class CpuClusterIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"3.5", "4"})
+  @Tag(Submission.FULL)
   void underDynamicAllocation(String spark) throws Exception {
     onCpus(spark, CLUSTER, 1)
         .withPlugin()

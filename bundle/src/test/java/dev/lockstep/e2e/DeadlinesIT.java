@@ -4,6 +4,7 @@ import static dev.lockstep.e2e.CpuClusterIT.CLUSTER;
 import static dev.lockstep.e2e.CpuClusterIT.onCpus;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -12,6 +13,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 /** The clusters whose suites check deadlines, and so have the machine to themselves. */
 @Isolated
 @Execution(ExecutionMode.SAME_THREAD)
+@Tag(Submission.FULL)
 class DeadlinesIT {
 
   @Test

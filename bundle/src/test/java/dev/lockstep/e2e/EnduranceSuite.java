@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.testing.CollectivesContract;
 import java.io.IOException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
 /** An executor holds no more after many jobs than after a few. It reads /proc. */
 @EnabledOnOs(OS.LINUX)
+@Tag(Submission.FULL)
 class EnduranceSuite {
 
   @Test

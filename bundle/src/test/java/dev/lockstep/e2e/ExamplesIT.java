@@ -9,12 +9,14 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 @Order(1)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Tag(Submission.FULL)
 class ExamplesIT {
   @TempDir Path logs;
 

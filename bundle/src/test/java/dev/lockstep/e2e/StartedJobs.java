@@ -2,7 +2,7 @@ package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-import dev.lockstep.internal.spark.shim.ScalaBridge;
+import dev.lockstep.internal.spark.shim.SparkMethod;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -36,7 +36,9 @@ final class StartedJobs extends SparkListener implements AutoCloseable {
 
   @Override
   public void onJobStart(SparkListenerJobStart job) {
-    List<StageInfo> stages = ScalaBridge.callForList(StageInfo.class, job, "stageInfos");
+    List<StageInfo> stages =
+        new SparkMethod(SparkListenerJobStart.class, "stageInfos")
+            .callForList(StageInfo.class, job);
     labels.add(
         job.properties().getProperty("spark.job.description")
             + ", "

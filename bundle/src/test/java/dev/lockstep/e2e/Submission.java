@@ -18,6 +18,9 @@ import java.util.stream.Stream;
  * --jars} alone. Logs stay under {@code bundle/target/e2e}.
  */
 final class Submission {
+  /** The tag of the tests that only {@code mvn verify -Pfull} runs. */
+  static final String FULL = "full";
+
   static final Path TARGET = Path.of("bundle/target").toAbsolutePath();
   private static final Path JUNIT =
       TARGET.resolve("test-lib/junit-platform-console-standalone.jar");
@@ -151,6 +154,9 @@ final class Submission {
             "--fail-if-no-tests",
             "--config=junit.jupiter.extensions.autodetection.enabled=true",
             "--include-engine=junit-jupiter"));
+    for (String tag : System.getProperty("lockstep.excludedTags", "").split(",")) {
+      command.addAll(tag.isEmpty() ? List.of() : List.of("--exclude-tag=" + tag));
+    }
     command.addAll(selections);
     Stream.of(suites).forEach(suite -> command.add("--select-class=" + suite.getName()));
     String output = Command.run(home.resolve("driver.log"), command);

@@ -1,10 +1,7 @@
 package dev.lockstep.plugin;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.internal.monitor.Monitor;
 import dev.lockstep.internal.spark.conf.SparkSettings;
-import dev.lockstep.internal.spark.serde.JavaSerde;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.SparkContext;
@@ -14,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The plugin on the driver. It loads no native library. */
 final class DriverSide implements DriverPlugin {
-  private final Noticeboard board = new Noticeboard();
+
   private volatile @Nullable Monitor monitor;
 
   @Override
@@ -23,19 +20,6 @@ final class DriverSide implements DriverPlugin {
     settings.checkTrace(settings.options());
     monitor = new Monitor(context, plugin.metricRegistry());
     return Map.of();
-  }
-
-  /**
-   * Only text and bytes cross: an object whose class came through {@code --jars} kills the
-   * executor.
-   */
-  @Override
-  public Object receive(Object message) {
-    if (message instanceof byte[] update) {
-      requireNonNull(monitor).read(JavaSerde.read(update));
-      return "";
-    }
-    return board.post(Notice.decode((String) message));
   }
 
   @Override

@@ -14,9 +14,9 @@ final class ExecutorSide implements ExecutorPlugin {
 
   @Override
   public void init(PluginContext plugin, Map<String, String> extraConf) {
-    Reporter started = new Reporter(plugin);
+    Reporter started = new Reporter(plugin.executorID());
     reporter = started;
-    ExecutorState.installPlugin(spec -> new PluginRendezvous(plugin, spec), started);
+    ExecutorState.observe(started);
   }
 
   @Override

@@ -5,9 +5,10 @@ import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.SparkPlugin;
 
 /**
- * Turn it on with {@code --conf spark.plugins=dev.lockstep.plugin.LockstepPlugin}. Ranks then meet
- * in milliseconds instead of a second, and misspelt settings stop the application as it starts.
- * Jobs also work without it.
+ * Lockstep's Spark plugin. Turn it on with {@code --conf
+ * spark.plugins=dev.lockstep.plugin.LockstepPlugin}. It adds the tab in the UI, metrics and traces,
+ * and stops an application with misspelt settings as it starts. Barrier tasks of your own then meet
+ * in milliseconds instead of a second. Jobs also work without it.
  */
 public final class LockstepPlugin implements SparkPlugin {
   /** Spark calls this. */

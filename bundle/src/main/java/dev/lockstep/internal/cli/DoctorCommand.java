@@ -6,8 +6,12 @@ import dev.lockstep.barrier.LockstepJob;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.spark.conf.SparkSettings;
+import dev.lockstep.internal.spark.shim.Linkage;
 import dev.lockstep.internal.spi.Backend;
 import dev.lockstep.internal.spi.Backends;
+import java.io.IOException;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -15,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import org.apache.spark.SparkConf;
@@ -77,6 +82,7 @@ final class DoctorCommand implements Callable<Integer> {
     try (JavaSparkContext spark = started) {
       findings.ok(
           "Spark %s and Java %s on the driver".formatted(spark.version(), Runtime.version()));
+      checkLinkage();
       Backend backend = settings.backend(options);
       Map<String, Optional<String>> answers =
           ExecutorProbe.run(spark.sc(), options, toAskFor(settings), HostReport::take);
@@ -104,6 +110,23 @@ final class DoctorCommand implements Callable<Integer> {
       }
     } catch (LockstepException | IllegalArgumentException e) {
       findings.fault(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** A managed Spark is a fork, which may lack some of the private members that Lockstep uses. */
+  private void checkLinkage() {
+    try {
+      Path jar = Path.of(Linkage.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+      Set<String> missing = new Linkage(jar, Linkage.class.getClassLoader()).missing();
+      if (missing.isEmpty()) {
+        findings.ok("This Spark has all that Lockstep calls.");
+      } else {
+        findings.fault(
+            "This Spark lacks %s. What uses those will fail. Run on Apache Spark 3.5 or 4.x."
+                .formatted(String.join(", ", missing)));
+      }
+    } catch (IOException | URISyntaxException e) {
+      findings.note("Cannot read Lockstep's jar to check it against this Spark: " + e);
     }
   }
 

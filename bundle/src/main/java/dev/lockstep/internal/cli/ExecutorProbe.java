@@ -4,11 +4,13 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.spark.conf.SparkSettings;
+import dev.lockstep.internal.spark.job.DriverServices;
+import dev.lockstep.internal.spark.job.StagePlanner;
 import dev.lockstep.internal.spark.placement.ClusterView;
 import dev.lockstep.internal.spark.placement.ExecutorAwaiter;
 import dev.lockstep.internal.spark.placement.LiveExecutor;
 import dev.lockstep.internal.spark.placement.RankSlot;
-import dev.lockstep.internal.spark.shim.PreferredLocationRdd;
+import dev.lockstep.internal.spark.shim.TaskShim;
 import dev.lockstep.internal.spi.Backends;
 import dev.lockstep.internal.spi.DeviceRequest;
 import java.io.Serializable;
@@ -46,7 +48,12 @@ public final class ExecutorProbe {
   /** Returns the answers by executor, or an empty one for an executor that took no task. */
   public static <R> Map<String, Optional<R>> run(
       SparkContext context, Options options, OptionalInt ranks, Probe<R> probe) {
-    ClusterView cluster = new ClusterView(context, Backends.moveTo("cpu", options));
+    ClusterView cluster =
+        new ClusterView(
+            context,
+            DriverServices.of(context).placement(),
+            Backends.moveTo("cpu", options),
+            Optional::empty);
     try (ExecutorAwaiter awaiter = cluster.awaiter(UnaryOperator.identity())) {
       awaiter.await(ranks);
       return ask(context, options, cluster.executors(), probe);
@@ -69,7 +76,7 @@ public final class ExecutorProbe {
           JavaSparkContext.fromSparkContext(context)
               .parallelize(Collections.nCopies(slots.size(), 0), slots.size());
       JavaFutureAction<List<Tuple2<String, R>>> job =
-          new PreferredLocationRdd<>(one.rdd(), slots)
+          StagePlanner.preferring(one.rdd(), slots)
               .toJavaRDD()
               .map(unused -> here(options, gpus, probe))
               .collectAsync();
@@ -90,7 +97,7 @@ public final class ExecutorProbe {
       Options options, Map<String, List<String>> gpus, Probe<R> probe) {
     SparkEnv env = SparkEnv.get();
     List<String> assigned = gpus.getOrDefault(env.executorId(), List.of());
-    String host = env.blockManager().blockManagerId().host();
+    String host = TaskShim.host(env);
     List<DeviceRequest> devices =
         (assigned.isEmpty() ? List.of("0") : assigned)
             .stream()

@@ -2,6 +2,7 @@ package dev.lockstep.internal.ml;
 
 import dev.lockstep.internal.spark.serde.JavaSerde;
 import dev.lockstep.internal.spark.shim.ScalaBridge;
+import dev.lockstep.internal.spark.shim.SparkMethod;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -71,7 +72,7 @@ public final class Plans {
   }
 
   private static List<Object> children(TreeNode<?> node) {
-    return ScalaBridge.callForList(Object.class, node, "children");
+    return new SparkMethod(TreeNode.class, "children").callForList(Object.class, node);
   }
 
   private static List<Object> list(scala.collection.Iterator<?> items) {

@@ -1,8 +1,10 @@
 package dev.lockstep.internal.monitor;
 
 import com.codahale.metrics.MetricRegistry;
-import dev.lockstep.internal.spark.job.RunListener;
-import dev.lockstep.internal.spark.job.RunListeners;
+import dev.lockstep.internal.spark.job.DriverServices;
+import dev.lockstep.internal.spark.job.JobObserver;
+import dev.lockstep.internal.spark.serde.JavaSerde;
+import dev.lockstep.internal.spark.shim.ui.Tab;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.SparkContext;
@@ -11,8 +13,11 @@ import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes the executors' updates on the driver, for the tab, the metrics and the traces. */
-public final class Monitor extends SparkListener implements RunListener, AutoCloseable {
+/**
+ * The plugin's work on the driver: it takes the executors' figures for the tab, the metrics and the
+ * traces.
+ */
+public final class Monitor extends SparkListener implements JobObserver, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
 
   /** Long enough for a rank that is busy in its own code to be interrupted. */
@@ -28,18 +33,18 @@ public final class Monitor extends SparkListener implements RunListener, AutoClo
   public Monitor(SparkContext context, MetricRegistry registry) {
     metrics = new Metrics(history, registry);
     traces = new TraceWriter(context.startTime());
-    stopListening = RunListeners.add(context, this);
+    stopListening = DriverServices.of(context).observe(this);
     context.addSparkListener(this);
-    if (context.ui().isDefined()) {
-      try {
-        Tab.attach(context.ui().get(), history);
-      } catch (LinkageError e) {
-        LOG.warn("This Spark's UI cannot take the Lockstep tab. Jobs work without it.", e);
-      }
+    try {
+      Tab.attach(context, () -> Page.of(history));
+    } catch (LinkageError e) {
+      LOG.warn("This Spark's UI cannot take the Lockstep tab. Jobs work without it.", e);
     }
   }
 
-  public void read(MetricsUpdate update) {
+  @Override
+  public void metrics(byte[] serialised) {
+    MetricsUpdate update = JavaSerde.read(serialised);
     update.ranks().stream().filter(report -> report.facts().traces()).forEach(traces::add);
     history.add(update);
     metrics.add(update);

@@ -2,10 +2,14 @@ package dev.lockstep.internal.monitor;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.metrics.DeviceUse;
 import dev.lockstep.internal.metrics.Observer;
 import dev.lockstep.internal.metrics.RankMetrics;
 import dev.lockstep.internal.metrics.RankReport;
+import dev.lockstep.internal.spark.rpc.Message;
 import dev.lockstep.internal.spark.serde.JavaSerde;
 import dev.lockstep.internal.spark.task.ExecutorState;
 import dev.lockstep.internal.util.Threads;
@@ -18,7 +22,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import org.apache.spark.api.plugin.PluginContext;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,7 +33,10 @@ public final class Reporter implements Observer, AutoCloseable {
   /** A trace should be whole when its job returns, but no task may hang on that. */
   private static final long TRACE_LIMIT_SECONDS = 10;
 
-  private final PluginContext plugin;
+  private static final WaitPolicy SENDING =
+      WaitPolicy.of("The plugin", Options.DEFAULTS, Setting.TIMEOUT, () -> {});
+
+  private final String executor;
 
   /** With each, what completes once its last figures are sent. */
   private final Map<RankMetrics, CompletableFuture<Boolean>> allMetrics =
@@ -41,8 +47,8 @@ public final class Reporter implements Observer, AutoCloseable {
   private List<DeviceUse> sentDevices = List.of();
   private volatile boolean closed;
 
-  public Reporter(PluginContext plugin) {
-    this.plugin = plugin;
+  public Reporter(String executor) {
+    this.executor = executor;
     thread.start();
   }
 
@@ -91,7 +97,7 @@ public final class Reporter implements Observer, AutoCloseable {
       }
       Map<String, String> failed = Map.copyOf(failures);
       failures.keySet().removeAll(failed.keySet());
-      send(new MetricsUpdate(plugin.executorID(), ExecutorState.devices(), reports, failed));
+      send(new MetricsUpdate(executor, ExecutorState.devices(), reports, failed));
       ended.forEach(metrics -> requireNonNull(allMetrics.remove(metrics)).complete(true));
     }
   }
@@ -104,8 +110,9 @@ public final class Reporter implements Observer, AutoCloseable {
     }
     sentDevices = update.devices();
     try {
-      Object unused = plugin.ask(JavaSerde.of(update));
-    } catch (Exception e) {
+      ExecutorState.endpoint()
+          .ask(new Message.Metrics(JavaSerde.of(update)), SENDING.start("the driver"));
+    } catch (RuntimeException e) {
       if (!closed) {
         LOG.warn("The driver missed some of Lockstep's figures: {}", e.toString());
       }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.spark.shim.ContextShim;
 import dev.lockstep.internal.spi.Backend;
 import dev.lockstep.internal.spi.Backends;
 import java.nio.file.Files;
@@ -120,7 +121,7 @@ public record SparkSettings(SparkConf conf) {
     return Math.min(
         host,
         isOneProcess()
-            ? org.apache.spark.SparkContext$.MODULE$.numDriverCores(master(), conf)
+            ? ContextShim.localCores(master(), conf)
             : conf.getInt("spark.executor.cores", host));
   }
 
@@ -157,7 +158,7 @@ public record SparkSettings(SparkConf conf) {
     List<String> advice = new ArrayList<>();
     if (!hasPlugin()) {
       advice.add(
-          "The plugin is off, so a new communicator takes a second longer. Add "
+          "The plugin is off, so there is no tab in the UI, and no metrics or traces. Add "
               + PLUGIN
               + " to spark.plugins.");
     }

@@ -2,6 +2,7 @@ package dev.lockstep.internal.spark.input;
 
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spark.conf.SparkSettings;
+import dev.lockstep.internal.spark.shim.ContextShim;
 import dev.lockstep.internal.spark.shim.Lineage;
 import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.util.ArrayList;
@@ -24,7 +25,7 @@ public record DatasetInput<T>(Dataset<T> rows) implements Input<T> {
   /** What was set on the session after it started counts too. */
   @Override
   public Options options() {
-    SparkConf application = context().conf();
+    SparkConf application = ContextShim.conf(context());
     List<Tuple2<String, String>> later = new ArrayList<>();
     ScalaBridge.toJava(rows.sparkSession().conf().getAll().iterator()).forEachRemaining(later::add);
     later.removeIf(

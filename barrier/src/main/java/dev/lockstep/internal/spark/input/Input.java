@@ -6,7 +6,7 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
 
-/** A job's rows, on the driver. */
+/** The rows of a job, as an RDD or a Dataset on the driver. */
 public interface Input<T> {
   SparkContext context();
 

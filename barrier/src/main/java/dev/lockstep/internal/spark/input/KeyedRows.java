@@ -1,6 +1,7 @@
 package dev.lockstep.internal.spark.input;
 
 import dev.lockstep.barrier.RowKey;
+import dev.lockstep.internal.spark.shim.TaskShim;
 import java.util.Objects;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.rdd.RDD;
@@ -27,7 +28,7 @@ public final class KeyedRows {
           "The key is an array, whose hashCode ignores its contents. Return a List or a String.");
     }
     // Mixed, since keys such as even numbers would leave ranks empty.
-    return org.apache.spark.unsafe.hash.Murmur3_x86_32.hashInt(
-        Objects.hashCode(key instanceof Enum<?> constant ? constant.name() : key), 0);
+    return TaskShim.murmur3(
+        Objects.hashCode(key instanceof Enum<?> constant ? constant.name() : key));
   }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.internal.spark.input;
 
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spark.conf.SparkSettings;
+import dev.lockstep.internal.spark.shim.ContextShim;
 import dev.lockstep.internal.spark.shim.Lineage;
 import java.util.Iterator;
 import java.util.Optional;
@@ -22,7 +23,7 @@ public record RddInput<T>(JavaRDD<T> rows) implements Input<T> {
 
   @Override
   public Options options() {
-    return new SparkSettings(context().conf()).options();
+    return new SparkSettings(ContextShim.conf(context())).options();
   }
 
   @Override

@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gathers a job's executors. If it has to wait, it holds those that are there until it is closed,
- * as they would idle out in turn if they started far enough apart. Not thread safe.
+ * Waits for a job's executors to start. While it waits, it keeps those that are there from dynamic
+ * allocation, since they would idle out in turn if they started far enough apart. Not thread safe.
  */
 public final class ExecutorAwaiter implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ExecutorAwaiter.class);
@@ -27,22 +27,17 @@ public final class ExecutorAwaiter implements AutoCloseable {
   private final ClusterView cluster;
   private final SparkSettings settings;
   private final ExecutorArrivals arrivals;
-  private final boolean onGpus;
+
   private final WaitPolicy policy;
   private final ExecutorKeepAlive held;
 
-  ExecutorAwaiter(
-      ClusterView cluster,
-      SparkSettings settings,
-      ExecutorArrivals arrivals,
-      boolean onGpus,
-      WaitPolicy policy) {
+  ExecutorAwaiter(ClusterView cluster, ExecutorArrivals arrivals, WaitPolicy policy) {
     this.policy = policy;
     this.cluster = cluster;
-    this.settings = settings;
+    this.settings = cluster.settings();
     this.arrivals = arrivals;
-    this.onGpus = onGpus;
-    this.held = cluster.hold();
+
+    this.held = cluster.keepAlive();
   }
 
   /** Waits for executors that are still starting, and returns at least that many slots. */
@@ -52,18 +47,18 @@ public final class ExecutorAwaiter implements AutoCloseable {
     Wait wait = policy.start("executors to start");
     OptionalInt expected = settings.expectedExecutors();
     ExecutorRequester demand =
-        cluster.isDynamic()
+        settings.isDynamic()
             ? new ExecutorRequester(
                 cluster.context(),
                 cluster.profileId(),
-                settings.executorsFor(ranks, onGpus),
+                settings.executorsFor(ranks, cluster.backend().usesGpus()),
                 settings.mostExecutors())
             : null;
     for (long notice = NOTICE_NANOS; ; pause(wait)) {
       List<LiveExecutor> executors = cluster.executors();
       SlotOffers offers = cluster.offers(executors);
       if (demand != null) {
-        expected = OptionalInt.of(demand.press(executors.size(), offers.slots().size(), needed));
+        expected = OptionalInt.of(demand.request(executors.size(), offers.slots().size(), needed));
         arrivals.noteDemand(expected.getAsInt());
       }
       boolean settled = arrivals.isSettled(executors, expected);
@@ -101,7 +96,7 @@ public final class ExecutorAwaiter implements AutoCloseable {
 
   private void pause(Wait wait) {
     wait.sleep(POLL);
-    if (cluster.isDynamic()) {
+    if (settings.isDynamic()) {
       LiveExecutor.registered(cluster.context(), settings, cluster.profileId())
           .forEach(executor -> held.add(executor.id()));
     }

@@ -1,12 +1,11 @@
 package dev.lockstep.internal.spark.placement;
 
 import dev.lockstep.internal.spark.conf.SparkSettings;
-import dev.lockstep.internal.spark.shim.ScalaBridge;
+import dev.lockstep.internal.spark.shim.ExecutorShim;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
-import org.apache.spark.ExecutorAllocationClient;
 import org.apache.spark.SparkContext;
 import org.apache.spark.resource.ResourceInformation;
 import org.apache.spark.status.api.v1.ExecutorSummary;
@@ -40,16 +39,10 @@ public record LiveExecutor(
   /** Also gives those that are still starting. */
   static Stream<ExecutorSummary> registered(
       SparkContext context, SparkSettings settings, int profile) {
-    return ScalaBridge.callForList(
-            ExecutorSummary.class, context.statusStore(), "executorList", true)
-        .stream()
+    return ExecutorShim.list(context)
         .filter(summary -> summary.id().equals("driver") == settings.isOneProcess())
         .filter(summary -> !summary.isExcluded() && summary.resourceProfileId() == profile)
-        // The store lists one that is lost or leaving until the cluster manager confirms it.
-        .filter(
-            summary ->
-                !(context.schedulerBackend() instanceof ExecutorAllocationClient backend)
-                    || backend.isExecutorActive(summary.id()));
+        .filter(summary -> ExecutorShim.isActive(context, summary.id()));
   }
 
   private static LiveExecutor of(ExecutorSummary summary, double taskGpus) {

@@ -1,5 +1,6 @@
 package dev.lockstep.internal.spark.placement;
 
+import dev.lockstep.internal.spark.shim.ExecutorShim;
 import java.io.Serializable;
 
 /**
@@ -16,10 +17,6 @@ public record RankSlot(String executor, String host, String address, boolean gpu
 
   /** Returns Spark's name for "on this executor". */
   public String location() {
-    return location(host, executor);
-  }
-
-  public static String location(String host, String executor) {
-    return "executor_" + host + "_" + executor;
+    return ExecutorShim.location(host, executor);
   }
 }

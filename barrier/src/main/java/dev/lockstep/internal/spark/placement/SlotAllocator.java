@@ -18,7 +18,7 @@ public final class SlotAllocator {
 
   private final Set<RankSlot> taken = new HashSet<>();
   private final Set<Long> dataInUse = new HashSet<>();
-  private final Deque<Claim> waiting = new ArrayDeque<>();
+  private final Deque<Waiter> waiting = new ArrayDeque<>();
 
   /**
    * What a job asks for.
@@ -30,11 +30,11 @@ public final class SlotAllocator {
   record Request(
       SlotOffers offered, int ranks, List<RankSlot> near, Set<Long> data, boolean urgent) {}
 
-  /** One wait. Unlike a request, it equals no other. */
-  private static final class Claim {
+  /** A job in the queue. Two may make equal requests, so it is compared by identity. */
+  private static final class Waiter {
     final Request request;
 
-    Claim(Request request) {
+    Waiter(Request request) {
       this.request = request;
     }
   }
@@ -88,11 +88,11 @@ public final class SlotAllocator {
   }
 
   synchronized Booking book(Request request, Wait wait) {
-    Claim claim = new Claim(request);
-    waiting.add(claim);
+    Waiter waiter = new Waiter(request);
+    waiting.add(waiter);
     try {
       for (boolean waited = false; ; waited = true) {
-        List<RankSlot> slots = isNext(claim) ? choose(request) : List.of();
+        List<RankSlot> slots = isNext(waiter) ? choose(request) : List.of();
         if (!slots.isEmpty()) {
           taken.addAll(slots);
           dataInUse.addAll(request.data);
@@ -106,18 +106,18 @@ public final class SlotAllocator {
         }
       }
     } finally {
-      waiting.remove(claim);
+      waiting.remove(waiter);
       notifyAll();
     }
   }
 
   /** A job that waits for its data holds no other back. */
-  private boolean isNext(Claim claim) {
+  private boolean isNext(Waiter waiter) {
     return waiting.stream()
         .filter(other -> Collections.disjoint(other.request.data, dataInUse))
-        .filter(other -> other == claim || !claim.request.urgent)
+        .filter(other -> other == waiter || !waiter.request.urgent)
         .findFirst()
-        .equals(Optional.of(claim));
+        .equals(Optional.of(waiter));
   }
 
   private List<RankSlot> choose(Request request) {

@@ -145,7 +145,7 @@ public record SlotOffers(List<RankSlot> slots, int defaultRanks, String unit, St
   }
 
   /** Returns the most slots that one executor has among these. */
-  static int mostPerExecutor(List<RankSlot> slots) {
+  public static int mostPerExecutor(List<RankSlot> slots) {
     return Collections.max(
         slots.stream()
             .collect(Collectors.toMap(RankSlot::executor, slot -> 1, Integer::sum))

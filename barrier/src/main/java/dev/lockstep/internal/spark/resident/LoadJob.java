@@ -4,15 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.failure.Failure;
-import dev.lockstep.internal.spark.job.LivenessProbe;
-import dev.lockstep.internal.spark.job.SlotWait;
+import dev.lockstep.internal.spark.attempt.LivenessProbe;
+import dev.lockstep.internal.spark.attempt.SlotWait;
+import dev.lockstep.internal.spark.job.JobContext;
+import dev.lockstep.internal.spark.job.StagePlanner;
+import dev.lockstep.internal.spark.job.TaskListener;
 import dev.lockstep.internal.spark.placement.ClusterView;
 import dev.lockstep.internal.spark.placement.RankSlot;
-import dev.lockstep.internal.spark.placement.RunningTasks;
 import dev.lockstep.internal.spark.serde.JavaSerde;
+import dev.lockstep.internal.spark.shim.ContextShim;
 import dev.lockstep.internal.spark.shim.Interrupts;
-import dev.lockstep.internal.spark.shim.PreferredLocationRdd;
-import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.io.Serializable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -30,9 +31,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.spark.FutureAction;
 import org.apache.spark.rdd.RDD;
-import scala.runtime.AbstractFunction0;
-import scala.runtime.AbstractFunction2;
-import scala.runtime.BoxedUnit;
 
 /**
  * One round of loading, on the driver: ordinary jobs over the partitions that are missing.
@@ -45,10 +43,12 @@ final class LoadJob<T, S extends Serializable> {
   private static final long POLL_MILLIS = 50;
   private static final long CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
+  private final JobContext job;
   private final ClusterView cluster;
   private final RDD<T> rows;
   private final LoadTask.Round round;
   private final LoadTask<T, S> task;
+  private final Map<Integer, Integer> failures;
   private final List<RankSlot> slots;
   private final LivenessProbe probe;
   private final SlotWait slotWait;
@@ -67,9 +67,17 @@ final class LoadJob<T, S extends Serializable> {
     }
   }
 
-  LoadJob(ClusterView cluster, RDD<T> input, LoadTask.Round round, PartitionLoader<T, S> loader) {
-    this.cluster = cluster;
-    this.rows = new PreferredLocationRdd<>(input, round.byPartition());
+  /** It counts in {@code failures}, by partition, the loaders that failed and were not retried. */
+  LoadJob(
+      JobContext job,
+      RDD<T> input,
+      LoadTask.Round round,
+      PartitionLoader<T, S> loader,
+      Map<Integer, Integer> failures) {
+    this.job = job;
+    this.cluster = job.cluster();
+    this.failures = failures;
+    this.rows = StagePlanner.preferring(input, round.byPartition());
     this.round = round;
     this.task = new LoadTask<>(round, loader);
     this.slots = round.byPartition().stream().distinct().toList();
@@ -78,7 +86,7 @@ final class LoadJob<T, S extends Serializable> {
   }
 
   /**
-   * Gives {@code accepted} the outcomes of the attempts that Spark accepted, also if a job fails.
+   * Gives {@code accepted} the copies of the attempts that Spark accepted, also if a job fails.
    *
    * @param check throws if the load is to end
    */
@@ -86,8 +94,8 @@ final class LoadJob<T, S extends Serializable> {
       List<Integer> partitions,
       boolean paced,
       Runnable check,
-      Consumer<LoadTask.Outcome> accepted) {
-    Map<String, Integer> capacity = cluster.prepareToLoad(rows);
+      Consumer<PartitionStatus<S>> accepted) {
+    Map<String, Integer> capacity = job.planner().prepareToLoad(rows);
     for (int partition : partitions) {
       byExecutor
           .computeIfAbsent(
@@ -102,7 +110,7 @@ final class LoadJob<T, S extends Serializable> {
       for (submit(); inFlight > 0; submit()) {
         byte[] result = results.poll(POLL_MILLIS, TimeUnit.MILLISECONDS);
         for (; result != null; result = results.poll()) {
-          accepted.accept(read(result));
+          read(result).ifPresent(accepted);
         }
         if (inFlight > 0 && System.nanoTime() - checked >= CHECK_NANOS) {
           check.run();
@@ -130,36 +138,12 @@ final class LoadJob<T, S extends Serializable> {
       return;
     }
     Collections.sort(batch);
-    Object onResult =
-        new AbstractFunction2<Object, byte[], BoxedUnit>() {
-          @Override
-          public BoxedUnit apply(Object index, byte[] result) {
-            results.add(result);
-            return BoxedUnit.UNIT;
-          }
-        };
-    Object noResult =
-        new AbstractFunction0<BoxedUnit>() {
-          @Override
-          public BoxedUnit apply() {
-            return BoxedUnit.UNIT;
-          }
-        };
-    // Only this form of job keeps the partitions' own numbers for a part of them.
-    jobs.add(
-        (FutureAction<?>)
-            ScalaBridge.call(
-                rows.context(),
-                "submitJob",
-                rows,
-                task,
-                ScalaBridge.listOf(batch),
-                onResult,
-                noResult));
+    jobs.add(ContextShim.submitJob(rows, task, batch, results::add));
     inFlight += batch.size();
   }
 
-  private LoadTask.Outcome read(byte[] result) {
+  @SuppressWarnings("unchecked") // The task made it with this round's loader.
+  private Optional<PartitionStatus<S>> read(byte[] result) {
     LoadTask.Outcome outcome = JavaSerde.read(result);
     if (outcome instanceof LoadTask.Failed failed) {
       throw Failure.decode(failed.failure()).toException();
@@ -168,32 +152,38 @@ final class LoadJob<T, S extends Serializable> {
     slotWait.reset();
     Backlog backlog = requireNonNull(byExecutor.get(executorOf(outcome.partition())));
     backlog.room++;
-    if (outcome instanceof LoadTask.Misplaced) {
-      backlog.partitions.clear(); // The executor is busy, so the others would miss it too.
+    if (!(outcome instanceof LoadTask.Misplaced misplaced)) {
+      return Optional.of((PartitionStatus<S>) outcome);
     }
-    return outcome;
+    backlog.partitions.clear(); // The executor is busy, so the others would miss it too.
+    // Spark can bar a task from its executor after a failure, so the next round makes the retry.
+    int most = cluster.settings().maxFailures();
+    if (misplaced.afterFailure() && failures.merge(outcome.partition(), 1, Integer::sum) >= most) {
+      throw new LockstepException(
+          "Loading partition %d failed %d times (spark.task.maxFailures). The driver's log has the causes."
+              .formatted(outcome.partition(), most));
+    }
+    return Optional.empty();
   }
 
   private void checkJobs() {
     Optional<Throwable> failure =
         jobs.stream()
-            .filter(job -> job.isCompleted() && job.value().get().isFailure())
-            .<Throwable>map(job -> job.value().get().failed().get())
+            .filter(action -> action.isCompleted() && action.value().get().isFailure())
+            .<Throwable>map(action -> action.value().get().failed().get())
             .findFirst();
     // A loss explains a failure, so it comes first.
-    cluster.queuePolicy().check().run();
+    cluster.checkRunning();
     cluster.checkStillHas(slots);
     if (failure.isPresent()) {
       throw new LockstepException(
           "Loading failed: " + failure.get().getMessage(),
           Objects.requireNonNullElse(failure.get().getCause(), failure.get()));
     }
-    jobs.removeIf(job -> job.isCompleted() && job.value().get().isSuccess());
-    Set<RunningTasks.Task> running =
-        cluster.runningTasks(
-            jobs.stream()
-                .flatMap(job -> ScalaBridge.callForList(Integer.class, job, "jobIds").stream())
-                .toList());
+    jobs.removeIf(action -> action.isCompleted() && action.value().get().isSuccess());
+    Set<TaskListener.Task> running =
+        job.runningTasks(
+            jobs.stream().flatMap(action -> ContextShim.jobIds(action).stream()).toList());
     probe.check(LivenessProbe.names(slots, running));
     if (running.isEmpty()) {
       slotWait.check();

@@ -10,10 +10,10 @@ import dev.lockstep.internal.resident.PartitionWriter;
 import dev.lockstep.internal.resident.ResidentStore;
 import dev.lockstep.internal.spark.conf.SparkSettings;
 import dev.lockstep.internal.spark.placement.RankSlot;
-import dev.lockstep.internal.spark.rpc.DepotDesk;
-import dev.lockstep.internal.spark.rpc.ExecutorEndpoint;
+import dev.lockstep.internal.spark.rpc.Message;
 import dev.lockstep.internal.spark.serde.JavaSerde;
 import dev.lockstep.internal.spark.shim.ScalaBridge;
+import dev.lockstep.internal.spark.shim.TaskShim;
 import dev.lockstep.internal.spark.task.ExecutorState;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.Backends;
@@ -30,7 +30,7 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.TaskKilledException;
 import scala.runtime.AbstractFunction1;
 
-/** An ordinary task's body: it puts one partition on the device of its slot. */
+/** The body of an ordinary task that puts one partition on the device of its slot. */
 final class LoadTask<T, S extends Serializable>
     extends AbstractFunction1<scala.collection.Iterator<T>, byte[]> implements Serializable {
   private static final long serialVersionUID = 1;
@@ -115,7 +115,7 @@ final class LoadTask<T, S extends Serializable>
     } catch (Exception e) {
       LockstepException named = new LockstepException(who + " failed: " + e, e);
       boolean isLast = failures > 0 && failures + 1 >= new SparkSettings(env.conf()).maxFailures();
-      if (isLast && task.fetchFailed().isEmpty() && !task.isInterrupted()) {
+      if (isLast && TaskShim.fetchFailure(task).isEmpty() && !task.isInterrupted()) {
         return new Failed(partition, Failure.of(named).encode());
       }
       throw e instanceof RuntimeException unchecked ? unchecked : named;
@@ -135,13 +135,17 @@ final class LoadTask<T, S extends Serializable>
 
   private boolean isSpeculative(TaskContext task, SparkEnv env) {
     return env.conf().getBoolean("spark.speculation", false)
-        && DepotDesk.hasRival(task, policy("A loader", task).start("the driver"));
+        && ExecutorState.endpoint()
+            .ask(
+                new Message.HasOtherAttempt(
+                    task.stageId(), task.partitionId(), task.taskAttemptId()),
+                policy("A loader", task).start("the driver"));
   }
 
   private PartitionStatus<S> load(
       scala.collection.Iterator<T> rows, RankSlot slot, TaskContext task, WaitPolicy policy)
       throws Exception {
-    ExecutorEndpoint.announce(round.data, policy.start("the driver"));
+    ExecutorState.endpoint().announce(round.data, policy.start("the driver"));
     SparkSettings settings = new SparkSettings(SparkEnv.get().conf());
     DeviceRequest device =
         new DeviceRequest(
@@ -153,8 +157,9 @@ final class LoadTask<T, S extends Serializable>
             .store()
             .writer(storeKey, task.partitionId(), Backends.named(round.backend), device, policy)) {
       S summary = loader.load(ScalaBridge.toJava(rows), writer);
-      if (task.fetchFailed().isDefined()) {
-        throw task.fetchFailed().get(); // The loader caught it, and has only some of the rows.
+      Optional<Exception> lost = TaskShim.fetchFailure(task);
+      if (lost.isPresent()) {
+        throw lost.get(); // The loader caught it, and has only some of the rows.
       }
       return new PartitionStatus<>(
           task.partitionId(),
@@ -168,6 +173,6 @@ final class LoadTask<T, S extends Serializable>
   }
 
   private WaitPolicy policy(String who, TaskContext task) {
-    return WaitPolicy.of(who, round.options, Setting.TIMEOUT, task::killTaskIfInterrupted);
+    return WaitPolicy.of(who, round.options, Setting.TIMEOUT, TaskShim.killCheck(task));
   }
 }

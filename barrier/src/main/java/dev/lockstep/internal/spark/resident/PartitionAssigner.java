@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntFunction;
 
-/** Gives partitions to slots: near their data, unless that would be lopsided. */
+/** Chooses the slot that loads each partition: one near its data, unless that would be uneven. */
 final class PartitionAssigner {
   /** How much more than its share a slot takes, to save moving a partition. */
   private static final double SLACK = 1.25;
@@ -24,7 +24,7 @@ final class PartitionAssigner {
    * @param settled by partition, where it already is
    * @param near a partition's preferred locations, in Spark's spelling
    */
-  static List<RankSlot> spread(
+  static List<RankSlot> assign(
       int partitions,
       List<RankSlot> slots,
       Map<Integer, RankSlot> settled,

@@ -5,7 +5,10 @@ import dev.lockstep.barrier.BlockLoader;
 import java.io.Serializable;
 import java.util.Iterator;
 
-/** A loader that also tells the driver something small about its partition. */
+/**
+ * The code that turns one partition's rows into blocks, and returns a small summary of them to the
+ * driver.
+ */
 public interface PartitionLoader<T, S extends Serializable> extends Serializable {
   S load(Iterator<T> rows, BlockSink sink) throws Exception;
 

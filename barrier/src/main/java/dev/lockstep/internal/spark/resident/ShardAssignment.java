@@ -11,7 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The copies of one data set that count, by rank and then by partition. */
+/** The keys under which the executors store one data set, by rank and then by partition. */
 record ShardAssignment(List<List<ResidentStore.Key>> byRank) implements Serializable {
   static ShardAssignment of(
       long data, List<RankSlot> slots, Collection<? extends PartitionStatus<?>> copies) {

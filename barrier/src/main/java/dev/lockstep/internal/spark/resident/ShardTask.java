@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
 
-/** A rank's body over resident data. It has no result if Spark put any rank away from its data. */
+/**
+ * The body of a barrier task over resident data. It has no result if Spark put any rank away from
+ * its data.
+ */
 record ShardTask<R>(
     List<RankSlot> slots, List<ShardAssignment> assignments, ShardFunction<List<Shard>, R> function)
     implements RankFunction<Object, Iterator<R>> {

@@ -1,88 +1,88 @@
 package dev.lockstep.internal.spark.rpc;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.internal.failure.Failure;
+import dev.lockstep.LockstepException;
 import dev.lockstep.internal.spark.shim.AskEndpoint;
-import java.nio.ByteBuffer;
+import dev.lockstep.internal.spark.shim.EndpointRef;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
-import org.apache.spark.rpc.RpcEnv;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.spark.SparkEnv;
 import org.jspecify.annotations.Nullable;
 
-/** Where ranks reach the driver with checkpoints and failures. Thread safe. */
-public final class DriverEndpoint extends AskEndpoint {
-  public static final String NAME = "lockstep-runs";
+/** The one endpoint on the driver, at which executors reach it. No handler blocks. Thread safe. */
+public final class DriverEndpoint {
+  static final String NAME = "lockstep-driver";
 
-  private final AtomicLong ids = new AtomicLong();
-  private final Map<Long, Inbox> open = new ConcurrentHashMap<>();
+  private final RendezvousServer rendezvous = new RendezvousServer();
+  private final DataHolders holders = new DataHolders();
+  private final AtomicLong attemptIds = new AtomicLong();
+  private final Map<Long, AttemptReports> attempts = new ConcurrentHashMap<>();
+  private final Predicate<Message.HasOtherAttempt> hasOtherAttempt;
+  private final Consumer<byte[]> onMetrics;
 
-  /** What a rank has to say. */
-  public enum Subject {
-    CHECKPOINT,
-    FAILURE
+  /** The arguments answer the messages that others on the driver know about. */
+  public DriverEndpoint(
+      Predicate<Message.HasOtherAttempt> hasOtherAttempt, Consumer<byte[]> onMetrics) {
+    this.hasOtherAttempt = hasOtherAttempt;
+    this.onMetrics = onMetrics;
   }
 
-  /** What the ranks of one submitted stage have said. A closed one hears no more. */
-  public final class Inbox implements AutoCloseable {
-    private final long id = ids.incrementAndGet();
-    private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
-    private volatile byte @Nullable [] checkpoint;
-
-    public long id() {
-      return id;
+  public void start(SparkEnv env) {
+    try {
+      EndpointRef unused =
+          AskEndpoint.start(
+              env,
+              NAME,
+              (bytes, sender, reply) ->
+                  receive(
+                      MessageCodec.decode(bytes),
+                      sender,
+                      answer -> reply.accept(MessageCodec.encode(answer))));
+    } catch (IllegalArgumentException nameTaken) {
+      throw new LockstepException(
+          "Lockstep was loaded twice on the driver. Ship lockstep.jar once, with --jars.",
+          nameTaken);
     }
+  }
 
-    public Optional<Failure> failure() {
-      return Optional.ofNullable(failure.get());
+  public DataHolders holders() {
+    return holders;
+  }
+
+  /** Starts to take the reports of a stage. The caller must close what it returns. */
+  public AttemptReports openAttempt() {
+    long id = attemptIds.incrementAndGet();
+    AttemptReports reports = new AttemptReports(id, () -> attempts.remove(id));
+    attempts.put(id, reports);
+    return reports;
+  }
+
+  private void receive(Message message, @Nullable EndpointRef sender, Consumer<Message> reply) {
+    if (message instanceof Message.Meet meet) {
+      rendezvous.arrive(meet, reply);
+      return;
     }
-
-    public Optional<byte[]> checkpoint() {
-      return Optional.ofNullable(checkpoint);
+    boolean yes = true;
+    if (message instanceof Message.SaveCheckpoint save) {
+      attempt(save.attempt()).ifPresent(reports -> reports.save(save.state()));
+    } else if (message instanceof Message.ReportFailure report) {
+      attempt(report.attempt()).ifPresent(reports -> reports.fail(report.failure()));
+    } else if (message instanceof Message.HoldData hold) {
+      yes = holders.add(hold.data(), hold.executor(), requireNonNull(sender));
+    } else if (message instanceof Message.HasOtherAttempt question) {
+      yes = hasOtherAttempt.test(question);
+    } else {
+      onMetrics.accept(((Message.Metrics) message).update());
     }
-
-    @Override
-    public void close() {
-      open.remove(id);
-    }
+    reply.accept(new Message.Answer(yes));
   }
 
-  public DriverEndpoint(RpcEnv env) {
-    super(env);
-  }
-
-  public static byte[] letter(long inbox, Subject subject, byte[] body) {
-    return ByteBuffer.allocate(Long.BYTES + 1 + body.length)
-        .putLong(inbox)
-        .put((byte) (subject == Subject.FAILURE ? 1 : 0))
-        .put(body)
-        .array();
-  }
-
-  public Inbox open() {
-    Inbox inbox = new Inbox();
-    open.put(inbox.id, inbox);
-    return inbox;
-  }
-
-  @Override
-  protected Object answer(Object message) {
-    read(ByteBuffer.wrap((byte[]) message));
-    return "";
-  }
-
-  private void read(ByteBuffer letter) {
-    Inbox inbox = open.get(letter.getLong());
-    boolean isFailure = letter.get() == 1;
-    byte[] body = new byte[letter.remaining()];
-    letter.get(body);
-    if (inbox != null && isFailure) {
-      inbox.failure.compareAndSet(null, Failure.decode(new String(body, UTF_8)));
-    } else if (inbox != null) {
-      inbox.checkpoint = body;
-    }
+  private Optional<AttemptReports> attempt(long id) {
+    return Optional.ofNullable(attempts.get(id));
   }
 }

@@ -1,80 +1,88 @@
 package dev.lockstep.internal.spark.rpc;
 
+import dev.lockstep.internal.comm.Rendezvous;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.resident.ResidentStore;
 import dev.lockstep.internal.spark.shim.AskEndpoint;
-import dev.lockstep.internal.spark.task.ExecutorState;
-import java.util.Arrays;
+import dev.lockstep.internal.spark.shim.EndpointRef;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
-import java.util.stream.LongStream;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.SparkEnv;
-import org.apache.spark.rpc.IsolatedRpcEndpoint;
-import org.apache.spark.rpc.RpcEndpointRef;
-import org.apache.spark.rpc.RpcEnv;
 import org.jspecify.annotations.Nullable;
-import scala.Tuple3;
 
 /**
- * The driver's line to an executor's resident data. Freeing through a task would need a free slot,
- * and the luck to land there. It has a thread of its own, since it waits for the device's lock.
+ * The one endpoint on an executor, and its connection to the driver's. The driver frees resident
+ * data through it, since a task would need a free slot and the luck to land there. Thread safe.
  */
-public final class ExecutorEndpoint extends AskEndpoint implements IsolatedRpcEndpoint {
-  private static @Nullable ExecutorEndpoint current;
+public final class ExecutorEndpoint {
+  private static final String NAME = "lockstep-executor";
 
-  private final RpcEndpointRef self;
+  /** Each wait has its own deadline. This only lets Spark forget a question that none answers. */
+  private static final Duration FORGET_AFTER = Duration.ofDays(7);
+
+  private final SparkEnv env;
+  private final ResidentStore store;
+  private final EndpointRef self;
 
   /** The open data sets that the driver knows this executor to hold. */
   private final Set<Long> announced = ConcurrentHashMap.newKeySet();
 
-  private ExecutorEndpoint(RpcEnv env) {
-    super(env);
-    this.self = env.setupEndpoint("lockstep-depot", this);
+  private volatile @Nullable EndpointRef driver;
+
+  public ExecutorEndpoint(SparkEnv env, ResidentStore store) {
+    this.env = env;
+    this.store = store;
+    this.self =
+        AskEndpoint.start(
+            env,
+            NAME,
+            (bytes, sender, reply) -> {
+              free((Message.FreeData) MessageCodec.decode(bytes));
+              reply.accept(MessageCodec.encode(new Message.Answer(true)));
+            });
   }
 
-  /** On an executor, makes sure that the driver can free what is loaded here from now on. */
-  public static void announce(long data, Wait wait) {
-    ExecutorEndpoint line = current();
-    if (!line.announced.contains(data)) {
-      Object message = new Tuple3<>(data, SparkEnv.get().executorId(), line.self);
-      if (!Boolean.TRUE.equals(askDriver(DepotDesk.NAME, message, wait))) {
+  /** Tells the driver something, and returns its yes or no. */
+  public boolean ask(Message message, Wait wait) {
+    return ((Message.Answer) exchange(message, null, wait)).yes();
+  }
+
+  /** Returns a rendezvous at the driver for one rank. */
+  public Rendezvous rendezvous(String stage, int rank, int size) {
+    AtomicInteger rounds = new AtomicInteger();
+    return (payload, wait) -> {
+      Message meet = new Message.Meet(stage + "#" + rounds.getAndIncrement(), rank, size, payload);
+      return ((Message.Met) exchange(meet, null, wait)).payloads();
+    };
+  }
+
+  /** Makes sure that the driver can free what is stored here for a data set from now on. */
+  public void announce(long data, Wait wait) {
+    if (!announced.contains(data)) {
+      Message hold = new Message.HoldData(data, env.executorId());
+      if (!((Message.Answer) exchange(hold, self, wait)).yes()) {
         throw new IllegalArgumentException("The resident data has been closed.");
       }
-      line.announced.add(data);
+      announced.add(data);
     }
   }
 
-  /** Returns the message that asks for {@link ResidentStore#sweep}. */
-  static long[] sweep(long data, int round, LongStream attempts) {
-    return LongStream.concat(LongStream.of(data, round), attempts).toArray();
-  }
-
-  @Override
-  protected Object answer(Object message) {
-    long[] words = (long[]) message;
-    if (words[1] == ResidentStore.LAST_ROUND) {
-      announced.remove(words[0]);
+  private Message exchange(Message message, @Nullable EndpointRef sender, Wait wait) {
+    EndpointRef known = driver;
+    if (known == null) {
+      known = BlockingCall.run(() -> EndpointRef.onDriver(env, DriverEndpoint.NAME), wait);
+      driver = known;
     }
-    ExecutorState.runtime()
-        .store()
-        .sweep(
-            words[0],
-            (int) words[1],
-            Arrays.stream(words).skip(2).boxed().collect(Collectors.toSet()));
-    return true;
+    return MessageCodec.decode(
+        BlockingCall.await(known.ask(MessageCodec.encode(message), sender, FORGET_AFTER), wait));
   }
 
-  @Override
-  public int threadCount() {
-    return 1;
-  }
-
-  private static synchronized ExecutorEndpoint current() {
-    RpcEnv env = SparkEnv.get().rpcEnv();
-    if (current == null || !current.rpcEnv().equals(env)) {
-      current = new ExecutorEndpoint(env);
+  private void free(Message.FreeData free) {
+    if (free.round() == ResidentStore.LAST_ROUND) {
+      announced.remove(free.data());
     }
-    return current;
+    store.sweep(free.data(), free.round(), Set.copyOf(free.kept()));
   }
 }

@@ -3,6 +3,7 @@ package dev.lockstep.internal.spark.serde;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.LockstepException;
+import dev.lockstep.internal.spark.shim.ContextShim;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -48,14 +49,13 @@ public final class RankResult {
 
   @SuppressWarnings("unchecked") // The parts are packed as a list.
   public static @Nullable Object unpack(@Nullable Object packed, SparkContext context) {
-    SparkEnv env = context.env();
+    SparkEnv env = ContextShim.env(context);
     if (!(packed instanceof Tuple2<?, ?> pair) || !isStock(env)) {
       return packed;
     }
-    // As Spark's own threads do. The caller may be one of a pool that knows none of the user's
+    // The caller may be one of a pool that knows none of the user's
     // jars.
-    ClassLoader loader =
-        context.dagScheduler().eventProcessLoop().eventThread().getContextClassLoader();
+    ClassLoader loader = ContextShim.classLoader(context);
     Object byKryo =
         pair._2() instanceof byte[] bytes
             ? new KryoCodec(env.conf(), loader).decode(bytes)

@@ -11,8 +11,10 @@ import org.apache.spark.storage.RDDBlockId;
 import org.apache.spark.storage.StorageLevel;
 
 /**
- * Keeps idle executors from dynamic allocation, which spares those that have a cached block. The
- * block is empty and only announced, so it needs no task and cannot be evicted. Thread safe.
+ * Keeps idle executors from dynamic allocation, which spares those that have a cached block. It
+ * announces an empty block to the listeners, and stores none. A real one would need a task on each
+ * executor, which one that is busy or starting cannot take, and could be evicted. Other listeners
+ * see a block of 0 bytes in an RDD that no job has. Thread safe.
  */
 public final class ExecutorKeepAlive implements AutoCloseable {
   private final SparkContext context;

@@ -8,11 +8,16 @@ import scala.collection.immutable.Map;
 import scala.collection.immutable.Map$;
 
 /**
- * Asks for a job's executors under dynamic allocation. Spark's own manager counts task slots, and
- * starts nothing before a stage is waiting. It takes the total back when it next changes its mind.
+ * A request for a job's executors under dynamic allocation. Spark's own manager counts task slots
+ * and starts nothing before a stage is waiting, and no public call adds to its total. So this sends
+ * the manager's own totals, with one of them raised. The manager takes the total back when it next
+ * changes its mind.
  */
 public final class ExecutorRequester {
   private static final long REPEAT_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private static final SparkMethod UPDATED =
+      new SparkMethod(Map.class, "updated", Object.class, Object.class);
 
   private final SparkContext context;
   private final int profile;
@@ -31,7 +36,7 @@ public final class ExecutorRequester {
    * Asks again now and then, as the manager may have lowered the total or removed an idle executor.
    * Returns how many are wanted, which grows if they turn out to have fewer slots than GPUs.
    */
-  public int press(int running, int slots, int ranks) {
+  public int request(int running, int slots, int ranks) {
     if (running >= wanted && slots > 0 && slots < ranks) {
       wanted = (int) Math.min(most, ((long) ranks * running + slots - 1) / slots);
     }
@@ -64,6 +69,6 @@ public final class ExecutorRequester {
 
   @SuppressWarnings("unchecked") // The method's result differs between Scala 2.12 and 2.13.
   private static Map<Object, Object> with(Map<Object, Object> map, Object key, Object value) {
-    return (Map<Object, Object>) ScalaBridge.call(map, "updated", key, value);
+    return (Map<Object, Object>) UPDATED.call(map, key, value);
   }
 }

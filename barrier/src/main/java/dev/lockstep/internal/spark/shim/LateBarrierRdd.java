@@ -1,6 +1,5 @@
 package dev.lockstep.internal.spark.shim;
 
-import dev.lockstep.internal.spark.placement.RankSlot;
 import java.util.List;
 import org.apache.spark.Partition;
 import org.apache.spark.rdd.RDD;
@@ -17,8 +16,8 @@ public final class LateBarrierRdd<T> extends PreferredLocationRdd<T> {
 
   private volatile boolean located;
 
-  public LateBarrierRdd(RDD<T> stage, List<RankSlot> slots) {
-    super(stage, slots);
+  public LateBarrierRdd(RDD<T> stage, List<String> locations) {
+    super(stage, locations);
   }
 
   @Override

@@ -1,6 +1,5 @@
 package dev.lockstep.internal.spark.shim;
 
-import dev.lockstep.internal.spark.placement.RankSlot;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -13,14 +12,25 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.Dependency;
 import org.apache.spark.NarrowDependency;
+import org.apache.spark.Partition;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
+import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManagerId;
+import org.apache.spark.storage.BlockManagerMaster;
 import org.apache.spark.storage.RDDBlockId;
 
-/** What the driver can tell of an RDD from those that it is computed with, in one stage. */
+/** Questions about an RDD and the RDDs that Spark computes with it in one stage. */
 public final class Lineage {
+  private static final SparkMethod GET_LOCATIONS =
+      new SparkMethod(BlockManagerMaster.class, "getLocations", BlockId.class);
+  private static final SparkMethod PREFERRED_LOCATIONS =
+      new SparkMethod(RDD.class, "preferredLocations", Partition.class);
+  private static final SparkMethod GET_PARENTS =
+      new SparkMethod(NarrowDependency.class, "getParents", int.class);
+  private static final SparkMethod DEPENDENCIES = new SparkMethod(RDD.class, "dependencies");
+
   private Lineage() {}
 
   /**
@@ -75,19 +85,16 @@ public final class Lineage {
     if (rdd.getStorageLevel().isValid()) {
       Object master = rdd.context().env().blockManager().master();
       places =
-          ScalaBridge.callForList(BlockManagerId.class, master, "getLocations", block).stream()
-              .map(holder -> RankSlot.location(holder.host(), holder.executorId()))
+          GET_LOCATIONS.callForList(BlockManagerId.class, master, block).stream()
+              .map(holder -> ExecutorShim.location(holder.host(), holder.executorId()))
               .toList();
     }
     if (places.isEmpty()) {
-      places =
-          ScalaBridge.callForList(
-              String.class, rdd, "preferredLocations", rdd.partitions()[partition]);
+      places = PREFERRED_LOCATIONS.callForList(String.class, rdd, rdd.partitions()[partition]);
     }
     for (Dependency<?> dependency : dependencies(rdd)) {
       if (dependency instanceof NarrowDependency) {
-        for (int parent :
-            ScalaBridge.callForList(Integer.class, dependency, "getParents", partition)) {
+        for (int parent : GET_PARENTS.callForList(Integer.class, dependency, partition)) {
           places = places.isEmpty() ? locate(dependency.rdd(), parent, seen) : places;
         }
       }
@@ -111,7 +118,7 @@ public final class Lineage {
 
   private static List<Dependency<?>> dependencies(RDD<?> rdd) {
     List<Dependency<?>> all = new ArrayList<>();
-    ScalaBridge.callForList(Dependency.class, rdd, "dependencies").forEach(all::add);
+    DEPENDENCIES.callForList(Dependency.class, rdd).forEach(all::add);
     return all;
   }
 }

@@ -1,6 +1,5 @@
 package dev.lockstep.internal.spark.shim;
 
-import dev.lockstep.internal.spark.placement.RankSlot;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.Partition;
@@ -8,17 +7,17 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.RDD;
 import org.jspecify.annotations.Nullable;
 
-/** Its parent's rows, with each partition preferring the executor of one slot. */
+/** An RDD with its parent's rows, whose partitions each prefer one given location. */
 public class PreferredLocationRdd<T> extends RDD<T> {
   private static final long serialVersionUID = 1;
 
   private final RDD<T> parent;
-  private final transient List<RankSlot> slots;
+  private final transient List<String> locations;
 
-  public PreferredLocationRdd(RDD<T> parent, List<RankSlot> slots) {
+  public PreferredLocationRdd(RDD<T> parent, List<String> locations) {
     super(parent, parent.elementClassTag());
     this.parent = parent;
-    this.slots = slots;
+    this.locations = locations;
   }
 
   @Override
@@ -55,6 +54,6 @@ public class PreferredLocationRdd<T> extends RDD<T> {
   /** This type overrides the method in Scala 2.13, and the compiler's bridge does in 2.12. */
   @Override
   public scala.collection.immutable.Seq<String> getPreferredLocations(Partition partition) {
-    return ScalaBridge.listOf(List.of(slots.get(partition.index()).location()));
+    return ScalaBridge.listOf(List.of(locations.get(partition.index())));
   }
 }

@@ -1,19 +1,16 @@
 package dev.lockstep.internal.spark.shim;
 
-import dev.lockstep.LockstepException;
-import java.lang.reflect.InvocationTargetException;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import org.apache.commons.lang3.reflect.MethodUtils;
+import java.util.concurrent.CompletableFuture;
 import scala.collection.JavaConverters;
 import scala.collection.immutable.$colon$colon;
 import scala.collection.immutable.List$;
 import scala.reflect.ClassTag;
 
 /**
- * Crosses between Java and Scala in ways that link on both Scala 2.12 and 2.13. Their {@code Seq}
- * is not the same class, so a method with one in its signature is called by name.
+ * Conversions between Java and Scala that link on both Scala 2.12 and 2.13. Their {@code Seq} is
+ * not the same class, so a method with one in its signature needs a {@link SparkMethod}.
  */
 public final class ScalaBridge {
   private ScalaBridge() {}
@@ -39,26 +36,14 @@ public final class ScalaBridge {
     return list;
   }
 
-  /** Calls a method that returns a {@code Seq}. */
-  public static <T> List<T> callForList(
-      Class<T> element, Object target, String method, Object... arguments) {
-    List<T> list = new ArrayList<>();
-    JavaConverters.asJavaIterable((scala.collection.Iterable<?>) call(target, method, arguments))
-        .forEach(item -> list.add(element.cast(item)));
-    return list;
-  }
-
-  /** Calls the public method of that name that takes these arguments. */
-  public static Object call(Object target, String method, Object... arguments) {
-    try {
-      return MethodUtils.invokeMethod(target, method, arguments);
-    } catch (InvocationTargetException e) {
-      Interrupts.check(e.getTargetException());
-      throw new LockstepException("Spark's %s() failed: %s".formatted(method, e.getCause()), e);
-    } catch (ReflectiveOperationException e) {
-      throw new LockstepException(
-          "This Spark has no usable %s(). Lockstep runs on Spark 3.5 and 4.x.".formatted(method),
-          e);
-    }
+  public static <T> CompletableFuture<T> toJava(scala.concurrent.Future<T> future) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    future.onComplete(
+        outcome ->
+            outcome.isSuccess()
+                ? result.complete(outcome.get())
+                : result.completeExceptionally(outcome.failed().get()),
+        org.apache.spark.util.ThreadUtils.sameThread());
+    return result;
   }
 }

@@ -10,28 +10,28 @@ import java.util.Collections;
 import java.util.Iterator;
 import scala.runtime.AbstractFunction1;
 
-/** A barrier task's body: it checks its placement, joins its peers and calls the user's code. */
+/** A barrier task's body: it checks its locations, joins its peers and calls the user's code. */
 public final class BarrierTaskBody<T, R>
     extends AbstractFunction1<scala.collection.Iterator<T>, scala.collection.Iterator<R>>
     implements Serializable {
   private static final long serialVersionUID = 1;
 
-  private final StageSpec plan;
+  private final StageSpec stageSpec;
   private final RankFunction<T, Iterator<R>> function;
 
-  public BarrierTaskBody(StageSpec plan, RankFunction<T, Iterator<R>> function) {
-    this.plan = plan;
+  public BarrierTaskBody(StageSpec stageSpec, RankFunction<T, Iterator<R>> function) {
+    this.stageSpec = stageSpec;
     this.function = function;
   }
 
   @Override
   public scala.collection.Iterator<R> apply(scala.collection.Iterator<T> rows) {
     TaskRank rank = TaskRank.current();
-    if (rank.placement().mostPerExecutor() > plan.maxPerExecutor()) {
-      // Every rank sees the same placement, so all leave, and the driver gets no results.
+    if (rank.locations().mostPerExecutor() > stageSpec.maxPerExecutor()) {
+      // Every rank sees the same locations, so all leave, and the driver gets no results.
       return ScalaBridge.toScala(Collections.emptyIterator());
     }
-    Communicator comm = rank.acquire(plan);
+    Communicator comm = rank.acquire(stageSpec, true);
     try {
       Iterator<R> results = function.call(comm, ScalaBridge.toJava(rows));
       return ScalaBridge.toScala(

@@ -2,40 +2,50 @@ package dev.lockstep.internal.spark.task;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.bootstrap.ExecutorRuntime;
-import dev.lockstep.internal.comm.RankSpec;
-import dev.lockstep.internal.comm.Rendezvous;
 import dev.lockstep.internal.metrics.DeviceUse;
 import dev.lockstep.internal.metrics.Observer;
+import dev.lockstep.internal.spark.rpc.ExecutorEndpoint;
+import dev.lockstep.internal.spark.shim.TaskShim;
 import dev.lockstep.internal.util.Threads;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
 import org.apache.spark.SparkEnv;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What an executor keeps between tasks, and the thread that tidies it and releases it. */
+/**
+ * The one instance of Lockstep in an executor's JVM: its runtime, its endpoint, and the thread that
+ * gives idle memory back and releases all at the end.
+ */
 public final class ExecutorState {
   private static final Logger LOG = LoggerFactory.getLogger(ExecutorState.class);
   private static final long TIDY_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
   private static volatile @Nullable ExecutorState current;
-  private static volatile Observer observer = Observer.NONE;
-  private static volatile @Nullable Function<RankSpec, Rendezvous> pluginRoute;
+  private static volatile @Nullable Observer observer;
 
   /** In local mode one JVM may see several applications, each with an environment of its own. */
   private final SparkEnv env = SparkEnv.get();
 
   private final ExecutorRuntime runtime = new ExecutorRuntime(System::nanoTime);
+  private final ExecutorEndpoint endpoint = new ExecutorEndpoint(env, runtime.store());
   private final Thread exitHook = new Thread(this::close, "lockstep-exit");
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private ExecutorState() {}
 
-  public static synchronized ExecutorRuntime runtime() {
+  public static ExecutorRuntime runtime() {
+    return current().runtime;
+  }
+
+  public static ExecutorEndpoint endpoint() {
+    return current().endpoint;
+  }
+
+  private static synchronized ExecutorState current() {
     if (current == null || !current.env.equals(SparkEnv.get())) {
       shutdown();
       ExecutorState state = new ExecutorState();
@@ -44,7 +54,7 @@ public final class ExecutorState {
       Threads.start("tidy", state::tidyUntilStopped);
       current = state;
     }
-    return current.runtime;
+    return current;
   }
 
   /** Releases every communicator and device. */
@@ -54,13 +64,20 @@ public final class ExecutorState {
     }
   }
 
-  public static void installPlugin(Function<RankSpec, Rendezvous> route, Observer reporter) {
-    pluginRoute = route;
-    observer = reporter;
+  /** Has the plugin hear of this executor's ranks. */
+  public static void observe(Observer plugin) {
+    observer = plugin;
   }
 
-  static Observer observer() {
-    return observer;
+  /** Returns the plugin, to a task whose application has it. */
+  static Observer plugin() {
+    Observer plugin = observer;
+    if (plugin == null) {
+      throw new LockstepException(
+          "Executor %s cannot reach the plugin that spark.plugins names, so Lockstep was loaded twice. Ship lockstep.jar once, with --jars."
+              .formatted(SparkEnv.get().executorId()));
+    }
+    return plugin;
   }
 
   /** Opens nothing, and waits for nothing. */
@@ -69,19 +86,8 @@ public final class ExecutorState {
     return state == null ? List.of() : state.runtime.devices().glance();
   }
 
-  static Rendezvous pluginRendezvous(RankSpec spec) {
-    Function<RankSpec, Rendezvous> route = pluginRoute;
-    if (route == null) {
-      throw new LockstepException(
-          spec.who()
-              + " cannot reach the plugin that spark.plugins names, so Lockstep was loaded twice."
-              + " Ship lockstep.jar once, with --jars.");
-    }
-    return route.apply(spec);
-  }
-
   private void tidyUntilStopped() {
-    while (!closed.get() && !env.isStopped()) {
+    while (!closed.get() && !TaskShim.isStopped(env)) {
       runtime.devices().tidy();
       LockSupport.parkNanos(TIDY_NANOS);
     }

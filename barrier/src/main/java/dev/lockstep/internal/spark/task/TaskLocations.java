@@ -8,7 +8,8 @@ import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.BarrierTaskInfo;
 
 /**
- * Where Spark put a barrier stage's tasks, as each of them knows without asking.
+ * The executors on which Spark put the tasks of a barrier stage. Each task knows them without
+ * asking.
  *
  * @param addresses by rank, its executor's host and port
  */

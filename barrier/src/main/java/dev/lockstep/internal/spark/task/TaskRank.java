@@ -8,13 +8,14 @@ import dev.lockstep.internal.bootstrap.Bootstrap;
 import dev.lockstep.internal.bootstrap.RankLifecycle;
 import dev.lockstep.internal.comm.DriverClient;
 import dev.lockstep.internal.comm.RankSpec;
-import dev.lockstep.internal.comm.Rendezvous;
 import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.metrics.FitProgress;
 import dev.lockstep.internal.metrics.Observer;
 import dev.lockstep.internal.spark.conf.SparkSettings;
+import dev.lockstep.internal.spark.rpc.BlockingCall;
 import dev.lockstep.internal.spark.serde.KryoCodec;
-import dev.lockstep.internal.spark.shim.BlockingCall;
+import dev.lockstep.internal.spark.shim.TaskShim;
 import dev.lockstep.internal.spi.Backend;
 import dev.lockstep.internal.spi.Backends;
 import dev.lockstep.internal.spi.DeviceRequest;
@@ -31,14 +32,14 @@ import org.apache.spark.util.TaskFailureListener;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ties a communicator to a barrier task: all code in the task shares it, and it ends when the last
+ * The communicator of one barrier task. All code in the task shares it, and it ends when its last
  * user is done or, at the latest, with the task. Only the task's thread calls it.
  */
 public final class TaskRank {
   private static final Map<TaskContext, TaskRank> RUNNING = new ConcurrentHashMap<>();
 
   private final BarrierTaskContext context;
-  private final TaskLocations placement;
+  private final TaskLocations locations;
   private final SparkEnv env = SparkEnv.get();
   private final SparkSettings settings = new SparkSettings(env.conf());
   private @Nullable RankLifecycle lifecycle;
@@ -48,7 +49,7 @@ public final class TaskRank {
 
   private TaskRank(BarrierTaskContext context) {
     this.context = context;
-    this.placement = TaskLocations.of(context);
+    this.locations = TaskLocations.of(context);
   }
 
   public static TaskRank current() {
@@ -80,18 +81,21 @@ public final class TaskRank {
     Options options = settings.options();
     Backend backend =
         Backends.select(options, settings.gpusAssigned() || taskGpu() != null, settings.isLocal());
+    // Only the plugin starts the driver's endpoint for a stage that is not Lockstep's. The conf
+    // decides, so that no two ranks can take different routes.
     return acquire(
         new StageSpec(
-            options, backend.name(), settings.gpusAssigned(), Map.of(), Integer.MAX_VALUE, null));
+            options, backend.name(), settings.gpusAssigned(), Map.of(), Integer.MAX_VALUE, null),
+        settings.hasPlugin());
   }
 
   /** Returns this rank's share of its executor's cores. */
   public int cores() {
-    List<String> addresses = placement.addresses();
+    List<String> addresses = locations.addresses();
     return Math.max(
         1,
         settings.executorCores()
-            / Collections.frequency(addresses, addresses.get(placement.rank())));
+            / Collections.frequency(addresses, addresses.get(locations.rank())));
   }
 
   /** Shows a fit's progress on the driver. */
@@ -99,30 +103,37 @@ public final class TaskRank {
     requireNonNull(lifecycle).metrics().progressed(progress);
   }
 
-  TaskLocations placement() {
-    return placement;
+  TaskLocations locations() {
+    return locations;
   }
 
-  Communicator acquire(StageSpec plan) {
+  /** Returns the communicator, which the first user of the task has to join. */
+  Communicator acquire(StageSpec stageSpec, boolean meetAtDriver) {
     if (lifecycle == null) {
       String stage = context.stageId() + "." + context.stageAttemptNumber() + "." + joins++;
-      Backend backend = Backends.named(plan.backend());
+      Backend backend = Backends.named(stageSpec.backend());
       RankSpec spec =
           new RankSpec(
-              placement.rank(),
-              placement.addresses().size(),
+              locations.rank(),
+              locations.addresses().size(),
               env.executorId(),
               stage,
-              String.join(",", placement.addresses()),
+              String.join(",", locations.addresses()),
               backend,
-              device(plan, backend),
+              device(stageSpec, backend),
               new KryoCodec(env.conf()),
-              plan.driverClient() != null
-                  ? plan.driverClient()
+              stageSpec.driverClient() != null
+                  ? stageSpec.driverClient()
                   : new DriverClient.None(context.stageAttemptNumber()),
-              observer(plan),
+              observer(stageSpec),
               context::isInterrupted);
-      lifecycle = Bootstrap.join(spec, ExecutorState.runtime().devices(), rendezvous(spec));
+      lifecycle =
+          Bootstrap.join(
+              spec,
+              ExecutorState.runtime().devices(),
+              meetAtDriver
+                  ? ExecutorState.endpoint().rendezvous(stage, spec.rank(), spec.size())
+                  : this::allGather);
     }
     users++;
     return lifecycle.communicator();
@@ -159,33 +170,31 @@ public final class TaskRank {
     }
   }
 
-  private Observer observer(StageSpec plan) {
-    settings.checkTraceHasPlugin(plan.options());
-    return settings.hasPlugin() ? ExecutorState.observer() : Observer.NONE;
+  private Observer observer(StageSpec stageSpec) {
+    settings.checkTraceHasPlugin(stageSpec.options());
+    return settings.hasPlugin() ? ExecutorState.plugin() : Observer.NONE;
   }
 
-  /** The conf picks the route, so that no two ranks can pick different ones. */
-  private Rendezvous rendezvous(RankSpec spec) {
-    return settings.hasPlugin()
-        ? ExecutorState.pluginRendezvous(spec)
-        : (message, wait) -> List.of(BlockingCall.run(() -> context.allGather(message), wait));
+  /** Spark's own exchange, which takes a second. */
+  private List<String> allGather(String message, Wait wait) {
+    return List.of(BlockingCall.run(() -> context.allGather(message), wait));
   }
 
-  private DeviceRequest device(StageSpec plan, Backend backend) {
-    String host = env.blockManager().blockManagerId().host();
-    List<String> planned = plan.gpus().getOrDefault(env.executorId(), List.of());
+  private DeviceRequest device(StageSpec stageSpec, Backend backend) {
+    String host = TaskShim.host(env);
+    List<String> planned = stageSpec.gpus().getOrDefault(env.executorId(), List.of());
     String address = taskGpu();
-    boolean assigned = address != null || plan.gpusAssigned();
-    if (placement.indexOnExecutor() < planned.size()) {
-      address = planned.get(placement.indexOnExecutor());
+    boolean assigned = address != null || stageSpec.gpusAssigned();
+    if (locations.indexOnExecutor() < planned.size()) {
+      address = planned.get(locations.indexOnExecutor());
     } else if (address == null && assigned && backend.usesGpus()) {
       throw new LockstepException(
           "Spark assigned GPUs to executor %s, but none to this task. Set %s."
               .formatted(env.executorId(), SparkSettings.TASK_GPUS));
     } else if (address == null) {
-      address = Integer.toString(placement.indexOnHost());
+      address = Integer.toString(locations.indexOnHost());
     }
-    return new DeviceRequest(address, assigned, host, plan.options(), settings::get);
+    return new DeviceRequest(address, assigned, host, stageSpec.options(), settings::get);
   }
 
   private @Nullable String taskGpu() {

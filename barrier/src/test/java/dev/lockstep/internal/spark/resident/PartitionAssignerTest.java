@@ -17,21 +17,21 @@ class PartitionAssignerTest {
   void partitionsStayNearTheirDataWhileThatIsEvenEnough() {
     List<RankSlot> cached = List.of(B, B, B, B, B, A, A, A);
     assertThat(
-            PartitionAssigner.spread(
+            PartitionAssigner.assign(
                 8, List.of(A, B), Map.of(), p -> List.of(cached.get(p).location())))
         .isEqualTo(cached);
   }
 
   @Test
   void dataOnOneHostIsSpread() {
-    assertThat(PartitionAssigner.spread(32, List.of(A, B), Map.of(), p -> List.of("a")))
+    assertThat(PartitionAssigner.assign(32, List.of(A, B), Map.of(), p -> List.of("a")))
         .filteredOn(B::equals)
         .hasSize(12);
   }
 
   @Test
   void lostPartitionsGoToTheNewSlot() {
-    assertThat(PartitionAssigner.spread(4, List.of(C, B), Map.of(1, B, 3, B), p -> List.of()))
+    assertThat(PartitionAssigner.assign(4, List.of(C, B), Map.of(1, B, 3, B), p -> List.of()))
         .containsExactly(C, B, C, B);
   }
 

@@ -1,9 +1,10 @@
-package dev.lockstep.internal.spark.job;
+package dev.lockstep.internal.spark.attempt;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.CtaPolicy;
 import dev.lockstep.barrier.RankFunction;
 import dev.lockstep.barrier.ScalaLockstepJob;
+import dev.lockstep.internal.spark.shim.ContextShim;
 import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.lang.reflect.Array;
 import java.util.List;
@@ -12,7 +13,7 @@ import scala.Function2;
 import scala.reflect.ClassTag;
 import scala.runtime.BoxedUnit;
 
-/** The Scala face of a {@link JobSpec}. */
+/** A {@link JobSpec} behind the Scala API. */
 public final class ScalaJob<T> extends ScalaLockstepJob<T> {
   private final JobSpec<T> job;
 
@@ -59,11 +60,10 @@ public final class ScalaJob<T> extends ScalaLockstepJob<T> {
     return job.mapPartitions((comm, rows) -> ScalaBridge.toJava(adapted.call(comm, rows)), tag);
   }
 
-  /** Cleaning drops what a closure from the shell captures but does not use. */
   private <R> RankFunction<T, R> adapt(
       Function2<Communicator, scala.collection.Iterator<T>, R> function) {
     Function2<Communicator, scala.collection.Iterator<T>, R> clean =
-        job.input().context().clean(function, false);
+        ContextShim.clean(job.input().context(), function);
     return (comm, rows) -> clean.apply(comm, ScalaBridge.toScala(rows));
   }
 }

@@ -1,12 +1,12 @@
-package dev.lockstep.internal.spark.job;
+package dev.lockstep.internal.spark.attempt;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.failure.Failure;
+import dev.lockstep.internal.spark.job.TaskListener;
 import dev.lockstep.internal.spark.placement.ClusterView;
 import dev.lockstep.internal.spark.placement.RankSlot;
-import dev.lockstep.internal.spark.placement.RunningTasks;
-import dev.lockstep.internal.spark.shim.ScalaBridge;
+import dev.lockstep.internal.spark.shim.ExecutorShim;
 import dev.lockstep.internal.util.Units;
 import java.time.Duration;
 import java.util.Collections;
@@ -16,11 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import org.apache.spark.rpc.RpcEndpointRef;
-import org.apache.spark.storage.BlockManagerMessages;
-import org.apache.spark.storage.RDDBlockId;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,9 +40,9 @@ public final class LivenessProbe {
   private final Map<String, Question> questions = new LinkedHashMap<>();
   private final Set<String> noticed = new HashSet<>();
 
-  private record Question(scala.concurrent.Future<?> answer, long silentSince) {
+  private record Question(CompletableFuture<Object> answer, long silentSince) {
     boolean isAnswered() {
-      return answer.isCompleted() && answer.value().get().isSuccess();
+      return answer.isDone() && !answer.isCompletedExceptionally();
     }
   }
 
@@ -54,7 +52,7 @@ public final class LivenessProbe {
   }
 
   /** Returns by executor what an error calls it, for those that have a slot or run a task. */
-  public static Map<String, String> names(List<RankSlot> slots, Set<RunningTasks.Task> running) {
+  public static Map<String, String> names(List<RankSlot> slots, Set<TaskListener.Task> running) {
     Map<String, String> names = new TreeMap<>();
     slots.forEach(slot -> names.put(slot.executor(), slot.host()));
     running.forEach(task -> names.put(task.executor(), task.host()));
@@ -113,22 +111,13 @@ public final class LivenessProbe {
     questions.keySet().retainAll(executors);
     for (String executor : executors) {
       Question last = questions.get(executor);
-      if (last != null && !last.answer.isCompleted()) {
-        continue;
+      if (last == null || last.answer.isDone()) {
+        long since = last == null || last.isAnswered() ? System.nanoTime() : last.silentSince;
+        ExecutorShim.ping(cluster.context(), executor)
+            .ifPresentOrElse(
+                answer -> questions.put(executor, new Question(answer, since)),
+                () -> questions.remove(executor));
       }
-      scala.Option<RpcEndpointRef> endpoint =
-          cluster.context().env().blockManager().master().getExecutorEndpointRef(executor);
-      if (endpoint.isEmpty()) {
-        questions.remove(executor); // Spark knows that it is gone.
-        continue;
-      }
-      Object harmless =
-          new BlockManagerMessages.GetBlockStatus(new RDDBlockId(Integer.MAX_VALUE, 0), false);
-      questions.put(
-          executor,
-          new Question(
-              endpoint.get().ask(harmless, ScalaBridge.anyTag()),
-              last == null || last.isAnswered() ? System.nanoTime() : last.silentSince));
     }
   }
 

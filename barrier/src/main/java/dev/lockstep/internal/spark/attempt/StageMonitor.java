@@ -1,24 +1,20 @@
-package dev.lockstep.internal.spark.job;
+package dev.lockstep.internal.spark.attempt;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.RankLostException;
 import dev.lockstep.internal.comm.RankSpec;
 import dev.lockstep.internal.failure.Failure;
-import dev.lockstep.internal.spark.placement.ClusterView;
+import dev.lockstep.internal.spark.job.JobContext;
+import dev.lockstep.internal.spark.job.TaskListener;
 import dev.lockstep.internal.spark.placement.RankSlot;
-import dev.lockstep.internal.spark.placement.RunningTasks;
-import dev.lockstep.internal.spark.rpc.DriverEndpoint;
+import dev.lockstep.internal.spark.rpc.AttemptReports;
 import dev.lockstep.internal.spark.shim.Interrupts;
 import java.io.NotSerializableException;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
@@ -27,30 +23,20 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BinaryOperator;
 import java.util.function.IntConsumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import org.apache.spark.SparkContext;
-import org.apache.spark.SparkJobInfo;
 import org.apache.spark.SparkStageInfo;
 import org.apache.spark.api.java.JavaFutureAction;
-import org.apache.spark.api.java.JavaSparkContext;
-import org.apache.spark.api.java.JavaSparkStatusTracker;
 import org.apache.spark.rdd.RDD;
 
 /** Runs one barrier stage from the driver, watches it, and finds the cause if it fails. */
 final class StageMonitor<R> {
   private static final long POLL_MILLIS = 500;
 
-  /** How Spark's text says that an executor, or the shuffle output on one, is gone. */
-  private static final Pattern LOSS = Pattern.compile("(ExecutorLostFailure|FetchFailed).*");
-
-  private final ClusterView cluster;
-  private final SparkContext context;
+  private final JobContext job;
+  private final TaskListener tasks;
   private final RDD<R> stage;
   private final List<RankSlot> slots;
-  private final DriverEndpoint.Inbox inbox;
   private final IntConsumer returned;
+  private final AttemptReports reports;
   private final Runnable check;
   private final LivenessProbe probe;
 
@@ -61,38 +47,48 @@ final class StageMonitor<R> {
    * {@code returned} hears of each rank that has, and {@code check} throws if the job is to end.
    */
   StageMonitor(
-      ClusterView cluster,
+      JobContext job,
       RDD<R> stage,
       List<RankSlot> slots,
       IntConsumer returned,
-      DriverEndpoint.Inbox inbox,
+      AttemptReports reports,
       Runnable check) {
-    this.cluster = cluster;
-    this.context = stage.context();
+    this.job = job;
+    this.tasks = job.services().tasks();
     this.stage = stage;
     this.slots = slots;
     this.returned = returned;
-    this.inbox = inbox;
+    this.reports = reports;
     this.check = check;
-    this.probe = new LivenessProbe(cluster);
+    this.probe = new LivenessProbe(job.cluster());
     this.names = LivenessProbe.names(slots, Set.of());
   }
 
-  /** Returns nothing if the ranks could not have their slots. */
-  List<R> collect() {
-    JavaFutureAction<List<R>> job = null;
+  /** Returns the tasks' results, by rank. */
+  AttemptResult<List<R>> collect() {
+    JavaFutureAction<List<R>> action = submit();
     try {
-      job = stage.toJavaRDD().collectAsync();
-      return Collections.unmodifiableList(new ArrayList<>(await(job)));
+      return await(action);
     } catch (ExecutionException e) {
-      throw explain(Objects.requireNonNullElse(e.getCause(), e));
+      throw explain(Objects.requireNonNullElse(e.getCause(), e), action.jobIds());
     } catch (InterruptedException e) {
       throw Interrupts.cancelled(e);
     } catch (CancellationException e) {
       throw new LockstepException("The job was cancelled.", e);
+    } finally {
+      if (!action.isDone() && !job.spark().isStopped()) {
+        action.cancel(true);
+      }
+    }
+  }
+
+  private JavaFutureAction<List<R>> submit() {
+    try {
+      return stage.toJavaRDD().collectAsync();
     } catch (RuntimeException e) {
       throw e;
     } catch (Exception undeclared) {
+      Interrupts.check(undeclared);
       throw new LockstepException(
           "Spark refused the job: %s%s"
               .formatted(
@@ -102,34 +98,36 @@ final class StageMonitor<R> {
                           + cause.getMessage()
                       : ""),
           undeclared);
-    } finally {
-      if (job != null && !job.isDone() && !context.isStopped()) {
-        job.cancel(true);
-      }
     }
   }
 
-  private List<R> await(JavaFutureAction<List<R>> job)
+  private AttemptResult<List<R>> await(JavaFutureAction<List<R>> action)
       throws ExecutionException, InterruptedException {
     SlotWait slotWait =
-        new SlotWait(cluster, slots.size() + " task slots to be free at the same time");
+        new SlotWait(job.cluster(), slots.size() + " task slots to be free at the same time");
     while (true) {
       try {
-        return job.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
+        List<R> results = action.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
+        // Tasks that find themselves misplaced return nothing, since a failure would count against
+        // their executors.
+        return results.isEmpty()
+            ? new AttemptResult.Misplaced<>()
+            : new AttemptResult.Done<>(results);
       } catch (TimeoutException stillRunning) {
-        cluster.queuePolicy().check().run();
+        job.cluster().checkRunning();
         check.run();
-        OptionalInt id = stageId(job);
-        if (id.isPresent() && cluster.started().contains(id.getAsInt())) {
-          checkRanks(id.getAsInt());
+        // The barrier stage is the job's last.
+        Optional<Integer> id = job.stagesOf(action.jobIds().get(0)).stream().max(Integer::compare);
+        if (id.isPresent() && tasks.hasStarted(id.get())) {
+          checkRanks(id.get());
         } else {
-          names = LivenessProbe.names(slots, cluster.runningTasks(job.jobIds()));
+          names = LivenessProbe.names(slots, job.runningTasks(action.jobIds()));
           probe.check(names);
         }
         // Spark lists no job while it has too few slots for it, and would try for ten minutes.
-        boolean waits = id.isEmpty() || lacksSlots(id.getAsInt());
-        if (waits && !cluster.stillHas(slots)) {
-          return List.of();
+        boolean waits = id.isEmpty() || lacksSlots(id.get());
+        if (waits && !job.cluster().stillHas(slots)) {
+          return new AttemptResult.Misplaced<>();
         }
         if (id.isPresent() && waits) {
           slotWait.check();
@@ -143,54 +141,47 @@ final class StageMonitor<R> {
   /** The stage may never end by itself: its tasks can be frozen, or have caught the failure. */
   private void checkRanks(int id) {
     Map<String, String> running = new TreeMap<>();
-    for (RunningTasks.Task task : cluster.started().tasksOf(id)) {
+    for (TaskListener.Task task : tasks.running(id)) {
       running.merge(
           task.executor(),
           RankSpec.who(task.partition(), task.executor(), task.host()),
           BinaryOperator.minBy(Comparator.<String>naturalOrder()));
     }
     names = running.isEmpty() ? names : running;
-    Optional<Failure> reported = inbox.failure();
+    Optional<Failure> reported = reports.failure();
     if (reported.isPresent()) {
       throw explain(reported.get());
     }
     probe.check(running);
-    cluster.started().succeededIn(id).forEach(returned::accept);
-  }
-
-  /** Returns the barrier stage, which is the job's last. */
-  private OptionalInt stageId(JavaFutureAction<?> job) {
-    SparkJobInfo info = job.jobIds().isEmpty() ? null : tracker().getJobInfo(job.jobIds().get(0));
-    return info == null ? OptionalInt.empty() : Arrays.stream(info.stageIds()).max();
-  }
-
-  private JavaSparkStatusTracker tracker() {
-    return JavaSparkContext.fromSparkContext(context).statusTracker();
+    tasks.succeeded(id).forEach(returned::accept);
   }
 
   /** Returns whether the stage is submitted but not running. */
   private boolean lacksSlots(int id) {
-    SparkStageInfo last = tracker().getStageInfo(id);
+    SparkStageInfo last = job.statusTracker().getStageInfo(id);
     return last != null
         && last.submissionTime() > 0
-        && !cluster.started().contains(id)
+        && !tasks.hasStarted(id)
         && last.numActiveTasks() + last.numCompletedTasks() + last.numFailedTasks() == 0;
   }
 
-  private LockstepException explain(Throwable sparks) {
-    Optional<Failure> reported = inbox.failure();
+  private LockstepException explain(Throwable sparks, List<Integer> jobIds) {
+    Optional<Failure> reported = reports.failure();
     if (reported.isPresent()) {
       return explain(reported.get());
     }
     String text = String.valueOf(sparks.getMessage());
-    // Only the first lines are Spark's own. A user's exception may quote anything.
-    Matcher loss = LOSS.matcher(text.lines().limit(2).collect(Collectors.joining("\n")));
-    return loss.find()
-        ? new RankLostException(
-            "An executor of the job was lost: %s."
-                .formatted(loss.group().replaceFirst("\\W*$", "")),
-            sparks)
-        : new LockstepException("The job failed: " + text, sparks);
+    // Spark may have got over a loss, so only one that it gives as the job's reason counts.
+    return tasks.lossesUntil(jobIds.get(0)).stream()
+        .filter(text::contains)
+        .findFirst()
+        .<LockstepException>map(
+            loss ->
+                new RankLostException(
+                    "An executor of the job was lost: %s."
+                        .formatted(loss.replaceFirst("\\W*$", "")),
+                    sparks))
+        .orElseGet(() -> new LockstepException("The job failed: " + text, sparks));
   }
 
   private LockstepException explain(Failure failure) {

@@ -1,10 +1,11 @@
-package dev.lockstep.internal.spark.shim;
+package dev.lockstep.internal.spark.rpc;
 
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.util.Threads;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -20,9 +21,17 @@ public final class BlockingCall {
     FutureTask<V> task = new FutureTask<>(call);
     Threads.start("rendezvous", task);
     try {
+      return await(task, wait);
+    } finally {
+      task.cancel(true);
+    }
+  }
+
+  static <V> V await(Future<V> answer, Wait wait) {
+    try {
       while (true) {
         try {
-          return task.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
+          return answer.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
         } catch (TimeoutException stillRunning) {
           wait.check();
         } catch (InterruptedException e) {
@@ -33,8 +42,6 @@ public final class BlockingCall {
     } catch (ExecutionException e) {
       wait.check();
       throw new BackendException("Spark's RPC failed: " + e.getCause(), e);
-    } finally {
-      task.cancel(true);
     }
   }
 }

@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.job;
+package dev.lockstep.internal.spark.attempt;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,30 +7,27 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.barrier.RankFunction;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spark.input.Input;
+import dev.lockstep.internal.spark.job.DriverServices;
+import dev.lockstep.internal.spark.job.JobContext;
 import dev.lockstep.internal.spark.placement.ClusterView;
 import dev.lockstep.internal.spark.placement.ExecutorAwaiter;
 import dev.lockstep.internal.spark.placement.RankSlot;
 import dev.lockstep.internal.spark.placement.SlotOffers;
 import dev.lockstep.internal.spark.shim.Interrupts;
 import dev.lockstep.internal.spark.shim.JobLabel;
-import dev.lockstep.internal.spark.shim.PreferredLocationRdd;
 import dev.lockstep.internal.spark.shim.QueuedJob;
-import dev.lockstep.internal.spark.task.BarrierTaskBody;
-import dev.lockstep.internal.spark.task.StageSpec;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.spark.rdd.RDD;
-import org.apache.spark.resource.ResourceProfile;
 import org.jspecify.annotations.Nullable;
 import scala.reflect.ClassTag;
 
 /**
- * The driver's side of a job: what the Java and the Scala builder share.
+ * A job as the user has described it, in Java or in Scala.
  *
  * @param name starts the descriptions in Spark's list of jobs
  */
@@ -60,8 +57,8 @@ public record JobSpec<T>(String name, Input<T> input, OptionalInt ranks, Options
     requireNonNull(function, "The function is null.");
     RankFunction<T, Iterator<R>> single =
         (comm, rows) -> Collections.singletonList(function.call(comm, rows)).iterator();
-    JobRunner.Script<R> script =
-        new JobRunner.Script<>() {
+    JobBody<List<R>> body =
+        new JobBody<>() {
           private @Nullable RDD<T> rows;
 
           @Override
@@ -70,14 +67,12 @@ public record JobSpec<T>(String name, Input<T> input, OptionalInt ranks, Options
           }
 
           @Override
-          public List<R> play(List<RankSlot> slots, JobRunner.Stage<R> stage) {
-            return stage.run(requireNonNull(rows), single);
+          public AttemptResult<List<R>> run(BookedRanks booked) {
+            return booked.run(requireNonNull(rows), single);
           }
         };
     return JobLabel.during(
-        input.context(),
-        name + ": run",
-        () -> new JobRunner<>(cluster(), name, script).toEnd(ranks));
+        input.context(), name + ": run", () -> JobRunner.run(context(), ranks, body));
   }
 
   public <R> RDD<R> mapPartitions(RankFunction<T, Iterator<R>> function, ClassTag<R> tag) {
@@ -86,46 +81,38 @@ public record JobSpec<T>(String name, Input<T> input, OptionalInt ranks, Options
         input.context(), name + ": mapPartitions", () -> lazyStage(function, tag));
   }
 
+  /** Reads the settings as they are now, and chooses the backend. */
+  public JobContext context() {
+    DriverServices services = DriverServices.of(input.context());
+    ClusterView cluster =
+        new ClusterView(
+            input.context(),
+            services.placement(),
+            input.options().with(overrides),
+            () -> prepare(input::executorProfile));
+    return new JobContext(name, cluster, services);
+  }
+
   private <R> RDD<R> lazyStage(RankFunction<T, Iterator<R>> function, ClassTag<R> tag) {
-    ClusterView cluster = cluster();
-    if (cluster.isDynamic()) {
+    JobContext job = context();
+    if (job.cluster().settings().isDynamic()) {
       throw new LockstepException(
           "Under dynamic allocation Spark refuses the barrier stage of mapPartitions(). Use run()"
               + " or foreach(), or set spark.dynamicAllocation.enabled=false.");
     }
     SlotOffers offers;
     try (QueuedJob queued = new QueuedJob(input.context(), name);
-        ExecutorAwaiter awaiter = cluster.awaiter(queued::around)) {
+        ExecutorAwaiter awaiter = job.cluster().awaiter(queued::around)) {
       offers = awaiter.await(ranks);
     }
     int count = ranks.orElse(offers.defaultRanks());
     List<RankSlot> slots = offers.choose(count, Set.of());
-    cluster.introduce(slots);
-    RDD<T> rows = prepare(() -> input.partitioned(count));
-    // This stage cannot be resubmitted, so Spark itself must keep two ranks off one GPU.
-    Optional<ResourceProfile> profile = cluster.wholeGpuProfile(rows);
-    RDD<R> stage =
-        stage(rows, slots, cluster.planForLazy(offers, slots, profile.isPresent()), function, tag);
-    return profile.map(stage::withResources).orElse(stage);
+    job.services().logFirstJob(job.cluster().backend().name(), slots);
+    return job.planner()
+        .lazyStage(prepare(() -> input.partitioned(count)), offers, slots, function, tag);
   }
 
-  public ClusterView cluster() {
-    return new ClusterView(
-        input.context(), input.options().with(overrides), () -> prepare(input::executorProfile));
-  }
-
-  static <T, R> RDD<R> stage(
-      RDD<T> rows,
-      List<RankSlot> slots,
-      StageSpec plan,
-      RankFunction<T, Iterator<R>> function,
-      ClassTag<R> tag) {
-    return new PreferredLocationRdd<>(rows, slots)
-        .barrier()
-        .mapPartitions(new BarrierTaskBody<>(plan, function), false, tag);
-  }
-
-  /** Scala code throws checked exceptions that it does not declare. */
+  /** Runs a step of Spark's on the input, which may throw checked exceptions undeclared. */
   public static <V> V prepare(Supplier<V> input) {
     try {
       return input.get();

@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.job;
+package dev.lockstep.internal.spark.attempt;
 
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.spark.placement.ClusterView;

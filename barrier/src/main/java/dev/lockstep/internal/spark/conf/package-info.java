@@ -1,0 +1,2 @@
+/** Reads what Lockstep needs from the Spark conf. */
+package dev.lockstep.internal.spark.conf;

@@ -1,0 +1,2 @@
+/** Serialises users' objects and results, with Spark's Kryo and with Java's serialisation. */
+package dev.lockstep.internal.spark.serde;

@@ -1,0 +1,2 @@
+/** The Spark plugin, which adds monitoring. */
+package dev.lockstep.plugin;
