@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What one executor says of itself.
+ * The platform, libraries and GPUs of one executor, as {@code doctor} finds them.
  *
  * @param gpus how many its host has for it, if it also has the libraries
  * @param library what all executors must have alike; empty if it cannot be loaded

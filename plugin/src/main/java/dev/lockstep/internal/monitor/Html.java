@@ -7,7 +7,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.text.StringEscapeUtils;
 
-/** Markup. Whatever else is put into it is escaped, so text stays text. */
+/** A piece of HTML. Whatever else is put into it is escaped, so text stays text. */
 record Html(String markup) {
   static final Html EMPTY = new Html("");
 

@@ -15,7 +15,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Shows a {@link History} as Spark's gauges. They read it when a sink asks, so a update costs only
+ * Shows a {@link History} as Spark's gauges. They read it when a sink asks, so an update costs only
  * as much as it is long, whatever the cluster's size. Thread safe.
  */
 final class Metrics {
@@ -30,7 +30,7 @@ final class Metrics {
     show("failures", () -> history.failures);
   }
 
-  /** Adds the gauges for a update that the history has taken. */
+  /** Adds the gauges for an update that the history has taken. */
   synchronized void add(MetricsUpdate update) {
     update.ranks().forEach(this::add);
     for (int i = 0; i < devicesOf(update.executor()).size(); i++) {

@@ -16,8 +16,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Writes traces on a thread of its own. The plugin's one thread also lets ranks meet, and must not
- * wait for a disk. Thread safe.
+ * Writes traces on a thread of its own. The one thread of the driver's endpoint also lets ranks
+ * meet, and must not wait for a disk. Thread safe.
  */
 final class TraceWriter {
   private static final int MAX_QUEUED_REPORTS = 4096;

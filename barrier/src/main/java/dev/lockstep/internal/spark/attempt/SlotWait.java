@@ -7,7 +7,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The time for which Spark has had no slot for a job's tasks. Not thread safe. */
+/**
+ * A job's wait for Spark to have free task slots, with its deadline and its warnings. Not thread
+ * safe.
+ */
 public final class SlotWait {
   private static final Logger LOG = LoggerFactory.getLogger(SlotWait.class);
   private static final long NOTICE_NANOS = TimeUnit.SECONDS.toNanos(10);

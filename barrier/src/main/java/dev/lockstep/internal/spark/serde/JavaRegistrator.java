@@ -26,7 +26,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.serializer.KryoRegistrator;
 
-/** Teaches Spark's Kryo 4 what Java has gained since: records and unmodifiable collections. */
+/**
+ * Adds serialisers to Spark's Kryo 4 for what Java has gained since it was written: records and
+ * unmodifiable collections.
+ */
 public final class JavaRegistrator implements KryoRegistrator {
   /** What nobody would expect to have to register. */
   private static final List<Class<?>> EVERYDAY =

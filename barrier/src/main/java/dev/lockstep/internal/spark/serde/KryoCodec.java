@@ -9,7 +9,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.serializer.KryoSerializer;
 import org.jspecify.annotations.Nullable;
 
-/** Objects through Spark's Kryo, as the application has set it up. Thread safe. */
+/** Serialises objects with Spark's Kryo, as the application has set it up. Thread safe. */
 public final class KryoCodec implements ObjectCodec {
   private static final String REGISTRATORS = "spark.kryo.registrator";
   private static final String CLASSES = "spark.kryo.classesToRegister";

@@ -80,8 +80,7 @@ public final class Linkage {
       for (MethodNode method : node.methods) {
         Reference own = new Reference(node.name, method.name, method.desc);
         if (!method.name.startsWith("<")
-            && parentsOf(node)
-                .anyMatch(parent -> parent.matches(SPARKS) && declares(parent, own))) {
+            && sparkParentsOf(node).anyMatch(parent -> declares(parent, own))) {
           found.add(node.name.replace('/', '.') + "." + method.name);
         }
       }
@@ -89,9 +88,7 @@ public final class Linkage {
     return found;
   }
 
-  /**
-   * The shim's constants come from the loader's own copy of our classes, so text is all that fits.
-   */
+  /** The loader may have its own copy of our classes, so even these are called by name. */
   private List<String> missingByName(ClassNode shim) {
     List<String> missing = new ArrayList<>();
     try {
@@ -134,6 +131,18 @@ public final class Linkage {
                 .anyMatch((wanted.name + wanted.descriptor)::equals)
             || (!wanted.name.equals("<init>")
                 && parentsOf(node).anyMatch(parent -> declares(parent, wanted))));
+  }
+
+  /** Returns the nearest supertypes that are Spark's, through any that are ours. */
+  private Stream<String> sparkParentsOf(ClassNode node) {
+    return parentsOf(node)
+        .flatMap(
+            parent ->
+                parent.matches(SPARKS)
+                    ? Stream.of(parent)
+                    : ours.stream()
+                        .filter(own -> own.name.equals(parent))
+                        .flatMap(this::sparkParentsOf));
   }
 
   private static Stream<String> parentsOf(ClassNode node) {

@@ -10,7 +10,10 @@ import java.util.Collections;
 import java.util.Iterator;
 import scala.runtime.AbstractFunction1;
 
-/** A barrier task's body: it checks its locations, joins its peers and calls the user's code. */
+/**
+ * The body of a barrier task: it checks where the tasks are, joins its peers and calls the user's
+ * code.
+ */
 public final class BarrierTaskBody<T, R>
     extends AbstractFunction1<scala.collection.Iterator<T>, scala.collection.Iterator<R>>
     implements Serializable {

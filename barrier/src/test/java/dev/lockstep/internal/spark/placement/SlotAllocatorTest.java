@@ -86,6 +86,6 @@ class SlotAllocatorTest {
 
   private static Wait within(String limit, Runnable onWait) {
     Options options = Options.DEFAULTS.with("queueTimeout", limit);
-    return WaitPolicy.of("The driver", options, Setting.QUEUE_TIMEOUT, onWait).start("seats");
+    return WaitPolicy.of("The driver", options, Setting.QUEUE_TIMEOUT, onWait).start("slots");
   }
 }
