@@ -104,7 +104,8 @@
                 <filter>
                   <artifact>dev.lockstep:lockstep</artifact>
                   <excludes>
-                    <exclude>dev/lockstep/internal/nccl/**</exclude>
+                    <exclude>dev/lockstep/internal/gpu/**</exclude>
+                    <exclude>dev/lockstep/internal/cuda/**</exclude>
                     <exclude>org/bytedeco/**</exclude>
                     <exclude>META-INF/maven/**</exclude>
                   </excludes>

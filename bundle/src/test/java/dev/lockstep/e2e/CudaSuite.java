@@ -30,7 +30,7 @@ import org.bytedeco.javacpp.BytePointer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Kernels, streams and other libraries' contexts, on a real GPU. */
+/** Tests kernels, streams and other libraries' contexts on a real GPU. */
 @Tag("gpu")
 @SuppressWarnings("serial") // Its lambdas use its own members.
 class CudaSuite {

@@ -24,7 +24,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** What only real NCCL can show. */
+/** Tests that need the real NCCL and a GPU. */
 @Tag("gpu")
 class NcclSuite {
   @Test

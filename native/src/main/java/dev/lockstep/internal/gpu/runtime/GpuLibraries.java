@@ -1,0 +1,245 @@
+package dev.lockstep.internal.gpu.runtime;
+
+import dev.lockstep.CtaPolicy;
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.config.Warnings;
+import dev.lockstep.internal.gpu.api.ConfigField;
+import dev.lockstep.internal.gpu.api.CudaApi;
+import dev.lockstep.internal.gpu.api.NcclApi;
+import dev.lockstep.internal.gpu.api.NcclConfig;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.DeviceRequest;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A vendor's GPU driver and NCCL, loaded and of acceptable versions. It turns their result codes
+ * into exceptions, finds GPUs, and checks options against the loaded NCCL.
+ */
+public final class GpuLibraries {
+  /** The first NCCL version with symmetric windows. */
+  public static final int WINDOWS_SINCE = 22703;
+
+  private static final int ZERO_POLICY_SINCE = 22800;
+
+  /** Ranks that differ in one of these choose different algorithms, and hang or mix up data. */
+  private static final List<String> SHARED_VARIABLES =
+      List.of(
+          "NCCL_ALGO",
+          "NCCL_PROTO",
+          "NCCL_BUFFSIZE",
+          "NCCL_NTHREADS",
+          "NCCL_MIN_NCHANNELS",
+          "NCCL_MAX_NCHANNELS",
+          "NCCL_P2P_NET_CHUNKSIZE",
+          "NCCL_RUNTIME_CONNECT");
+
+  private final Vendor vendor;
+  private final CudaApi cuda;
+  private final OptionalLibraries optional;
+  private final Map<String, String> environment;
+  private final NcclApi nccl;
+  private final String hostId;
+  private final List<String> visibleDevices;
+  private final int ncclVersion;
+
+  public GpuLibraries(
+      Vendor vendor,
+      CudaApi cuda,
+      NcclApi nccl,
+      OptionalLibraries optional,
+      String hostId,
+      Map<String, String> environment) {
+    String visibleDevices = environment.get(vendor.visibleDevicesVariable());
+    this.vendor = vendor;
+    this.optional = optional;
+    this.environment = environment;
+    this.cuda = cuda;
+    this.nccl = nccl;
+    this.hostId = hostId;
+    this.visibleDevices =
+        visibleDevices == null ? List.of() : List.of(visibleDevices.strip().split("\\s*,\\s*"));
+    if (environment.containsKey("NCCL_COMM_ID")) {
+      throw new BackendException(
+          "NCCL_COMM_ID is set, under which NCCL can make only one communicator. Unset it.");
+    }
+    long[] version = new long[1];
+    checkCuda(cuda.cuDriverGetVersion(version), "cuDriverGetVersion");
+    vendor.checkDriver().accept((int) version[0]);
+    checkCuda(cuda.cuInit(), "cuInit");
+    checkNccl(nccl.ncclGetVersion(version), "ncclGetVersion");
+    this.ncclVersion = (int) version[0];
+    if (ncclVersion < vendor.oldestNccl()) {
+      throw new BackendException(
+          "this host has %s, and Lockstep needs %s or later. Install a newer one and name its folder in %s."
+              .formatted(
+                  ncclName(ncclVersion), ncclName(vendor.oldestNccl()), Setting.LIBRARY_PATH));
+    }
+  }
+
+  public CudaApi cuda() {
+    return cuda;
+  }
+
+  public NcclApi nccl() {
+    return nccl;
+  }
+
+  /**
+   * Returns {@code NCCL_HOSTID}, which NCCL uses in place of the host's name, or the empty string.
+   */
+  public String hostId() {
+    return hostId;
+  }
+
+  public OptionalLibraries optional() {
+    return optional;
+  }
+
+  /**
+   * Returns what must be equal on all ranks: NCCL's version, and the variables that affect its
+   * algorithms.
+   */
+  public String identity() {
+    Stream<String> overrides =
+        Arrays.stream(ConfigField.values())
+            .filter(field -> field != ConfigField.BLOCKING)
+            .map(ConfigField::variable);
+    return Stream.concat(SHARED_VARIABLES.stream(), overrides)
+        .filter(environment::containsKey)
+        .map(name -> " " + name + "=" + String.valueOf(environment.get(name)).strip())
+        .collect(Collectors.joining("", ncclName(ncclVersion), ""));
+  }
+
+  /** Refuses a feature that this NCCL would ignore, or crash on. */
+  public void requireNccl(int version, String feature) {
+    if (ncclVersion < version) {
+      throw new IllegalArgumentException(
+          "%s needs %s, but this executor has %s. Do without it, or install a newer one and name its folder in %s."
+              .formatted(feature, ncclName(version), ncclName(ncclVersion), Setting.LIBRARY_PATH));
+    }
+  }
+
+  /**
+   * Returns the options for a new communicator. It refuses a field that is newer than the loaded
+   * NCCL, which would silently ignore it.
+   */
+  public NcclConfig ncclConfig(Options options) {
+    NcclConfig config = new NcclConfig(options, ncclVersion);
+    for (ConfigField field : ConfigField.values()) {
+      Object value = config.value(field).orElse(null);
+      if (value != null) {
+        int since = value == CtaPolicy.ZERO ? ZERO_POLICY_SINCE : field.since();
+        requireNccl(since, field.setting() + "=" + value);
+        if (since > vendor.newestConfig()) {
+          throw new IllegalArgumentException(
+              "%s=%s is from %s, but this jar can pass only the options of %s. Do without it. Or: %s"
+                  .formatted(
+                      field.setting(),
+                      value,
+                      ncclName(since),
+                      ncclName(vendor.newestConfig()),
+                      vendor.newerConfigAdvice()));
+        }
+      }
+      String override = environment.get(field.variable());
+      if (override != null && field == ConfigField.BLOCKING && override.strip().equals("1")) {
+        Warnings.once(
+            "%s=1 overrides %s, and lets NCCL wait for a lost peer for ever. Unset it."
+                .formatted(field.variable(), field.setting()));
+      } else if (override != null && value != null) {
+        Warnings.noEffect(
+            field.setting(), "because %s=%s overrides it".formatted(field.variable(), override));
+      }
+    }
+    return config;
+  }
+
+  public int attribute(int attribute, int device) {
+    long[] out = new long[1];
+    checkCuda(cuda.cuDeviceGetAttribute(out, attribute, device), "cuDeviceGetAttribute");
+    return (int) out[0];
+  }
+
+  public void checkCuda(int result, String call) {
+    if (result != CudaApi.SUCCESS) {
+      throw new BackendException(
+          "%s returned %d (%s).".formatted(call, result, cuda.describe(result)));
+    }
+  }
+
+  public void checkNccl(int result, String call) {
+    if (result != NcclApi.SUCCESS) {
+      throw new BackendException(
+          "%s returned %d (%s).".formatted(call, result, nccl.describe(result)));
+    }
+  }
+
+  /**
+   * Adds to an out-of-memory failure a sentence on who may hold the memory. CUDA and NCCL need
+   * device memory of their own, and their messages do not explain its lack.
+   */
+  public static BackendException explainOutOfMemory(BackendException failure, String otherHolder) {
+    String message = String.valueOf(failure.getMessage());
+    return message.contains("out of memory")
+        ? new BackendException(message + " " + otherHolder, failure)
+        : failure;
+  }
+
+  /** Returns CUDA's index of the requested GPU. */
+  public int ordinal(DeviceRequest request) {
+    long[] out = new long[1];
+    checkCuda(cuda.cuDeviceGetCount(out), "cuDeviceGetCount");
+    int count = (int) out[0];
+    String address = request.address();
+    if (!request.assigned() && count > 0) {
+      return Integer.parseInt(address) % count;
+    }
+    // Spark's addresses come from nvidia-smi, which lists hidden GPUs too; CUDA renumbers the rest.
+    int ordinal = visibleDevices.indexOf(address);
+    if (ordinal < 0 && address.matches("\\d{1,9}")) {
+      ordinal = Integer.parseInt(address);
+    }
+    for (int i = 0; ordinal < 0 && i < count; i++) {
+      if (uuid(device(i)).equalsIgnoreCase(address)) {
+        ordinal = i;
+      }
+    }
+    if (ordinal < 0 || ordinal >= count) {
+      throw new BackendException(
+          "its GPU has the address %s, but %s sees %d GPU(s) here%s. Make spark.executor.resource.gpu.discoveryScript list their indexes or UUIDs."
+              .formatted(
+                  address,
+                  vendor.platform(),
+                  count,
+                  visibleDevices.isEmpty()
+                      ? ""
+                      : " with %s=%s"
+                          .formatted(
+                              vendor.visibleDevicesVariable(), String.join(",", visibleDevices))));
+    }
+    return ordinal;
+  }
+
+  public int device(int ordinal) {
+    long[] out = new long[1];
+    checkCuda(cuda.cuDeviceGet(out, ordinal), "cuDeviceGet");
+    return (int) out[0];
+  }
+
+  /** Returns a GPU's UUID as nvidia-smi prints it. */
+  public String uuid(int device) {
+    long[] out = new long[2];
+    checkCuda(cuda.cuDeviceGetUuid(out, device), "cuDeviceGetUuid");
+    return "GPU-" + new UUID(out[0], out[1]);
+  }
+
+  private String ncclName(int version) {
+    return vendor.collectives() + " " + NcclConfig.versionText(version);
+  }
+}

@@ -1,0 +1,150 @@
+package dev.lockstep.internal.cuda;
+
+import dev.lockstep.internal.gpu.api.CudaApi;
+import dev.lockstep.internal.gpu.api.KernelCompiler;
+import dev.lockstep.internal.gpu.api.NcclApi;
+import dev.lockstep.internal.gpu.api.ProfilerRanges;
+import dev.lockstep.internal.gpu.runtime.GpuContext;
+import dev.lockstep.internal.gpu.runtime.GpuLibraries;
+import dev.lockstep.internal.gpu.runtime.GpuStream;
+import dev.lockstep.internal.gpu.runtime.OptionalLibraries;
+import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.DeviceBlas;
+import dev.lockstep.testing.LocalRanks;
+import java.lang.reflect.Proxy;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
+
+/**
+ * A host with a fake CUDA and a fake NCCL. It records open resources and misuses, and can make any
+ * call fail.
+ */
+public final class FakeHost {
+  /** A code that means nothing special to either library's caller. */
+  public static final int FAILURE = 3;
+
+  public final FakeCuda cuda = new FakeCuda(this);
+  public final FakeNccl nccl = new FakeNccl(this);
+
+  /** Uses that the real libraries would answer with a crash, a hang or garbage. */
+  public final List<String> misuses = new CopyOnWriteArrayList<>();
+
+  private final Map<Long, String> open = new ConcurrentHashMap<>();
+  private final Map<String, Integer> calls = new ConcurrentHashMap<>();
+  private final AtomicLong handles = new AtomicLong(100);
+  private volatile String failingCall = "";
+  private volatile int failingTurn;
+
+  public final List<String> ranges = new CopyOnWriteArrayList<>();
+
+  /** The executors' variables. */
+  public final Map<String, String> environment = new HashMap<>();
+
+  /**
+   * Returns the fakes. Every source compiles to the one kernel that {@link FakeCuda#cuLaunchKernel}
+   * runs.
+   */
+  GpuLibraries libraries() {
+    OptionalLibraries optional =
+        new OptionalLibraries() {
+          @Override
+          public KernelCompiler compiler() {
+            return (source, capability) -> new KernelCompiler.Binary(new byte[1], source.name());
+          }
+
+          @Override
+          public BiFunction<GpuContext, GpuStream, DeviceBlas> blas() {
+            throw new BackendException("this host lacks cuBLAS.");
+          }
+
+          @Override
+          public ProfilerRanges ranges() {
+            return (name, step) -> {
+              ranges.add(name);
+              step.run();
+            };
+          }
+        };
+    return new GpuLibraries(
+        CudaLoader.NVIDIA,
+        faulty(CudaApi.class, cuda),
+        faulty(NcclApi.class, nccl),
+        optional,
+        "",
+        environment);
+  }
+
+  public LocalRanks ranks(int size) {
+    return new LocalRanks(new NcclBackend(request -> libraries()), size);
+  }
+
+  /** Makes a call fail at its nth use, from 1. */
+  public void failAt(String call, int turn) {
+    failingCall = call;
+    failingTurn = turn;
+  }
+
+  public boolean hasFailed() {
+    return calls.getOrDefault(failingCall, 0) >= failingTurn;
+  }
+
+  public Map<String, Integer> calls() {
+    return new TreeMap<>(calls);
+  }
+
+  public List<String> openResources() {
+    return List.copyOf(open.values());
+  }
+
+  long open(String kind) {
+    return open(kind, handles.incrementAndGet());
+  }
+
+  long open(String kind, long handle) {
+    open.put(handle, kind);
+    return handle;
+  }
+
+  void use(String kind, long handle) {
+    require(kind.equals(open.get(handle)), "use of a " + kind + " that is not open");
+  }
+
+  int close(String kind, long handle) {
+    use(kind, handle);
+    open.remove(handle);
+    return 0;
+  }
+
+  void require(boolean rule, String misuse) {
+    if (!rule) {
+      misuses.add(misuse);
+    }
+  }
+
+  /** A release that fails still releases: its caller may not try again. */
+  private <T> T faulty(Class<T> api, T fake) {
+    return api.cast(
+        Proxy.newProxyInstance(
+            api.getClassLoader(),
+            new Class<?>[] {api},
+            (proxy, method, arguments) -> {
+              String name = method.getName();
+              if (name.equals("describe")) {
+                return method.invoke(fake, arguments);
+              }
+              if (calls.merge(name, 1, Integer::sum) != failingTurn || !name.equals(failingCall)) {
+                return method.invoke(fake, arguments);
+              }
+              if (name.matches(".*(Destroy|Free|Release|Pop|Abort|Unload|Deregister|GroupEnd).*")) {
+                method.invoke(fake, arguments);
+              }
+              return FAILURE;
+            }));
+  }
+}
