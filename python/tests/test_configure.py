@@ -64,6 +64,21 @@ def test_it_appends_to_the_submit_arguments():
     assert options["spark.plugins"] == f"my.Plugin,{PLUGIN}"
 
 
+def test_a_properties_file_replaces_the_defaults_unless_both_are_asked_for(tmp_path):
+    (tmp_path / "spark-defaults.conf").write_text("spark.jars no.jar\nspark.plugins my.Plugin\n")
+    (tmp_path / "mine.conf").write_text("#::::\nspark.jars: caf\\u00e9.jar\n")
+
+    def with_flags(flags):
+        arguments = f"--properties-file {tmp_path}/mine.conf {flags} pyspark-shell"
+        options = settings({}, SPARK_CONF_DIR=str(tmp_path), PYSPARK_SUBMIT_ARGS=arguments)
+        return options["spark.jars"], options["spark.plugins"]
+
+    jars = f"caf\u00e9.jar,{lockstep.jar()}"
+    assert with_flags("") == (jars, PLUGIN)
+    assert with_flags("--load-spark-defaults") == (jars, f"my.Plugin,{PLUGIN}")
+    assert with_flags("-c spark.jars=a.jar") == (f"a.jar,{lockstep.jar()}", PLUGIN)
+
+
 def test_it_leaves_the_list_to_spark_submit_where_that_adds_packages():
     options = settings({"spark.jars.packages": "my:package:1"})
 

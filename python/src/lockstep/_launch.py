@@ -1,44 +1,52 @@
-"""Reads what spark-submit will be told when PySpark starts it. A builder's value replaces these."""
+"""The settings that spark-submit will have when PySpark starts it.
+
+A value in a session's builder replaces these, so `configure` reads them in order to append to
+them. It cannot ask Spark: starting the JVM would fix the driver's memory and class path before
+the user's later `config` calls.
+"""
 
 import os
 import re
 import shlex
-from itertools import pairwise
+from argparse import ArgumentParser
 from pathlib import Path
 
-_FLAGS = {"--jars": "spark.jars", "--packages": "spark.jars.packages"}
-
-
-def submit_arguments() -> list[str]:
-    """Returns the words of PYSPARK_SUBMIT_ARGS, with each flag apart from its value."""
-    words = shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", ""))
-    joined = tuple(f"{flag}=" for flag in [*_FLAGS, "--conf", "--properties-file"])
-    return [part for word in words for part in word.split("=", 1 if word.startswith(joined) else 0)]
-
-
-def add_submit_jars(jars: str) -> None:
-    """Has spark-submit take this list, over any that it would have."""
-    words = submit_arguments() or ["pyspark-shell"]
-    while "--jars" in words:
-        del words[words.index("--jars") : words.index("--jars") + 2]
-    os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join(["--jars", jars, *words])
+_VARIABLE = "PYSPARK_SUBMIT_ARGS"
 
 
 def launch_settings() -> dict[str, str]:
-    pairs = list(pairwise(submit_arguments()))
-    flags = dict(pairs)
-    named = flags.get("--properties-file")
+    """Returns the settings of Spark's properties files, and over them those of the arguments."""
+    parser = _jars_parser()
+    parser.add_argument("--packages")
+    parser.add_argument("--conf", "-c", action="append", default=[])
+    parser.add_argument("--properties-file", type=Path)
+    parser.add_argument("--load-spark-defaults", action="store_true")
+    given, _ = parser.parse_known_args(_arguments())
+
     settings = {}
-    if named is None or "--load-spark-defaults" in flags:
+    if given.properties_file is None or given.load_spark_defaults:
         settings.update(_properties(_conf_folder() / "spark-defaults.conf"))
-    if named is not None:
-        settings.update(_properties(Path(named)))
-    for flag, value in pairs:
-        if flag in ("--conf", "-c"):
-            key, _, text = value.partition("=")
-            settings[key] = text
-    settings.update({key: flags[flag] for flag, key in _FLAGS.items() if flag in flags})
-    return settings
+    if given.properties_file is not None:
+        settings.update(_properties(given.properties_file))
+    settings.update(entry.partition("=")[::2] for entry in given.conf)
+    flags = {"spark.jars": given.jars, "spark.jars.packages": given.packages}
+    return settings | {key: value for key, value in flags.items() if value is not None}
+
+
+def set_submit_jars(jars: str) -> None:
+    """Makes this list spark-submit's `--jars`, in place of any that it had."""
+    _, others = _jars_parser().parse_known_args(_arguments())
+    os.environ[_VARIABLE] = shlex.join(["--jars", jars, *others])
+
+
+def _arguments() -> list[str]:
+    return shlex.split(os.environ.get(_VARIABLE) or "pyspark-shell")
+
+
+def _jars_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog=_VARIABLE, add_help=False, allow_abbrev=False)
+    parser.add_argument("--jars")
+    return parser
 
 
 def _conf_folder() -> Path:
@@ -48,10 +56,12 @@ def _conf_folder() -> Path:
 
 
 def _properties(file: Path) -> dict[str, str]:
-    """Reads Java's format, as far as lists of paths and classes need it."""
-    if not file.is_file():
-        return {}
-    text = re.sub(r"(?m)^[ \t]*[#!].*", "", file.read_text("utf-8", "replace"))
-    text = re.sub(r"\\\n[ \t]*", "", text)
-    entries = re.findall(r"(?m)^[ \t]*([^\s=:]+)[ \t]*[=:]?[ \t]*(.*)", text)
-    return {key: re.sub(r"\\(.)", r"\1", value).strip() for key, value in entries}
+    """Reads a file as Spark does: in UTF-8, with the values trimmed."""
+    # Imported late, as PySpark is: nothing but configure() needs it.
+    from jproperties import Properties  # type: ignore[import-untyped]
+
+    text = file.read_text("utf-8", "replace") if file.is_file() else ""
+    entries = Properties()
+    # The library takes a comment that starts with a colon for metadata, and may refuse it.
+    entries.load(re.sub(r"(?m)^[ \t]*[#!]:", "#  ", text))
+    return {key: value.strip() for key, value in entries.properties.items()}

@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from lockstep._files import jar
-from lockstep._launch import add_submit_jars, launch_settings
+from lockstep._launch import launch_settings, set_submit_jars
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -28,7 +28,7 @@ def configure(
     Call it after your own `config` calls for jars, packages and plugins. `cuda` is the executors'
     version, 12 or 13. The default is 13, unless the settings already name a build.
     """
-    # Here, so that the files can be found where PySpark is not on the path.
+    # Imported late, so that jar() and discovery_script() work without PySpark.
     from pyspark.sql import SparkSession
 
     ours = str(jar(13 if cuda is None else cuda))
@@ -90,7 +90,7 @@ def _add_jar(builder: SparkSession.Builder, outer: dict[str, str], ours: str, jv
     if jvm is None:
         # A list in these arguments decides the driver's class path, whatever the builder says.
         if expands or re.search(r"--jars|spark\.jars=", os.environ.get("PYSPARK_SUBMIT_ARGS", "")):
-            add_submit_jars(_appended(outer.get("spark.jars"), jars))
+            set_submit_jars(_appended(outer.get("spark.jars"), jars))
     elif not has_lockstep(jvm):
         _loader(jvm).addURL(jvm.java.io.File(ours).toURI().toURL())
 
