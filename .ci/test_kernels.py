@@ -1,0 +1,139 @@
+"""Compiles every kernel with NVRTC, which needs no GPU.
+
+LOCKSTEP_NVRTC_OLDEST and LOCKSTEP_NVRTC_NEWEST name the libnvrtc.so of the oldest and the newest
+CUDA that Lockstep supports. `.ci/run` installs both.
+"""
+
+import ctypes
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# By architecture: the variable that names its NVRTC, and the option that turns that one's optimiser
+# off, which would take most of the time. sm_60 is the first with atomicAdd for doubles.
+TARGETS = {
+    "sm_60": ("LOCKSTEP_NVRTC_OLDEST", "--device-debug"),
+    "sm_121": ("LOCKSTEP_NVRTC_NEWEST", "--Ofast-compile=max"),
+}
+
+
+def fused_shape(features: int) -> tuple[int, int]:
+    """Returns the threads for a row and the features for a thread, as ml's Java code picks them."""
+    threads = 1
+    while threads * 16 < features or threads < min(32, features // 2):
+        threads *= 2
+    return threads, (features - 1) // threads + 1
+
+
+POINTWISE_LOSSES = ["SQUARED", "PROJECTION", "LOGISTIC"]
+LOSSES = [*POINTWISE_LOSSES, "SOFTMAX", "NEAREST", "NEAREST_COSINE"]
+FUSED_SHAPES = sorted({fused_shape(features) for features in range(1, 8192 + 1)})
+
+# Every name that the Java code can pass to Device.compile.
+INSTANCES = [
+    "addColumns<0>",
+    "denseMoments<0>",
+    "emptyBins<0>",
+    "expand<0>",
+    "gather<0>",
+    "sparseScores<0>",
+    "scatter<true>",
+    "scatter<false>",
+    *(f"judge<{loss}>" for loss in LOSSES),
+    *(f"fused<{loss}, {n}, {items}>" for loss in POINTWISE_LOSSES for n, items in FUSED_SHAPES),
+    # The examples' kernels.
+    "addPowers",
+    "histogram",
+]
+
+# The options that the Java code passes with a kernel.
+OPTIONS = {"histogram": ["-DFEATURES=8", "-DBINS=32"]}
+
+
+def sources() -> dict[str, str]:
+    """Returns the CUDA code of the *.cu resources and of Java's text blocks, by file name."""
+    found = {str(file): file.read_text() for file in ROOT.glob("*/src/main/**/*.cu")}
+    for file in ROOT.glob("*/src/main/**/*.java"):
+        for index, block in enumerate(re.findall(r'"""(.*?)"""', file.read_text(), re.S)):
+            if "__global__" in block:
+                found[f"{file}-{index}.cu"] = block
+    return found
+
+
+def kernels(code: str) -> list[str]:
+    code = re.sub(
+        r"//[^\n]*|/\*.*?\*/|__launch_bounds__\((?:[^()]|\([^()]*\))*\)", "", code, flags=re.S
+    )
+    return re.findall(r"__global__[^(]*?(\w+)\s*\(", code)
+
+
+def instances(code: str) -> list[str]:
+    """Returns the listed instances of the code's kernels, and fails if a kernel has none."""
+    names = []
+    for kernel in kernels(code):
+        listed = [name for name in INSTANCES if name.partition("<")[0] == kernel]
+        assert listed, f"The kernel {kernel} has no instance in INSTANCES."
+        names += listed
+    return names
+
+
+def compile_for(architecture: str, file: str, code: str) -> None:
+    """Compiles all instances of the code's kernels to machine code, or fails with NVRTC's log."""
+    variable, unoptimised = TARGETS[architecture]
+    nvrtc = ctypes.CDLL(os.environ[variable])
+    names = instances(code)
+    options = [f"--gpu-architecture={architecture}", unoptimised]
+    options += [option for name in names for option in OPTIONS.get(name, [])]
+    program, size = ctypes.c_void_p(), ctypes.c_size_t()
+    pointer = ctypes.byref(program)
+    assert nvrtc.nvrtcCreateProgram(pointer, code.encode(), file.encode(), 0, None, None) == 0
+    try:
+        for name in names:
+            assert nvrtc.nvrtcAddNameExpression(program, name.encode()) == 0
+        argv = (ctypes.c_char_p * len(options))(*map(str.encode, options))
+        result = nvrtc.nvrtcCompileProgram(program, len(options), argv)
+        assert nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size)) == 0
+        log = ctypes.create_string_buffer(size.value)
+        assert nvrtc.nvrtcGetProgramLog(program, log) == 0
+        assert result == 0, f"{file} does not compile for {architecture}:\n{log.value.decode()}"
+        assert nvrtc.nvrtcGetCUBINSize(program, ctypes.byref(size)) == 0
+        assert size.value > 0
+    finally:
+        nvrtc.nvrtcDestroyProgram(pointer)
+
+
+def test_every_instance_compiles() -> None:
+    with ThreadPoolExecutor() as pool:
+        for file, code in sources().items():
+            list(pool.map(partial(compile_for, file=file, code=code), TARGETS))
+
+
+def test_the_list_and_the_sources_have_the_same_kernels() -> None:
+    assert {name for code in sources().values() for name in instances(code)} == set(INSTANCES)
+
+
+@pytest.mark.parametrize("architecture", TARGETS)
+def test_an_error_in_one_instance_fails(architecture: str) -> None:
+    code = 'template <bool B> __global__ void scatter() { static_assert(B, "only for true"); }'
+
+    with pytest.raises(AssertionError, match="only for true"):
+        compile_for(architecture, "broken.cu", code)
+
+
+@pytest.mark.parametrize("architecture", TARGETS)
+def test_an_error_that_only_the_assembler_sees_fails(architecture: str) -> None:
+    code = "__global__ void addPowers(int *x) { __shared__ int all[1 << 20]; *x = all[*x]++; }"
+
+    with pytest.raises(AssertionError, match="too much shared data"):
+        compile_for(architecture, "broken.cu", code)
+
+
+def test_a_kernel_that_is_not_listed_fails() -> None:
+    with pytest.raises(AssertionError, match="The kernel added has no instance"):
+        instances("template <int> __global__ void __launch_bounds__(max(1, 2))\n added(int *x) {}")
