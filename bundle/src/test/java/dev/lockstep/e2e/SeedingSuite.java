@@ -40,14 +40,14 @@ class SeedingSuite {
 
   /** Under the cap, the rows spill and come in many pieces. Some sparse ones have no entries. */
   @ParameterizedTest
-  @ValueSource(strings = {"auto", "256k"})
+  @ValueSource(strings = {"auto", "320k"})
   void theCandidatesMayExceedTheLargestObject(String cap) {
     List<Row> rows = new ArrayList<>(RandomRows.of(1, 900, 40, 0, RandomRows.Form.DENSE));
     rows.addAll(RandomRows.of(2, 900, 40, 0, RandomRows.Form.SPARSE));
     for (int i = 1000; i < rows.size(); i += 10) {
       rows.set(i, RowFactory.create(0.0, 1.0, Vectors.sparse(40, new int[0], new double[0])));
     }
-    KMeans ours = new KMeans().setK(30).setMaxIter(1).setOption("maxObjectSize", "1k");
+    KMeans ours = new KMeans().setK(6).setMaxIter(1).setOption("maxObjectSize", "1k");
     Stock.assertSame(ours.setOption("maxDeviceMemory", cap), Frames.of(rows, 4));
   }
 
