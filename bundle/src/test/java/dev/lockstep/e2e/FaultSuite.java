@@ -119,6 +119,13 @@ class FaultSuite implements DisagreementContract {
     assertWithin(5);
   }
 
+  /** No peer reports it, so the driver has only what Spark says. */
+  @Test
+  void theLossOfALoneRanksExecutorIsRetried() {
+    assertThat(Lockstep.on(App.numbers(100, 1)).ranks(1).run(countToFive(0)))
+        .containsExactly("attempt 1 of 1 ranks from step 3: 24750");
+  }
+
   @Test
   void theRetryWaitsForAsManyRanksAndResumesFromTheCheckpoint() {
     assertThat(Lockstep.on(App.numbers(100, 3)).ranks(2).run(countToFive(1)))

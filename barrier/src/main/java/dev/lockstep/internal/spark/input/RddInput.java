@@ -48,7 +48,7 @@ public record RddInput<T>(JavaRDD<T> rows) implements Input<T> {
 
   @Override
   public RDD<T> whole() {
-    return rows.rdd().isBarrier() ? partitioned(rows.getNumPartitions()) : rows.rdd();
+    return Lineage.isBarrier(rows.rdd()) ? partitioned(rows.getNumPartitions()) : rows.rdd();
   }
 
   public static <T> Iterator<Tuple2<Integer, T>> keyByPartition(Iterator<T> rows) {

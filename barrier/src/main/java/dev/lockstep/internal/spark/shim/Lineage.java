@@ -42,6 +42,10 @@ public final class Lineage {
         && stageOf(last).stream().allMatch(rdd -> rdd.getNumPartitions() == ranks);
   }
 
+  public static boolean isBarrier(RDD<?> last) {
+    return last.isBarrier();
+  }
+
   public static boolean hasShuffle(RDD<?> last) {
     return stageOf(last).stream()
         .flatMap(rdd -> dependencies(rdd).stream())

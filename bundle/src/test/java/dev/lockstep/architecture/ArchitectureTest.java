@@ -1,0 +1,135 @@
+package dev.lockstep.architecture;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.Dependency;
+import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.SparkContext;
+import org.apache.spark.rpc.RpcEnv;
+import org.junit.jupiter.api.Test;
+
+/** The rules that docs/architecture.md gives for the packages. */
+class ArchitectureTest {
+  private static final String INTERNAL = "dev.lockstep.internal.";
+  private static final String SHIMS = INTERNAL + "spark.shim..";
+  private static final int MOST_FILES = 15;
+
+  /** The internal packages from the bottom up. Each may use only those before it. */
+  private static final List<String> LAYERS =
+      List.of(
+          """
+          LAYERS
+          """
+              .split("\\s+"));
+
+  private static final JavaClasses CODE =
+      new ClassFileImporter()
+          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+          .withImportOption(location -> !location.contains("-tests.jar"))
+          .importPackages("dev.lockstep");
+
+  @Test
+  void aPackageUsesOnlyThoseBelowIt() {
+    assertThat(internalClasses().map(ArchitectureTest::layerOf).distinct())
+        .containsExactlyInAnyOrderElementsOf(LAYERS);
+    assertThat(
+            internalClasses()
+                .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                .filter(
+                    use ->
+                        LAYERS.indexOf(layerOf(use.getTargetClass()))
+                            > LAYERS.indexOf(layerOf(use.getOriginClass())))
+                .map(Dependency::getDescription))
+        .isEmpty();
+  }
+
+  @Test
+  void aPackageIsSmallAndSaysWhatItIsFor() throws IOException {
+    Map<Path, List<String>> sources;
+    try (Stream<Path> files = Files.walk(Path.of(".."))) {
+      sources =
+          files
+              .filter(
+                  file ->
+                      file.toString().matches("\\.\\./\\w+/src/main/java/.*/internal/.*\\.java"))
+              .collect(
+                  Collectors.groupingBy(
+                      Path::getParent,
+                      Collectors.mapping(
+                          file -> file.getFileName().toString(), Collectors.toList())));
+    }
+    sources.keySet().removeIf(folder -> folder.startsWith("../cuda12"));
+    assertThat(sources)
+        .hasSameSizeAs(LAYERS)
+        .allSatisfy(
+            (folder, names) ->
+                assertThat(names)
+                    .as("%s", folder)
+                    .contains("package-info.java")
+                    .hasSizeLessThanOrEqualTo(MOST_FILES + 1));
+  }
+
+  @Test
+  void onlyTheShimsUseSparksPrivateApi() {
+    assertThat(ScalaVisibility.isPrivate(RpcEnv.class)).isTrue();
+    assertThat(ScalaVisibility.isPrivate(SparkContext.class, "killAndReplaceExecutor")).isTrue();
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(SHIMS)
+        .should()
+        .accessTargetWhere(
+            DescribedPredicate.describe("is private to Spark", ArchitectureTest::isPrivate))
+        .check(CODE);
+  }
+
+  @Test
+  void onlyTheShimsCallByReflection() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(SHIMS)
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(java.lang.reflect.Method.class, StackWalker.class)
+        .check(CODE);
+  }
+
+  @Test
+  void onlyOnePackageUsesJavaCpp() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(INTERNAL + "cuda.javacpp")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.bytedeco..")
+        .check(CODE);
+  }
+
+  private static boolean isPrivate(JavaAccess<?> access) {
+    if (!access.getTargetOwner().getPackageName().startsWith("org.apache.spark")) {
+      return false;
+    }
+    Class<?> owner = access.getTargetOwner().reflect();
+    return ScalaVisibility.isPrivate(owner) || ScalaVisibility.isPrivate(owner, access.getName());
+  }
+
+  private static Stream<JavaClass> internalClasses() {
+    return CODE.stream().filter(type -> type.getPackageName().startsWith(INTERNAL));
+  }
+
+  private static String layerOf(JavaClass type) {
+    return type.getBaseComponentType().getPackageName().replace(INTERNAL, "");
+  }
+}
