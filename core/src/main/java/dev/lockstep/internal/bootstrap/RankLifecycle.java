@@ -60,14 +60,14 @@ public final class RankLifecycle {
           () -> {
             launcher.close();
             device.streams().closeAll();
-            session.verify();
+            session.waiter().verify();
           });
       watchdog.stop();
       session.end(
           () ->
               Cleanup.all(
                   () -> device.buffers().closeAll(true),
-                  () -> session.guard(session.memory()::freeDeferred)));
+                  () -> session.failures().failOnError(session.memory()::freeDeferred)));
     }
   }
 
@@ -76,7 +76,7 @@ public final class RankLifecycle {
    * failure, of which this one may be only an echo.
    */
   public LockstepException abandon(Throwable cause) {
-    return ending.compareAndSet(false, true) ? end(cause) : session.fail(explain(cause));
+    return ending.compareAndSet(false, true) ? end(cause) : session.failures().fail(explain(cause));
   }
 
   private void orEnd(Runnable step) {
@@ -90,8 +90,8 @@ public final class RankLifecycle {
 
   private LockstepException end(Throwable cause) {
     watchdog.stop();
-    LockstepException first = session.fail(explain(cause));
-    session.report();
+    LockstepException first = session.failures().fail(explain(cause));
+    session.failures().report();
     Cleanup.after(
         first,
         () ->

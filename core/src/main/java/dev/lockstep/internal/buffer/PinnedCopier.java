@@ -1,5 +1,6 @@
 package dev.lockstep.internal.buffer;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.device.TrackedStream;
 import dev.lockstep.internal.task.RankContext;
 import dev.lockstep.internal.util.OffHeap;
@@ -16,18 +17,24 @@ final class PinnedCopier {
   /** Small enough to overlap well and stay in cache, large enough to hide a launch. */
   private static final long MAX_PIECE_BYTES = 1 << 20;
 
+  private final TaskDevice device;
   private final RankContext session;
   private final long base;
   private final long segmentBytes;
   private final long pieceBytes;
 
   /** By segment, the last copy that uses it. */
+  @GuardedBy("this")
   private final TrackedStream.Point[] busyUntil = new TrackedStream.Point[SEGMENTS];
 
+  @GuardedBy("this")
   private int segment;
+
+  @GuardedBy("this")
   private long used;
 
-  PinnedCopier(RankContext session) {
+  PinnedCopier(TaskDevice device, RankContext session) {
+    this.device = device;
     this.session = session;
     this.base = session.memory().stagingAddress();
     this.segmentBytes = (session.memory().stagingBytes() / SEGMENTS) & -ALIGNMENT;
@@ -43,7 +50,7 @@ final class PinnedCopier {
         long bytes = Math.min(pieceBytes, target.bytes() - offset);
         long staged = reserve(bytes);
         busyUntil[segment] =
-            session.submit(
+            device.lockAndEnqueue(
                 session.main(),
                 copier.with(target),
                 "upload",
@@ -63,7 +70,7 @@ final class PinnedCopier {
         long bytes = Math.min(pieceBytes, target.bytes() - offset);
         long staged = reserve(bytes);
         TrackedStream.Point copied =
-            session.submit(
+            device.lockAndEnqueue(
                 session.main(),
                 copier.with(source),
                 "download",
@@ -72,8 +79,8 @@ final class PinnedCopier {
         collectPrevious.run();
         collectPrevious =
             () -> {
-              session.await(copied);
-              session.run(() -> OffHeap.toArray(target.array(), offset, staged, bytes));
+              session.waiter().await(copied);
+              session.lockAndRun(() -> OffHeap.toArray(target.array(), offset, staged, bytes));
             };
       }
       collectPrevious.run();
@@ -81,14 +88,14 @@ final class PinnedCopier {
   }
 
   private CopyPath copierFor(TaskView view) {
-    return CopyPath.of(
-        view.allocation().device(), view.isSpilled(), Math.min(pieceBytes, view.bytes()));
+    return CopyPath.of(device, view.isSpilled(), Math.min(pieceBytes, view.bytes()));
   }
 
+  @GuardedBy("this")
   private long reserve(long bytes) {
     if (used + bytes > segmentBytes) {
       int next = (segment + 1) % SEGMENTS;
-      session.await(busyUntil[next]);
+      session.waiter().await(busyUntil[next]);
       segment = next;
       used = 0;
     }

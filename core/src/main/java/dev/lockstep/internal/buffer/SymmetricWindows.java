@@ -1,5 +1,6 @@
 package dev.lockstep.internal.buffer;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.callcheck.Call;
 import dev.lockstep.internal.comm.CommHandle;
 import java.util.HashMap;
@@ -16,6 +17,8 @@ public final class SymmetricWindows {
   private static final String OUTSIDE = "no window";
 
   private final List<Window> open = new CopyOnWriteArrayList<>();
+
+  @GuardedBy("this")
   private final Map<CommHandle, Integer> counts = new HashMap<>();
 
   /**

@@ -8,7 +8,6 @@ import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.device.DeviceContext;
 import dev.lockstep.internal.device.MemoryRange;
 import dev.lockstep.internal.device.MemoryUse;
-import dev.lockstep.internal.resident.StoredBlock;
 import dev.lockstep.internal.spi.DeviceInfo;
 import dev.lockstep.internal.task.RankContext;
 import dev.lockstep.internal.util.Cleanup;
@@ -49,10 +48,10 @@ public final class TaskAllocator {
     long before = reservedBytes();
     Supplier<Optional<TaskBuffer>> attempt =
         () -> hold(bytes == 0 ? 0 : memory.allocate(bytes), type, count, Allocation.Owner.POOL);
-    Optional<TaskBuffer> buffer = session.get(attempt);
+    Optional<TaskBuffer> buffer = session.lockAndGet(attempt);
     if (buffer.isEmpty() && bytes <= memory.cap() - memory.allocatedBytes()) {
       trim(); // The pool's unused blocks may be what the device lacks.
-      buffer = session.get(attempt);
+      buffer = session.lockAndGet(attempt);
     }
     if (buffer.isPresent() && reservedBytes() > Math.max(before, memory.cap())) {
       trim();
@@ -65,7 +64,8 @@ public final class TaskAllocator {
     long bytes = bytes(type, count);
     trim(); // Also frees the windows that were closed.
     return session
-        .whenIdle(
+        .waiter()
+        .lockWhenIdleAndGet(
             () ->
                 hold(
                     bytes == 0 ? 0 : memory.allocateWindow(bytes),
@@ -82,7 +82,7 @@ public final class TaskAllocator {
           "Cannot borrow %s elements at 0x%x: the address must be a positive multiple of %d."
               .formatted(type, address, type.bytes()));
     }
-    return session.get(
+    return session.lockAndGet(
         () -> {
           if (count > 0) {
             memory.driver().checkBorrowable(address, bytes);
@@ -91,11 +91,10 @@ public final class TaskAllocator {
         });
   }
 
-  /** Borrows a block of resident data, as bytes. */
-  public TaskBuffer adopt(StoredBlock block) {
-    Allocation.Owner owner = block.spilled() ? Allocation.Owner.SPILL : Allocation.Owner.LENDER;
-    return session.get(
-        () -> hold(block.address(), ElementType.INT8, block.bytes(), owner).orElseThrow());
+  /** Borrows memory that Lockstep itself allocated, and that therefore needs no check. */
+  public TaskBuffer adopt(long address, long bytes, boolean spilled) {
+    Allocation.Owner owner = spilled ? Allocation.Owner.SPILL : Allocation.Owner.LENDER;
+    return session.lockAndGet(() -> hold(address, ElementType.INT8, bytes, owner).orElseThrow());
   }
 
   void keep(String name, Allocation allocation) {
@@ -104,7 +103,7 @@ public final class TaskAllocator {
           "Cannot keep '%s': a window or borrowed memory ends with its task. Copy it to a buffer from allocate()."
               .formatted(name));
     }
-    session.run(
+    session.lockAndRun(
         () -> {
           allocation.checkOpen();
           if (named.get(name) == allocation) {
@@ -116,15 +115,15 @@ public final class TaskAllocator {
                     .formatted(name));
           }
           drop(name);
-          memory.kept().put(name, allocation.block());
+          memory.keep(name, allocation.block());
           named.put(name, allocation);
         });
   }
 
   Optional<Allocation> kept(String name) {
-    return session.get(
+    return session.lockAndGet(
         () -> {
-          MemoryRange block = memory.kept().get(name);
+          MemoryRange block = memory.kept(name);
           if (block != null && !named.containsKey(name)) {
             named.put(name, new Allocation(device, block, Allocation.Owner.POOL));
             open.add(named.get(name));
@@ -134,9 +133,9 @@ public final class TaskAllocator {
   }
 
   boolean drop(String name) {
-    synchronized (memory) {
+    synchronized (memory.lock()) {
       Optional<Allocation> found = kept(name);
-      memory.kept().remove(name);
+      memory.forgetKept(name);
       named.remove(name);
       found.ifPresent(this::close);
       return found.isPresent();
@@ -145,7 +144,7 @@ public final class TaskAllocator {
 
   /** Works on a failed communicator too, since try-with-resources gets here then. */
   void close(Allocation allocation) {
-    synchronized (memory) {
+    synchronized (memory.lock()) {
       if (!open.contains(allocation) || named.containsValue(allocation)) {
         return;
       }
@@ -158,14 +157,14 @@ public final class TaskAllocator {
       freeIfClosed(allocation);
     }
     if (allocation.owner().lends()) {
-      session.awaitRelease(allocation.lastUse());
+      session.waiter().awaitRelease(allocation.lastUse());
     }
   }
 
   /** Frees closed memory that no open group needs. The caller holds the device's lock. */
   void freeIfClosed(Allocation allocation) {
     if (allocation.isClosed() && allocation.claims().isEmpty() && open.remove(allocation)) {
-      session.guard(() -> free(allocation));
+      session.failures().failOnError(() -> free(allocation));
     }
   }
 
@@ -176,7 +175,7 @@ public final class TaskAllocator {
       named.values().forEach(open::remove);
       reportLeaks();
     } else {
-      named.keySet().forEach(memory.kept()::remove);
+      named.keySet().forEach(memory::forgetKept);
     }
     named.clear();
     List<Runnable> steps = new ArrayList<>();
@@ -239,16 +238,16 @@ public final class TaskAllocator {
   }
 
   private long reservedBytes() {
-    return session.get(() -> memory.driver().reservedBytes());
+    return session.lockAndGet(() -> memory.driver().reservedBytes());
   }
 
   private void trim() {
-    session.runWhenIdle(memory::tryTrim);
+    session.waiter().lockWhenIdleAndRun(memory::tryTrim);
   }
 
   private OutOfDeviceMemoryException outOfMemory(ElementType type, long count) {
-    MemoryUse use = session.get(memory::use);
-    List<String> kept = session.get(() -> List.copyOf(memory.kept().keySet()));
+    MemoryUse use = session.lockAndGet(memory::use);
+    List<String> kept = session.lockAndGet(memory::keptNames);
     long bytes = count * type.bytes();
     DeviceInfo info = memory.info();
     String advice =

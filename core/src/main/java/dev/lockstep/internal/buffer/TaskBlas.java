@@ -26,7 +26,7 @@ public final class TaskBlas {
     } catch (BackendException e) {
       throw session.spec().explain(e);
     }
-    this.blas = session.whenIdle(() -> memory.blas(open));
+    this.blas = session.waiter().lockWhenIdleAndGet(() -> memory.blas(open));
   }
 
   public void multiply(int m, int n, int k, DeviceView a, DeviceView b, DeviceView c) {
@@ -58,6 +58,7 @@ public final class TaskBlas {
 
   private void submit(List<TaskView> views, Runnable call) {
     RankContext session = device.session();
-    TrackedStream.Point unused = session.submit(session.main(), views, "BLAS", queue -> call.run());
+    TrackedStream.Point unused =
+        device.lockAndEnqueue(session.main(), views, "BLAS", queue -> call.run());
   }
 }

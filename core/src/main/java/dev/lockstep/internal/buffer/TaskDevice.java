@@ -9,12 +9,16 @@ import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
 import dev.lockstep.Kernel;
 import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.spi.BackendStream;
 import dev.lockstep.internal.spi.DeviceDriver;
 import dev.lockstep.internal.spi.KernelSource;
 import dev.lockstep.internal.task.CompletionPoller;
 import dev.lockstep.internal.task.RankContext;
+import dev.lockstep.internal.task.RankWaiter;
+import dev.lockstep.internal.task.Tracer;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A task's handle on its device, and the parts behind it. */
@@ -22,6 +26,7 @@ public final class TaskDevice implements Device {
   private static final long MAX_WORKSPACE_BYTES = 256 << 20;
 
   private final RankContext session;
+  private final RankWaiter waiter;
   private final PinnedCopier staging;
   private final TaskAllocator buffers;
   private final TaskStreams streams;
@@ -30,7 +35,8 @@ public final class TaskDevice implements Device {
 
   public TaskDevice(RankContext session) {
     this.session = session;
-    this.staging = new PinnedCopier(session);
+    this.waiter = session.waiter();
+    this.staging = new PinnedCopier(this, session);
     this.buffers = new TaskAllocator(this, session);
     this.streams = new TaskStreams(this, session);
     this.completions = new CompletionPoller(session);
@@ -54,6 +60,10 @@ public final class TaskDevice implements Device {
 
   public SymmetricWindows windows() {
     return windows;
+  }
+
+  RankWaiter waiter() {
+    return waiter;
   }
 
   CompletionPoller completions() {
@@ -154,7 +164,7 @@ public final class TaskDevice implements Device {
 
   public TaskBuffer zeroed(TaskBuffer buffer) {
     if (buffer.count() > 0) {
-      session.submit(
+      lockAndEnqueue(
           session.main(),
           List.of(buffer),
           "zero",
@@ -176,6 +186,47 @@ public final class TaskDevice implements Device {
             .formatted(view, session.spec().who()));
   }
 
+  /**
+   * Takes the device's lock and queues a step that uses these views, after their earlier uses on
+   * any stream.
+   *
+   * @param what the step's name in a trace; null if it only orders other steps
+   */
+  public TrackedStream.Point lockAndEnqueue(
+      TrackedStream lane,
+      List<TaskView> views,
+      @Nullable Object what,
+      Consumer<BackendStream> step) {
+    waiter.makeRoom(lane);
+    return session.lockAndGet(
+        () -> {
+          views.forEach(TaskView::checkFree);
+          return enqueueLocked(lane, views, what, step);
+        });
+  }
+
+  /** Like {@link #lockAndEnqueue}, for a caller that holds the lock and has checked the views. */
+  public TrackedStream.Point enqueueLocked(
+      TrackedStream lane,
+      List<TaskView> views,
+      @Nullable Object what,
+      Consumer<BackendStream> step) {
+    for (TaskView view : views) {
+      lane.follow(view.allocation().lastUse());
+    }
+    Tracer tracer = session.tracer();
+    if (tracer == null || what == null) {
+      step.accept(lane.queue());
+    } else {
+      tracer.trace(lane, what, () -> step.accept(lane.queue()));
+    }
+    TrackedStream.Point point = lane.queued();
+    for (TaskView view : views) {
+      view.allocation().usedUntil(point);
+    }
+    return point;
+  }
+
   TrackedStream.Point copy(TrackedStream lane, DeviceView from, DeviceView to) {
     TaskView source = own(from);
     TaskView target = own(to);
@@ -186,7 +237,7 @@ public final class TaskDevice implements Device {
     }
     try (CopyPath copier =
         CopyPath.of(this, source.isSpilled() && target.isSpilled(), target.bytes())) {
-      return session.submit(
+      return lockAndEnqueue(
           lane,
           copier.with(source, target),
           "copy",

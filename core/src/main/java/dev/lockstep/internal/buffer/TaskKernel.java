@@ -14,8 +14,6 @@ import dev.lockstep.internal.spi.KernelSource;
 import dev.lockstep.internal.task.RankContext;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -38,9 +36,8 @@ record TaskKernel(
   static Kernel compile(TaskDevice device, KernelSource source) {
     RankContext session = device.session();
     DeviceContext memory = session.memory();
-    Map<KernelSource, DeviceFunction> loaded = memory.kernels();
-    DeviceFunction function =
-        session.get(() -> Optional.ofNullable(loaded.get(source))).orElse(null);
+
+    DeviceFunction function = session.lockAndGet(() -> memory.loadedKernel(source)).orElse(null);
     if (function == null) {
       Supplier<DeviceFunction> load;
       try {
@@ -49,7 +46,7 @@ record TaskKernel(
         throw session.spec().explain(e);
       }
       // Loading waits for the device, and would do so without a deadline.
-      function = session.whenIdle(() -> loaded.computeIfAbsent(source, unused -> load.get()));
+      function = session.waiter().lockWhenIdleAndGet(() -> memory.loadKernel(source, load));
     }
     return new TaskKernel(device, source.name(), function, session.main(), DEFAULT_SHAPE, -1);
   }
@@ -104,17 +101,15 @@ record TaskKernel(
     Shape actual = threads < 0 ? shape : new Shape(row(), shape.block(), shape.sharedBytes());
     function.check(actual);
     TrackedStream.Point point =
-        device
-            .session()
-            .submit(
-                lane,
-                views,
-                this,
-                queue -> {
-                  if (threads != 0) {
-                    function.launch(queue, actual, words);
-                  }
-                });
+        device.lockAndEnqueue(
+            lane,
+            views,
+            this,
+            queue -> {
+              if (threads != 0) {
+                function.launch(queue, actual, words);
+              }
+            });
     return new TaskWork(device).launched(point, this);
   }
 

@@ -29,7 +29,7 @@ public final class TaskStreams {
   }
 
   DeviceStream open(Function<DeviceDriver, BackendStream> source) {
-    return session.get(
+    return session.lockAndGet(
         () -> {
           Handle stream = new Handle(new TrackedStream(source.apply(session.memory().driver()), 0));
           open.add(stream);
@@ -53,7 +53,7 @@ public final class TaskStreams {
   }
 
   public void closeAll() {
-    synchronized (session.memory()) {
+    synchronized (session.lock()) {
       Cleanup.all(open.stream().<Runnable>map(stream -> stream::close).toList());
     }
   }
@@ -71,7 +71,7 @@ public final class TaskStreams {
 
     @Override
     public long address() {
-      return session.get(() -> lane.queue().address());
+      return session.lockAndGet(() -> lane.queue().address());
     }
 
     @Override
@@ -81,16 +81,16 @@ public final class TaskStreams {
 
     @Override
     public Work mark() {
-      TrackedStream.Point point = session.submit(lane, List.of(), null, BackendStream::mark);
+      TrackedStream.Point point = device.lockAndEnqueue(lane, List.of(), null, BackendStream::mark);
       return new TaskWork(device).launched(point, "the work on a stream");
     }
 
     /** Works on a failed communicator too, since try-with-resources gets here then. */
     @Override
     public void close() {
-      synchronized (session.memory()) {
+      synchronized (session.lock()) {
         if (open.remove(this)) {
-          session.guard(() -> lane.closeInto(session.main()));
+          session.failures().failOnError(() -> lane.closeInto(session.main()));
         }
       }
     }

@@ -120,14 +120,14 @@ public class TaskView implements DeviceView {
   @Override
   public long address() {
     RankContext session = allocation.device().session();
-    session.run(
+    session.lockAndRun(
         () -> {
           checkFree();
           allocation.markLent();
         });
     TrackedStream.Point lastUse = allocation.lastUse();
     if (lastUse != null) {
-      session.await(lastUse);
+      session.waiter().await(lastUse);
     }
     return start();
   }

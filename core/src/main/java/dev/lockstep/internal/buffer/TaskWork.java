@@ -37,18 +37,18 @@ public final class TaskWork implements Work {
 
   @Override
   public void await() {
-    device.session().await(point(), what);
+    device.waiter().await(point(), what);
   }
 
   @Override
   public boolean await(Duration limit) {
     long nanos = TimeUnit.NANOSECONDS.convert(requireNonNull(limit, "The limit is null."));
-    return device.session().await(point(), what, nanos);
+    return device.waiter().await(point(), what, nanos);
   }
 
   @Override
   public boolean isDone() {
-    return launched.isDone() && device.session().isDone(point());
+    return launched.isDone() && device.waiter().isDone(point());
   }
 
   @Override
@@ -60,7 +60,7 @@ public final class TaskWork implements Work {
   public void orderBefore(DeviceStream stream) {
     TrackedStream lane = device.streams().laneOf(stream);
     TrackedStream.Point at = point();
-    device.session().submit(lane, List.of(), null, queue -> lane.follow(at));
+    device.lockAndEnqueue(lane, List.of(), null, queue -> lane.follow(at));
   }
 
   private TrackedStream.Point point() {

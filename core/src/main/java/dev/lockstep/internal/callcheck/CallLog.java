@@ -1,5 +1,6 @@
 package dev.lockstep.internal.callcheck;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.net.ControlChannel;
 import dev.lockstep.internal.spi.BackendException;
@@ -24,7 +25,10 @@ public final class CallLog {
   private final String stage;
   private final boolean alone;
   private final IntFunction<String> nameOf;
+
+  @GuardedBy("this")
   private List<List<Call>> unsent = new ArrayList<>();
+
   private volatile @Nullable Numbered<Call> last;
   private volatile long matched;
   private volatile boolean finished;
@@ -112,12 +116,14 @@ public final class CallLog {
 
   /** The channel's lock keeps the notes in order. Recording goes on meanwhile. */
   void send(CheckMessage.Kind kind) {
-    synchronized (control) {
-      List<List<Call>> steps = takeUnsent();
-      if (!alone && (kind != CheckMessage.Kind.CALLS || !steps.isEmpty())) {
-        control.tell(0, new CheckMessage(kind, stage, CheckMessage.encodeSteps(steps)).encode());
-      }
-    }
+    control.lockAndRun(
+        () -> {
+          List<List<Call>> steps = takeUnsent();
+          if (!alone && (kind != CheckMessage.Kind.CALLS || !steps.isEmpty())) {
+            control.tell(
+                0, new CheckMessage(kind, stage, CheckMessage.encodeSteps(steps)).encode());
+          }
+        });
   }
 
   private synchronized List<List<Call>> takeUnsent() {

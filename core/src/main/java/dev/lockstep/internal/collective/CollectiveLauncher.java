@@ -2,6 +2,7 @@ package dev.lockstep.internal.collective;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.GroupedCalls;
 import dev.lockstep.LockstepException;
 import dev.lockstep.Work;
@@ -15,14 +16,18 @@ import dev.lockstep.internal.callcheck.Numbered;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.metrics.RankMetrics;
 import dev.lockstep.internal.spi.BackendStream;
 import dev.lockstep.internal.task.RankContext;
+import dev.lockstep.internal.task.RankWaiter;
 import dev.lockstep.internal.util.Cleanup;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -41,15 +46,19 @@ public final class CollectiveLauncher {
 
   private final TaskDevice device;
   private final RankContext session;
+  private final RankWaiter waiter;
   private final boolean connectsLazily;
   private final boolean strict;
   private final boolean checksNan;
   private final Map<Thread, OpenGroup> groups = new ConcurrentHashMap<>();
 
+  /** The splits that the metrics have been told of. Guarded by the device's lock. */
+  private final Set<CommHandle> usedSplits = new HashSet<>();
+
   /** Keeps another thread's calls from between the steps of one call. */
   private final Object turn = new Object();
 
-  /** Guarded by {@link #turn}. */
+  @GuardedBy("turn")
   private boolean closed;
 
   /** {@code ready} is where the caller's stream was at the call. */
@@ -64,6 +73,7 @@ public final class CollectiveLauncher {
   public CollectiveLauncher(TaskDevice device) {
     this.device = device;
     this.session = device.session();
+    this.waiter = session.waiter();
     this.connectsLazily = session.spec().backend().usesGpus() && session.spec().size() > 1;
     this.strict = session.spec().options().get(Setting.STRICT);
     this.checksNan = session.spec().options().get(Setting.CHECK_NAN);
@@ -76,7 +86,7 @@ public final class CollectiveLauncher {
     }
     Queued queued;
     try {
-      queued = session.get(() -> admit(request, after, group != null));
+      queued = session.lockAndGet(() -> admit(request, after, group != null));
     } catch (RuntimeException e) {
       Cleanup.after(e, () -> closeDetour(request));
       throw e;
@@ -152,6 +162,7 @@ public final class CollectiveLauncher {
     }
   }
 
+  @GuardedBy("turn")
   private void checkOpen() {
     if (closed) {
       throw new IllegalStateException(
@@ -176,7 +187,7 @@ public final class CollectiveLauncher {
         && !checksNan
         && request.detour() == null
         && !request.isTransfer()
-        && (!connectsLazily || request.team().hasConnected(request));
+        && (!connectsLazily || request.team().hasConnected(request.connections()));
   }
 
   /**
@@ -186,8 +197,8 @@ public final class CollectiveLauncher {
   private Work launchPlain(CollectiveOp request) {
     synchronized (turn) {
       checkOpen();
-      session.makeRoom(session.main());
-      return session.get(
+      waiter.makeRoom(session.main());
+      return session.lockAndGet(
           () -> {
             for (TaskView view : request.reads()) {
               view.checkClaimable(false);
@@ -198,7 +209,7 @@ public final class CollectiveLauncher {
             Numbered<Call> call = session.callLog().record(List.of(request.call()));
             long since = session.metrics().now();
             TrackedStream.Point point =
-                session.queue(
+                device.enqueueLocked(
                     session.main(),
                     request.views(),
                     call,
@@ -207,7 +218,7 @@ public final class CollectiveLauncher {
                             .team()
                             .collectives()
                             .launch(request.body(), session.policy(), call));
-            session.count(request, point, since);
+            count(request, point, since);
             return new TaskWork(device).launched(point, call);
           });
     }
@@ -248,10 +259,10 @@ public final class CollectiveLauncher {
   /** Launches one communicator's collectives, or its transfers. */
   private void launchTogether(List<Queued> calls) {
     CommHandle team = calls.get(0).request.team();
-    session.makeRoom(session.main());
-    Numbered<Call> first = session.get(() -> record(calls));
+    waiter.makeRoom(session.main());
+    Numbered<Call> first = session.lockAndGet(() -> record(calls));
     if (strict || mayConnect(team, calls)) {
-      session.confirm();
+      waiter.confirm();
     }
     if (calls.get(0).request.isTransfer()) {
       Preconnect.introduce(
@@ -263,22 +274,22 @@ public final class CollectiveLauncher {
     }
     for (int i = 0; checksNan && i < calls.size(); i++) {
       Queued queued = calls.get(i);
-      session.run(
+      session.lockAndRun(
           () ->
-              session.queue(
+              device.enqueueLocked(
                   session.main(), views, null, queue -> session.main().follow(queued.ready)));
       NanCheck.before(
           device, queued.request, new Numbered<>(first.number() + i, queued.request.call()));
     }
     TrackedStream.Point point =
-        session.get(
+        session.lockAndGet(
             () -> {
               calls.forEach(queued -> session.main().follow(queued.ready));
               long since = session.metrics().now();
               TrackedStream.Point at =
-                  session.queue(
+                  device.enqueueLocked(
                       session.main(), views, first, queue -> start(team, calls, queue, first));
-              calls.forEach(queued -> session.count(queued.request, at, since));
+              calls.forEach(queued -> count(queued.request, at, since));
               return at;
             });
     for (int i = 0; i < calls.size(); i++) {
@@ -298,9 +309,23 @@ public final class CollectiveLauncher {
   private boolean mayConnect(CommHandle team, List<Queued> calls) {
     CollectiveOp first = calls.get(0).request;
     return connectsLazily
-        && team.connects(first)
+        && team.connects(first.connections())
         && team.options().get(Setting.LAZY_SETUP_CHANNELS)
         && (calls.size() == 1 || !first.isTransfer());
+  }
+
+  /** Counts a call that was launched from {@code since} on. It needs the lock. */
+  private void count(CollectiveOp request, TrackedStream.Point point, long since) {
+    RankMetrics metrics = session.metrics();
+    metrics.launched(point.sequence(), request.call(), request.bytes(), since);
+    CommHandle team = request.team();
+    if (!team.rankSet().id().isEmpty() && usedSplits.add(team)) {
+      metrics.usesSplit(
+          "ranks %s %s"
+              .formatted(
+                  team.rankSet().members(), team.options().communicatorKey().replace("{}", ""))
+              .strip());
+    }
   }
 
   private Numbered<Call> record(List<Queued> calls) {
@@ -373,7 +398,7 @@ public final class CollectiveLauncher {
       queued.claims.forEach(claim -> steps.add(claim::release));
       steps.add(() -> closeDetour(queued.request));
     }
-    synchronized (session.memory()) {
+    synchronized (session.lock()) {
       Cleanup.all(steps);
     }
   }

@@ -40,16 +40,18 @@ final class NanCheck {
     for (int i = 0; i < views.size(); i++) {
       long index = firstNan(device, views.get(i));
       if (index >= 0) {
-        throw session.fail(
-            new LockstepException(
-                "%s has NaN at element %d of %s %s of %s (%s). Look for a division by zero or an overflow before that call."
-                    .formatted(
-                        session.spec().who(),
-                        index,
-                        views.size() > 1 ? "buffer " + i + " in its" : "its",
-                        role,
-                        call,
-                        Setting.CHECK_NAN)));
+        throw session
+            .failures()
+            .fail(
+                new LockstepException(
+                    "%s has NaN at element %d of %s %s of %s (%s). Look for a division by zero or an overflow before that call."
+                        .formatted(
+                            session.spec().who(),
+                            index,
+                            views.size() > 1 ? "buffer " + i + " in its" : "its",
+                            role,
+                            call,
+                            Setting.CHECK_NAN)));
       }
     }
   }

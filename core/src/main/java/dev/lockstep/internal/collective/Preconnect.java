@@ -24,7 +24,7 @@ public final class Preconnect {
   /** Does what {@link Setting#LAZY_SETUP_CHANNELS} asks, if the communicator is new. */
   public static void ifWanted(TaskDevice device, CommHandle team) {
     RankContext session = device.session();
-    if (!session.get(team::isNew) || team.options().get(Setting.LAZY_SETUP_CHANNELS)) {
+    if (!session.lockAndGet(team::isNew) || team.options().get(Setting.LAZY_SETUP_CHANNELS)) {
       return;
     }
     Object what = "a new communicator to connect (" + Setting.LAZY_SETUP_CHANNELS + ")";
@@ -41,11 +41,11 @@ public final class Preconnect {
                 each -> each.allGather(own, start, bytes),
                 each -> each.reduceScatter(start, own, floats, ElementType.FLOAT32, ReduceOp.SUM),
                 each -> each.broadcast(start, start, bytes, 0));
-        steps.forEach(step -> launch(session, team, all, step, what));
+        steps.forEach(step -> launch(device, team, all, step, what));
       }
     }
     introduce(device, team, team.rankSet().members(), what);
-    session.await(session.main().latest(), what);
+    session.waiter().await(session.main().latest(), what);
   }
 
   /**
@@ -58,19 +58,22 @@ public final class Preconnect {
       return;
     }
     List<Integer> peers =
-        session.get(
+        session.lockAndGet(
             () ->
                 ranks.stream().map(team.rankSet().members()::indexOf).filter(team::meets).toList());
     if (peers.isEmpty()) {
       return;
     }
     // The call is on record by now, so running out of memory must fail the peers too.
-    session.guard(
-        () -> {
-          try (TaskBuffer bytes = device.buffers().reserve(ElementType.INT8, peers.size() + 1L)) {
-            launch(session, team, bytes, each -> swap(each, bytes.start(), peers), what);
-          }
-        });
+    session
+        .failures()
+        .failOnError(
+            () -> {
+              try (TaskBuffer bytes =
+                  device.buffers().reserve(ElementType.INT8, peers.size() + 1L)) {
+                launch(device, team, bytes, each -> swap(each, bytes.start(), peers), what);
+              }
+            });
   }
 
   private static void swap(CollectivePrimitives operations, long start, List<Integer> peers) {
@@ -81,12 +84,13 @@ public final class Preconnect {
   }
 
   private static void launch(
-      RankContext session,
+      TaskDevice device,
       CommHandle team,
       TaskView used,
       Consumer<CollectivePrimitives> step,
       Object what) {
-    session.submit(
+    RankContext session = device.session();
+    device.lockAndEnqueue(
         session.main(),
         List.of(used),
         "connect",

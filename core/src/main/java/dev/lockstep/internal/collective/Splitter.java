@@ -55,16 +55,18 @@ final class Splitter {
     Options options = options(overrides);
     List<byte[]> replies =
         envelopes.allGather("split", new Wish(color, key, options.communicatorKey()).encode());
-    session.confirm();
+    session.waiter().confirm();
     List<Wish> wishes = replies.stream().map(Wish::decode).toList();
     checkAlike(wishes);
     Optional<CommHandle> part =
-        session.whenIdle(
-            () ->
-                parent
-                    .splits()
-                    .computeIfAbsent(wishes.toString(), unknown -> make(wishes, options)));
-    part.ifPresent(team -> session.guard(() -> Preconnect.ifWanted(device, team)));
+        session
+            .waiter()
+            .lockWhenIdleAndGet(
+                () ->
+                    parent
+                        .splits()
+                        .computeIfAbsent(wishes.toString(), unknown -> make(wishes, options)));
+    part.ifPresent(team -> session.failures().failOnError(() -> Preconnect.ifWanted(device, team)));
     return part;
   }
 

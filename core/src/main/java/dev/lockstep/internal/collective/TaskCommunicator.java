@@ -290,7 +290,7 @@ public final class TaskCommunicator implements Communicator {
         device.upload(HeapArray.of(new int[] {Batches.needed(all.size(), maxBatchSize)}))) {
       submit(requests.allReduce(steps, steps, ReduceOp.MAX).as("batches"));
       int agreed = steps.toIntArray()[0];
-      session.confirm(); // After a disagreement, the number would be garbage.
+      session.waiter().confirm(); // After a disagreement, the number would be garbage.
       return Batches.cut(all, agreed);
     }
   }
@@ -305,15 +305,17 @@ public final class TaskCommunicator implements Communicator {
   public void saveCheckpoint(Object state) {
     launcher.checkOutsideGroup("saveCheckpoint");
     byte[] bytes = objects.encodeCheckpoint(requireNonNull(state, "The checkpoint is null."));
-    session.confirm();
-    session.drain();
+    session.waiter().confirm();
+    session.waiter().drain();
     session.group().check();
-    session.guard(
-        () ->
-            session
-                .spec()
-                .driverClient()
-                .save(bytes, session.policy().start("the driver to take a checkpoint")));
+    session
+        .failures()
+        .failOnError(
+            () ->
+                session
+                    .spec()
+                    .driverClient()
+                    .save(bytes, session.policy().start("the driver to take a checkpoint")));
   }
 
   @Override
@@ -335,17 +337,19 @@ public final class TaskCommunicator implements Communicator {
     TaskBuffer window = device.buffers().reserveSymmetric(type, count);
     device.windows().add(team, window);
     Call call = Call.collective(team.rankSet(), "allocateWindow of %s %s", List.of(count, type));
-    Object what = session.get(() -> session.callLog().record(List.of(call)));
-    session.confirm();
+    Object what = session.lockAndGet(() -> session.callLog().record(List.of(call)));
+    session.waiter().confirm();
     if (count > 0) {
-      session.runWhenIdle(
-          () ->
-              session
-                  .memory()
-                  .onFree(
-                      window.start(),
-                      team.collectives()
-                          .register(window.start(), window.bytes(), session.policy(), what)));
+      session
+          .waiter()
+          .lockWhenIdleAndRun(
+              () ->
+                  session
+                      .memory()
+                      .onFree(
+                          window.start(),
+                          team.collectives()
+                              .register(window.start(), window.bytes(), session.policy(), what)));
     }
     return window;
   }

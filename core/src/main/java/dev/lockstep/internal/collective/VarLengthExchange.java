@@ -58,7 +58,7 @@ final class VarLengthExchange {
     if (Arrays.stream(counts).allMatch(count -> count <= INLINE_BYTES)) {
       return envelopes.stream().map(VarLengthExchange::open).toList();
     }
-    device.session().confirm(); // After a disagreement, the lengths would be garbage.
+    device.session().waiter().confirm(); // After a disagreement, the lengths would be garbage.
     return gather(operation, own, counts);
   }
 
@@ -81,7 +81,7 @@ final class VarLengthExchange {
     if (length <= INLINE_BYTES) {
       return open(envelope);
     }
-    device.session().confirm();
+    device.session().waiter().confirm();
     return carry(sends ? own : new byte[length], sends, transfer);
   }
 

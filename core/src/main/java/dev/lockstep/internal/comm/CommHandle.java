@@ -1,7 +1,6 @@
 package dev.lockstep.internal.comm;
 
 import dev.lockstep.internal.callcheck.RankSet;
-import dev.lockstep.internal.collective.CollectiveOp;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spi.comm.BackendComm;
 import java.util.BitSet;
@@ -74,12 +73,12 @@ public final class CommHandle {
   }
 
   /** Returns true once for each kind of call that needs connections of its own. */
-  public boolean connects(CollectiveOp request) {
-    return connected.add(request.connections());
+  public boolean connects(Object connections) {
+    return connected.add(connections);
   }
 
-  public boolean hasConnected(CollectiveOp request) {
-    return connected.contains(request.connections());
+  public boolean hasConnected(Object connections) {
+    return connected.contains(connections);
   }
 
   /** Returns true once. */

@@ -1,5 +1,6 @@
 package dev.lockstep.internal.comm;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.LockstepException;
 import dev.lockstep.RankLostException;
 import dev.lockstep.internal.device.DeviceContext;
@@ -16,8 +17,13 @@ import org.jspecify.annotations.Nullable;
 public final class DeviceLease {
   private final String device;
   private final DeviceContext memory;
+
+  @GuardedBy("this")
   private boolean leased;
+
+  @GuardedBy("this")
   private String lastSeat = "";
+
   private volatile @Nullable CachedCommunicator group;
 
   DeviceLease(String device, DeviceContext memory) {

@@ -1,12 +1,12 @@
 package dev.lockstep.internal.config;
 
-import dev.lockstep.internal.spi.Backends;
 import dev.lockstep.internal.util.Units;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.ServiceLoader;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -24,6 +24,10 @@ public record Setting<T>(
   public static final String AUTO = "auto";
   private static final long MIN_HOST_MEMORY = 64 << 10;
   private static final long MAX_OBJECT_BYTES = 2047L << 20;
+  private static final List<BackendOptions> BACKENDS =
+      ServiceLoader.load(BackendOptions.class, BackendOptions.class.getClassLoader()).stream()
+          .map(ServiceLoader.Provider::get)
+          .toList();
 
   public static final Setting<String> BACKEND =
       new Setting<>(
@@ -165,7 +169,9 @@ public record Setting<T>(
           TRACE);
 
   public static List<Setting<?>> all() {
-    return Stream.concat(COMMON.stream(), Backends.settings().stream()).toList();
+    return Stream.concat(
+            COMMON.stream(), BACKENDS.stream().flatMap(backends -> backends.settings().stream()))
+        .toList();
   }
 
   /** Returns whether it is fixed when a communicator is made, and may differ in a split. */
@@ -197,8 +203,10 @@ public record Setting<T>(
 
   private static String backend(String text) {
     String name = text.toLowerCase(Locale.ROOT);
-    if (!name.equals(AUTO) && !Backends.names().contains(name)) {
-      throw new IllegalArgumentException("one of auto, " + String.join(", ", Backends.names()));
+    List<String> names =
+        BACKENDS.stream().flatMap(backends -> backends.backendNames().stream()).toList();
+    if (!name.equals(AUTO) && !names.contains(name)) {
+      throw new IllegalArgumentException("one of auto, " + String.join(", ", names));
     }
     return name;
   }

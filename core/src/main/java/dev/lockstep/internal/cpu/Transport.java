@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.failure.WaitPolicy;
-import dev.lockstep.internal.net.Route;
 import dev.lockstep.internal.net.Sockets;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.comm.Peers;
+import dev.lockstep.internal.spi.comm.Route;
 import dev.lockstep.internal.util.OffHeap;
 import java.io.EOFException;
 import java.io.IOException;

@@ -1,10 +1,10 @@
 package dev.lockstep.internal.device;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.metrics.DeviceUse;
-import dev.lockstep.internal.resident.PinnedUploader;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.DeviceBlas;
 import dev.lockstep.internal.spi.DeviceDriver;
@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -32,35 +33,65 @@ import org.jspecify.annotations.Nullable;
  * its monitor is the lock that {@link DeviceDriver} asks for.
  */
 public final class DeviceContext {
+  /** The pinned memory of one loading task. All have one size, so that tasks can reuse them. */
+  public static final long UPLOAD_BUFFER_BYTES = 4 << 20;
+
   /** Beyond this, a program is generating source, and old kernels will not be asked for again. */
   private static final int KERNELS_KEPT = 256;
 
+  private final DeviceLock lock = new DeviceLock();
   private final DeviceDriver driver;
+
+  @GuardedBy("lock")
   private final Map<String, MemoryRange> kept = new LinkedHashMap<>();
+
+  @GuardedBy("lock")
   private final Map<KernelSource, DeviceFunction> kernels = new HashMap<>();
 
   /** By address, the step that takes a window's registration back. */
+  @GuardedBy("lock")
   private final Map<Long, Runnable> windows = new HashMap<>();
 
   /**
    * Freeing a window or pinned memory waits for the device, so it waits here for an idle stream.
    */
+  @GuardedBy("lock")
   private final Deque<Runnable> deferredFrees = new ArrayDeque<>();
 
   /** The pinned memory of loading tasks that have ended. */
+  @GuardedBy("lock")
   private final Deque<Long> spareUploaders = new ArrayDeque<>();
 
   private final LongSupplier clock;
+
+  @GuardedBy("lock")
   private @Nullable DeviceBlas blas;
+
+  @GuardedBy("lock")
   private long cap;
+
+  @GuardedBy("lock")
   private long idleNanos;
+
   private volatile long allocatedBytes;
   private volatile long peakBytes;
+
+  @GuardedBy("lock")
   private long stagingAddress;
+
+  @GuardedBy("lock")
   private long stagingBytes;
+
+  @GuardedBy("lock")
   private long lastUse;
+
+  @GuardedBy("lock")
   private boolean trimmed = true;
+
+  @GuardedBy("lock")
   private boolean closed;
+
+  @GuardedBy("lock")
   private boolean released;
 
   public DeviceContext(DeviceDriver driver, LongSupplier clock) {
@@ -73,51 +104,89 @@ public final class DeviceContext {
   }
 
   /** A loader has no lease, so the device can close under it. */
-  public synchronized void checkOpen() {
-    if (closed) {
-      throw new BackendException("its executor is shutting down.").asLoss();
+  public void checkOpen() {
+    synchronized (lock) {
+      if (closed) {
+        throw new BackendException("its executor is shutting down.").asLoss();
+      }
     }
   }
 
-  /** The caller holds this object's monitor, where {@link DeviceDriver} asks for it. */
+  public DeviceLock lock() {
+    return lock;
+  }
+
+  /** Returns the driver. Hold the {@link #lock} around the calls for which it asks that. */
   public DeviceDriver driver() {
     return driver;
   }
 
-  /** The caller holds this object's monitor. */
-  public Map<String, MemoryRange> kept() {
-    return kept;
-  }
-
-  /** The caller holds this object's monitor. */
-  public Map<KernelSource, DeviceFunction> kernels() {
-    return kernels;
-  }
-
-  public synchronized DeviceBlas blas(Supplier<DeviceBlas> open) {
-    if (blas == null) {
-      blas = open.get();
+  /** Records a buffer that stays on the device after its task, under a name. */
+  public void keep(String name, MemoryRange range) {
+    synchronized (lock) {
+      kept.put(name, range);
     }
-    return blas;
   }
 
-  /** Returns {@link PinnedUploader#BYTES} of staging. */
+  public @Nullable MemoryRange kept(String name) {
+    synchronized (lock) {
+      return kept.get(name);
+    }
+  }
+
+  public List<String> keptNames() {
+    synchronized (lock) {
+      return List.copyOf(kept.keySet());
+    }
+  }
+
+  /** Forgets a kept buffer, which the caller then frees. */
+  public void forgetKept(String name) {
+    synchronized (lock) {
+      kept.remove(name);
+    }
+  }
+
+  /** Returns a kernel that this or an earlier task has loaded. */
+  public Optional<DeviceFunction> loadedKernel(KernelSource source) {
+    synchronized (lock) {
+      return Optional.ofNullable(kernels.get(source));
+    }
+  }
+
+  /** Loads a kernel, unless another thread just has. The stream must be idle. */
+  public DeviceFunction loadKernel(KernelSource source, Supplier<DeviceFunction> load) {
+    synchronized (lock) {
+      return kernels.computeIfAbsent(source, unused -> load.get());
+    }
+  }
+
+  public DeviceBlas blas(Supplier<DeviceBlas> open) {
+    synchronized (lock) {
+      if (blas == null) {
+        blas = open.get();
+      }
+      return blas;
+    }
+  }
+
+  /** Returns {@link #UPLOAD_BUFFER_BYTES} of pinned memory, from an earlier loader if it can. */
   public long takeUploader(Wait wait) {
-    return pin(PinnedUploader.BYTES, spareUploaders, wait);
+    return pin(UPLOAD_BUFFER_BYTES, true, wait);
   }
 
   /** Returns host memory that the device can read and write. */
   public long pin(long bytes, Wait wait) {
-    return pin(bytes, new ArrayDeque<>(), wait);
+    return pin(bytes, false, wait);
   }
 
   /** Pinning beside a pending collective can block. */
-  private long pin(long bytes, Deque<Long> spare, Wait wait) {
+  private long pin(long bytes, boolean reusesSpare, Wait wait) {
     for (; ; wait.pause()) {
-      synchronized (this) {
+      synchronized (lock) {
         checkOpen();
-        if (!spare.isEmpty()) {
-          return spare.pop();
+        if (reusesSpare && !spareUploaders.isEmpty()) {
+          return spareUploaders.pop();
         }
         if (isIdle()) {
           return driver.allocateStaging(bytes);
@@ -126,28 +195,36 @@ public final class DeviceContext {
     }
   }
 
-  public synchronized void unpin(long address) {
-    if (released) {
-      return;
+  public void unpin(long address) {
+    synchronized (lock) {
+      if (released) {
+        return;
+      }
+      deferredFrees.add(() -> driver.freeStaging(address));
+      touch();
+      if (isIdle()) {
+        freeDeferred();
+      }
     }
-    deferredFrees.add(() -> driver.freeStaging(address));
-    touch();
-    if (isIdle()) {
-      freeDeferred();
+  }
+
+  public void giveUploader(long address) {
+    synchronized (lock) {
+      spareUploaders.push(address);
+      touch();
     }
   }
 
-  public synchronized void giveUploader(long address) {
-    spareUploaders.push(address);
-    touch();
+  public void idleAfter(Duration time) {
+    synchronized (lock) {
+      idleNanos = time.toNanos();
+    }
   }
 
-  public synchronized void idleAfter(Duration time) {
-    idleNanos = time.toNanos();
-  }
-
-  public synchronized CommFamily family(Peers peers) {
-    return driver.family(peers);
+  public CommFamily family(Peers peers) {
+    synchronized (lock) {
+      return driver.family(peers);
+    }
   }
 
   /**
@@ -155,7 +232,7 @@ public final class DeviceContext {
    */
   public void prepare(Options options, Wait wait) {
     awaitIdle(wait);
-    synchronized (this) {
+    synchronized (lock) {
       cap = options.get(Setting.MAX_DEVICE_MEMORY).orElse(info().defaultCap());
       idleAfter(options.get(Setting.IDLE_TIMEOUT));
       lastUse = clock.getAsLong();
@@ -175,71 +252,91 @@ public final class DeviceContext {
     }
   }
 
-  public synchronized long stagingAddress() {
-    return stagingAddress;
+  public long stagingAddress() {
+    synchronized (lock) {
+      return stagingAddress;
+    }
   }
 
-  public synchronized long stagingBytes() {
-    return stagingBytes;
+  public long stagingBytes() {
+    synchronized (lock) {
+      return stagingBytes;
+    }
   }
 
-  public synchronized long cap() {
-    return cap;
+  public long cap() {
+    synchronized (lock) {
+      return cap;
+    }
   }
 
-  public synchronized long allocatedBytes() {
-    return allocatedBytes;
+  public long allocatedBytes() {
+    synchronized (lock) {
+      return allocatedBytes;
+    }
   }
 
   /** Returns 0 if the cap or the device does not allow it. */
-  public synchronized long allocate(long bytes) {
-    return allocate(bytes, cap);
+  public long allocate(long bytes) {
+    synchronized (lock) {
+      return allocate(bytes, cap);
+    }
   }
 
   /** The same, under a cap of the caller's. */
-  public synchronized long allocate(long bytes, long limit) {
-    long address = bytes > limit - allocatedBytes ? 0 : driver.allocate(bytes);
-    if (address != 0) {
-      account(bytes);
+  public long allocate(long bytes, long limit) {
+    synchronized (lock) {
+      long address = bytes > limit - allocatedBytes ? 0 : driver.allocate(bytes);
+      if (address != 0) {
+        account(bytes);
+      }
+      touch();
+      return address;
     }
-    touch();
-    return address;
   }
 
   /** The same, outside the pool. The stream must be idle. */
-  public synchronized long allocateWindow(long bytes) {
-    long address = bytes > cap - allocatedBytes ? 0 : driver.allocateSymmetric(bytes);
-    if (address != 0) {
-      account(bytes);
-      windows.put(address, () -> {});
+  public long allocateWindow(long bytes) {
+    synchronized (lock) {
+      long address = bytes > cap - allocatedBytes ? 0 : driver.allocateSymmetric(bytes);
+      if (address != 0) {
+        account(bytes);
+        windows.put(address, () -> {});
+      }
+      return address;
     }
-    return address;
   }
 
-  public synchronized void onFree(long window, Runnable deregister) {
-    windows.put(window, deregister);
+  public void onFree(long window, Runnable deregister) {
+    synchronized (lock) {
+      windows.put(window, deregister);
+    }
   }
 
-  public synchronized void free(MemoryRange block) {
-    if (released) {
-      return; // A killed loader outlived the device, and the pool went with that.
-    }
-    account(-block.bytes());
-    touch();
-    Runnable deregister = windows.remove(block.address());
-    if (deregister != null) {
-      deferredFrees.add(deregister);
-      deferredFrees.add(() -> driver.freeSymmetric(block.address()));
-    } else {
-      driver.free(block.address(), block.bytes());
+  public void free(MemoryRange block) {
+    synchronized (lock) {
+      if (released) {
+        return; // A killed loader outlived the device, and the pool went with that.
+      }
+      account(-block.bytes());
+      touch();
+      Runnable deregister = windows.remove(block.address());
+      if (deregister != null) {
+        deferredFrees.add(deregister);
+        deferredFrees.add(() -> driver.freeSymmetric(block.address()));
+      } else {
+        driver.free(block.address(), block.bytes());
+      }
     }
   }
 
   /** The stream must be idle. */
-  public synchronized void freeDeferred() {
-    List<Runnable> steps = List.copyOf(deferredFrees);
-    deferredFrees.clear();
-    Cleanup.all(steps);
+  public void freeDeferred() {
+    synchronized (lock) {
+      List<Runnable> steps = List.copyOf(deferredFrees);
+      deferredFrees.clear();
+      Cleanup.all(steps);
+    }
   }
 
   /** Needs no lock, whose holder may be stuck inside the backend. */
@@ -247,38 +344,46 @@ public final class DeviceContext {
     return new DeviceUse(info().name(), allocatedBytes, peakBytes, info().totalBytes());
   }
 
+  @GuardedBy("lock")
   private void account(long change) {
     long now = allocatedBytes + change;
     allocatedBytes = now;
     peakBytes = Math.max(peakBytes, now);
   }
 
-  public synchronized MemoryUse use() {
-    return new MemoryUse(allocatedBytes, driver.reservedBytes(), stagingBytes, driver.freeBytes());
+  public MemoryUse use() {
+    synchronized (lock) {
+      return new MemoryUse(
+          allocatedBytes, driver.reservedBytes(), stagingBytes, driver.freeBytes());
+    }
   }
 
   /** Gives the pool's unused memory back if the stream is idle, and returns whether it was. */
-  public synchronized boolean tryTrim() {
-    if (!isIdle()) {
-      return false;
+  public boolean tryTrim() {
+    synchronized (lock) {
+      if (!isIdle()) {
+        return false;
+      }
+      freeDeferred();
+      driver.trim();
+      return true;
     }
-    freeDeferred();
-    driver.trim();
-    return true;
   }
 
   /** Other libraries share the device, so memory that has lain unused goes back. */
-  public synchronized void shrinkIfIdle(boolean stagingToo, BooleanSupplier safe) {
-    boolean due = !trimmed || (stagingToo && stagingBytes > 0);
-    if (closed || !due || clock.getAsLong() - lastUse < idleNanos || !safe.getAsBoolean()) {
-      return;
-    }
-    lastUse = clock.getAsLong(); // So that a device in error is not asked again at once.
-    if (tryTrim()) {
-      trimmed = true;
-      freeUploaders();
-      if (stagingToo) {
-        freeStaging();
+  public void shrinkIfIdle(boolean stagingToo, BooleanSupplier safe) {
+    synchronized (lock) {
+      boolean due = !trimmed || (stagingToo && stagingBytes > 0);
+      if (closed || !due || clock.getAsLong() - lastUse < idleNanos || !safe.getAsBoolean()) {
+        return;
+      }
+      lastUse = clock.getAsLong(); // So that a device in error is not asked again at once.
+      if (tryTrim()) {
+        trimmed = true;
+        freeUploaders();
+        if (stagingToo) {
+          freeStaging();
+        }
       }
     }
   }
@@ -289,50 +394,75 @@ public final class DeviceContext {
     }
   }
 
-  public synchronized void close() {
-    closed = true;
-    List<Runnable> steps = new ArrayList<>();
-    kept.values().stream()
-        .filter(block -> block.count() > 0)
-        .forEach(block -> steps.add(() -> free(block)));
-    steps.addAll(
-        List.of(
-            this::freeDeferred,
-            this::unloadKernels,
-            blas == null ? () -> {} : blas::close,
-            this::freeUploaders,
-            this::freeStaging,
-            () -> released = true,
-            driver::close));
-    Cleanup.all(steps);
+  public void close() {
+    synchronized (lock) {
+      closed = true;
+      List<Runnable> steps = new ArrayList<>();
+      kept.values().stream()
+          .filter(block -> block.count() > 0)
+          .forEach(block -> steps.add(() -> free(block)));
+      steps.addAll(
+          List.of(
+              this::freeDeferred,
+              this::unloadKernels,
+              this::closeBlas,
+              this::freeUploaders,
+              this::freeStaging,
+              this::closeDriver));
+      Cleanup.all(steps);
+    }
+  }
+
+  private void closeBlas() {
+    synchronized (lock) {
+      if (blas != null) {
+        blas.close();
+      }
+    }
+  }
+
+  private void closeDriver() {
+    synchronized (lock) {
+      released = true;
+      driver.close();
+    }
   }
 
   private void freeUploaders() {
-    while (!spareUploaders.isEmpty()) {
-      driver.freeStaging(spareUploaders.pop());
+    synchronized (lock) {
+      while (!spareUploaders.isEmpty()) {
+        driver.freeStaging(spareUploaders.pop());
+      }
     }
   }
 
   private void unloadKernels() {
-    List<Runnable> steps =
-        kernels.values().stream().<Runnable>map(kernel -> kernel::unload).toList();
-    kernels.clear();
-    Cleanup.all(steps);
+    synchronized (lock) {
+      List<Runnable> steps =
+          kernels.values().stream().<Runnable>map(kernel -> kernel::unload).toList();
+      kernels.clear();
+      Cleanup.all(steps);
+    }
   }
 
-  private synchronized boolean isIdle() {
-    return driver.stream().isComplete(driver.stream().lastSequence());
+  private boolean isIdle() {
+    synchronized (lock) {
+      return driver.stream().isComplete(driver.stream().lastSequence());
+    }
   }
 
+  @GuardedBy("lock")
   private void touch() {
     lastUse = clock.getAsLong();
     trimmed = false;
   }
 
   private void freeStaging() {
-    if (stagingBytes > 0) {
-      stagingBytes = 0;
-      driver.freeStaging(stagingAddress);
+    synchronized (lock) {
+      if (stagingBytes > 0) {
+        stagingBytes = 0;
+        driver.freeStaging(stagingAddress);
+      }
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.internal.metrics;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.callcheck.Call;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -19,19 +20,39 @@ import org.jspecify.annotations.Nullable;
 public final class RankMetrics {
   private final RankFacts facts;
   private final LongSupplier clock;
+
+  @GuardedBy("this")
   private final Deque<Launched> pending = new ArrayDeque<>();
 
   /** By {@link Call#label}, since making the operation's name would cost more than counting. */
+  @GuardedBy("this")
   private final Map<String, long[]> counts = new HashMap<>();
 
+  @GuardedBy("this")
   private final List<String> splits = new ArrayList<>();
+
+  @GuardedBy("this")
   private final List<TraceSpan> spans = new ArrayList<>();
+
+  @GuardedBy("this")
   private RankReport.State state = RankReport.State.RUNNING;
+
+  @GuardedBy("this")
   private @Nullable FitProgress progress;
+
+  @GuardedBy("this")
   private long busyUntil;
+
+  @GuardedBy("this")
   private long waitedNanos;
+
+  @GuardedBy("this")
   private long waitingSince;
+
+  @GuardedBy("this")
   private int waiters;
+
+  @GuardedBy("this")
   private boolean changed = true;
 
   private record Launched(long sequence, String label, long bytes, long at) {}
@@ -103,6 +124,7 @@ public final class RankMetrics {
     waiters--;
   }
 
+  @GuardedBy("this")
   private void settleWait() {
     long now = clock.getAsLong();
     if (waiters > 0) {

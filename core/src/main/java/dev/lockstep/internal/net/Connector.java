@@ -3,6 +3,7 @@ package dev.lockstep.internal.net;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.comm.Route;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

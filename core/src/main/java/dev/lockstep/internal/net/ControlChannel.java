@@ -2,6 +2,7 @@ package dev.lockstep.internal.net;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.net.Message.Kind;
 import dev.lockstep.internal.util.Threads;
@@ -50,14 +51,26 @@ public final class ControlChannel implements AutoCloseable {
   private final List<SocketChannel> sockets;
 
   /** Those that have not ended. An ended one stays open, since closing it is a signal. */
+  @GuardedBy("this")
   private final List<Link> links = new ArrayList<>();
 
+  @GuardedBy("this")
   private final Map<String, String> decisions = new LinkedHashMap<>();
+
+  @GuardedBy("this")
   private final Map<String, Integer> votes = new HashMap<>();
+
   private final CountDownLatch allLinksEnded = new CountDownLatch(1);
+
+  @GuardedBy("this")
   private Runnable onFailure = () -> {};
+
+  @GuardedBy("this")
   private @Nullable Listener listener;
+
+  @GuardedBy("this")
   private long ticks;
+
   private volatile @Nullable Failure failure;
   private volatile boolean leaving;
 
@@ -117,6 +130,11 @@ public final class ControlChannel implements AutoCloseable {
     links.stream().filter(link -> link.peer() == to).forEach(link -> link.send(note));
   }
 
+  /** Runs a step that must not interleave with the listener's. It must not block. */
+  public synchronized void lockAndRun(Runnable step) {
+    step.run();
+  }
+
   /** Returns whether a rank that this one has a socket to has missed several pulses. */
   public synchronized boolean isSilent(int peer) {
     return links.stream()
@@ -165,6 +183,7 @@ public final class ControlChannel implements AutoCloseable {
     links.clear();
   }
 
+  @GuardedBy("this")
   private void submit(Message message) {
     if (rank == 0) {
       handle(0, message);
@@ -241,6 +260,7 @@ public final class ControlChannel implements AutoCloseable {
     }
   }
 
+  @GuardedBy("this")
   private void handle(int from, Message message) {
     switch (message.kind()) {
       case VOTE -> {
@@ -257,6 +277,7 @@ public final class ControlChannel implements AutoCloseable {
     }
   }
 
+  @GuardedBy("this")
   private void decide(Message message) {
     if (decisions.putIfAbsent(message.key(), message.value()) != null) {
       return;

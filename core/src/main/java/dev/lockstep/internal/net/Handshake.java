@@ -2,6 +2,7 @@ package dev.lockstep.internal.net;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.internal.spi.comm.Route;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;

@@ -123,7 +123,7 @@ public final class BlockMover {
     for (int from = 0; from < blocks.size(); from += BLOCKS_PER_GROUP) {
       List<TaskBuffer> views =
           blocks.subList(from, Math.min(blocks.size(), from + BLOCKS_PER_GROUP)).stream()
-              .map(device.buffers()::adopt)
+              .map(block -> block.lendTo(device))
               .toList();
       try {
         comm.group(() -> views.forEach(call)).await();

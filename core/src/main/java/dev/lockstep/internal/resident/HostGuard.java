@@ -1,5 +1,6 @@
 package dev.lockstep.internal.resident;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.internal.util.HostMemory;
 import dev.lockstep.internal.util.Units;
@@ -16,6 +17,8 @@ final class HostGuard {
   private static final long CHECK_BYTES = 8 << 20;
 
   private final Supplier<List<HostMemory>> limits;
+
+  @GuardedBy("this")
   private long uncheckedBytes = CHECK_BYTES;
 
   HostGuard(Supplier<List<HostMemory>> limits) {

@@ -195,7 +195,7 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
     for (Wait wait = policy.start("a failed communicator to let go of the device");
         ;
         wait.pause()) {
-      synchronized (memory) {
+      synchronized (memory.lock()) {
         memory.checkOpen();
         if (slot.isPoolSafe()) {
           return memory.allocate(bytes, deviceLimit);

@@ -10,9 +10,8 @@ import java.util.function.LongConsumer;
  * A loading task's pinned memory. The task fills one half while the device reads the other, and
  * holds the device's lock only to queue a copy, so that all cores load at once. Not thread safe.
  */
-public final class PinnedUploader {
-  static final long PIECE_BYTES = 2 << 20;
-  public static final long BYTES = 2 * PIECE_BYTES;
+final class PinnedUploader {
+  static final long PIECE_BYTES = DeviceContext.UPLOAD_BUFFER_BYTES / 2;
 
   private final DeviceContext memory;
   private final WaitPolicy policy;
@@ -37,7 +36,7 @@ public final class PinnedUploader {
     await(busyUntil[half]);
     long staged = base + half * PIECE_BYTES;
     fill.accept(staged);
-    synchronized (memory) {
+    synchronized (memory.lock()) {
       memory.checkOpen();
       BackendStream queue = memory.driver().stream();
       queue.copy(target, staged, bytes);
@@ -59,7 +58,7 @@ public final class PinnedUploader {
   private void await(long sequence) {
     for (Wait wait = policy.start("a copy to the device"); ; wait.pause()) {
       BackendStream queue;
-      synchronized (memory) {
+      synchronized (memory.lock()) {
         memory.checkOpen();
         queue = memory.driver().stream();
         if (queue.isComplete(sequence)) {

@@ -2,6 +2,7 @@ package dev.lockstep.internal.resident;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.Communicator;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.comm.DeviceRegistry;
@@ -35,6 +36,7 @@ public final class ResidentStore {
   private final Map<Key, ResidentPartition> parcels = new HashMap<>();
 
   /** By data set, the round up to which the driver has decided. */
+  @GuardedBy("this")
   private final Map<Long, Integer> swept = new HashMap<>();
 
   public ResidentStore(DeviceRegistry slots) {

@@ -1,5 +1,7 @@
 package dev.lockstep.internal.resident;
 
+import dev.lockstep.internal.buffer.TaskBuffer;
+import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.device.MemoryRange;
 import dev.lockstep.internal.util.RefCount;
 import java.util.List;
@@ -22,5 +24,10 @@ public record StoredBlock(
 
   static long align(long bytes) {
     return (bytes + ALIGNMENT - 1) & -ALIGNMENT;
+  }
+
+  /** Returns the block as a borrowed buffer of bytes, which the caller must close. */
+  TaskBuffer lendTo(TaskDevice device) {
+    return device.buffers().adopt(address, bytes, spilled);
   }
 }

@@ -112,7 +112,7 @@ public final class TaskShard implements Shard, AutoCloseable {
   }
 
   private ResidentBlock show(StoredBlock block) {
-    TaskBuffer bytes = device.buffers().adopt(block);
+    TaskBuffer bytes = block.lendTo(device);
     borrowed.add(bytes);
     return new Shown(block, bytes);
   }

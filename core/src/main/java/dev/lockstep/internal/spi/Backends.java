@@ -19,11 +19,11 @@ public final class Backends {
 
   private Backends() {}
 
-  public static List<String> names() {
+  static List<String> names() {
     return ALL.stream().map(Backend::name).toList();
   }
 
-  public static List<Setting<?>> settings() {
+  static List<Setting<?>> settings() {
     return ALL.stream().flatMap(backend -> backend.settings().stream()).toList();
   }
 

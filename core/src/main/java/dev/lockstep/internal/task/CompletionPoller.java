@@ -1,5 +1,6 @@
 package dev.lockstep.internal.task;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.device.TrackedStream;
 import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.failure.Wait;
@@ -35,8 +36,10 @@ public final class CompletionPoller {
   private final RankContext session;
 
   /** A stream's operations end in order, so only its first needs polling. */
+  @GuardedBy("this")
   private final Map<TrackedStream, Queue<Promise>> byLane = new HashMap<>();
 
+  @GuardedBy("this")
   private boolean polling;
 
   private record Promise(
@@ -64,10 +67,10 @@ public final class CompletionPoller {
     for (List<Promise> firsts = firsts(); !firsts.isEmpty(); firsts = firsts()) {
       for (Promise promise : firsts) {
         try {
-          if (session.isDone(promise.point)) {
+          if (session.waiter().isDone(promise.point)) {
             promise.future.complete(null);
           } else {
-            session.guard(promise.deadline::pause);
+            session.failures().failOnError(promise.deadline::pause);
           }
         } catch (RuntimeException e) {
           // The task may have ended too, but the failure says more.

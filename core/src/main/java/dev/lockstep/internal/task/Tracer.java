@@ -18,7 +18,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Times each operation of a task that traces. The device's lock guards it. */
-final class Tracer {
+public final class Tracer {
   /** About 40 MB of the file. */
   static final int MAX_SPANS = 100_000;
 
@@ -57,7 +57,7 @@ final class Tracer {
   }
 
   /** Runs the step that queues an operation. */
-  void trace(TrackedStream lane, Object what, Runnable step) {
+  public void trace(TrackedStream lane, Object what, Runnable step) {
     collect();
     String detail = what.toString();
     String name =

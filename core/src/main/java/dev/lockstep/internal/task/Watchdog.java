@@ -48,10 +48,10 @@ public final class Watchdog {
   private void run() {
     try {
       for (LockSupport.parkNanos(PERIOD_NANOS); !stopped; LockSupport.parkNanos(PERIOD_NANOS)) {
-        session.guard(this::poll);
+        session.failures().failOnError(this::poll);
       }
     } catch (LockstepException failure) {
-      session.report();
+      session.failures().report();
       interruptOnceKilled();
     } catch (IllegalStateException taskEnded) {
       // Between the check of the flag and the poll.
@@ -81,7 +81,7 @@ public final class Watchdog {
       oldest = pending;
       oldestSince = now;
     } else if (now - oldestSince - GRACE.toNanos() > policy.limit().toNanos()) {
-      throw session.workTimedOut();
+      throw session.waiter().workTimedOut();
     } else if (probe == null || !probe.isAlive()) {
       // On a thread of its own: whoever holds the device's lock may be stuck inside CUDA.
       probe = Threads.start("probe", this::askDevice);
@@ -90,7 +90,7 @@ public final class Watchdog {
 
   private void askDevice() {
     try {
-      session.catchUp();
+      session.waiter().catchUp();
     } catch (LockstepException | IllegalStateException over) {
       // The next poll sees the failure, or the task's end.
     }

@@ -8,6 +8,7 @@ import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.spi.comm.Route;
 import dev.lockstep.testing.LocalRanks;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;

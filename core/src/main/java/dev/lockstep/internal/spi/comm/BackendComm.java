@@ -2,13 +2,12 @@ package dev.lockstep.internal.spi.comm;
 
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.failure.WaitPolicy;
-import dev.lockstep.internal.spi.DeviceDriver;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One communicator of a {@link CommFamily}, under the rules of {@link DeviceDriver}. A method may
+ * One communicator of a {@link CommFamily}, under the rules of {@code DeviceDriver}. A method may
  * wait for peers under its wait policy, naming {@code call}.
  */
 public interface BackendComm {

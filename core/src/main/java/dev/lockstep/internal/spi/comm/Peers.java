@@ -1,7 +1,6 @@
 package dev.lockstep.internal.spi.comm;
 
 import dev.lockstep.internal.failure.WaitPolicy;
-import dev.lockstep.internal.net.Route;
 import java.nio.channels.SocketChannel;
 import java.util.Map;
 import java.util.function.BiFunction;

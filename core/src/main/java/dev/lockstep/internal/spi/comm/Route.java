@@ -1,4 +1,4 @@
-package dev.lockstep.internal.net;
+package dev.lockstep.internal.spi.comm;
 
 import java.util.LinkedHashSet;
 import java.util.Set;

@@ -1,0 +1,255 @@
+package dev.lockstep.internal.task;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.LockstepTimeoutException;
+import dev.lockstep.internal.callcheck.CallLog;
+import dev.lockstep.internal.comm.CachedCommunicator;
+import dev.lockstep.internal.device.DeviceLock;
+import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.failure.Wait;
+import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.metrics.RankMetrics;
+import dev.lockstep.internal.spi.BackendException;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task's waits: for work on its streams, and for its peers to match its calls. Each has a
+ * deadline, and ends when a rank fails or Spark kills the task. Call it without the device's lock,
+ * which it takes for each poll. Thread safe.
+ */
+public final class RankWaiter {
+  /** CUDA blocks a caller whose queue is full, and nothing could end that wait. */
+  private static final int MAX_PENDING = 256;
+
+  /** What an abort may take, however short the timeout. */
+  private static final Duration ABORT_TIME = Duration.ofSeconds(10);
+
+  private final RankContext session;
+  private final DeviceLock lock;
+  private final FailureHandler failures;
+  private final CachedCommunicator group;
+  private final CallLog callLog;
+  private final TrackedStream main;
+  private final WaitPolicy policy;
+  private final RankMetrics metrics;
+  private final Object earlierCalls = withLastCall("its work up to ");
+  private final Object peersCalls = withLastCall("its peers to reach ");
+
+  RankWaiter(RankContext session) {
+    this.session = session;
+    this.lock = session.lock();
+    this.failures = session.failures();
+    this.group = session.group();
+    this.callLog = session.callLog();
+    this.main = session.main();
+    this.policy = session.policy();
+    this.metrics = session.metrics();
+  }
+
+  /** Waits until the stream has room for more operations. */
+  public void makeRoom(TrackedStream lane) {
+    if (lane.backlog() >= MAX_PENDING) {
+      await(new TrackedStream.Point(lane, lane.latest().sequence() - MAX_PENDING / 2));
+    }
+  }
+
+  /** Runs a step under the device's lock while the stream of the collectives is idle. */
+  public <T> T lockWhenIdleAndGet(Supplier<T> step) {
+    while (true) {
+      drain();
+      synchronized (lock) {
+        if (main.backlog() == 0) {
+          return session.lockAndGet(step);
+        }
+      }
+    }
+  }
+
+  /** The same as {@link #lockWhenIdleAndGet}, for a step with no result. */
+  public void lockWhenIdleAndRun(Runnable step) {
+    lockWhenIdleAndGet(
+        () -> {
+          step.run();
+          return true;
+        });
+  }
+
+  public void await(TrackedStream.Point point) {
+    await(point, earlierCalls);
+  }
+
+  public void await(TrackedStream.Point point, Object what) {
+    if (point.current().isVerified()) {
+      return;
+    }
+    session.checkUsable();
+    Wait wait = policy.start(what);
+    boolean onCalls = metrics.beginWaitIfPending();
+    boolean slow = false;
+    try {
+      point.lane().advance(point.sequence());
+      while (!poll(point, slow)) {
+        slow = wait.pause();
+        point.lane().advance(point.sequence());
+      }
+    } catch (BackendException | LockstepException e) {
+      throw failures.fail(e);
+    } finally {
+      endWait(onCalls);
+    }
+  }
+
+  private void endWait(boolean began) {
+    if (began) {
+      metrics.endWait();
+    }
+  }
+
+  /** Never lends its thread to an operation, which could keep it past the limit. */
+  public boolean await(TrackedStream.Point point, Object what, long limitNanos) {
+    Wait wait = policy.start(what);
+    boolean onCalls = metrics.beginWaitIfPending();
+    try {
+      while (!isDone(point)) {
+        if (wait.elapsedNanos() >= limitNanos) {
+          return false;
+        }
+        failures.failOnError(wait::pause);
+      }
+      return true;
+    } finally {
+      endWait(onCalls);
+    }
+  }
+
+  public boolean isDone(TrackedStream.Point point) {
+    return point.current().isVerified()
+        || session.lockAndGet(
+            () -> {
+              policy.check().run(); // A loop on isDone() is a wait too, and must end with the task.
+              return poll(point, true);
+            });
+  }
+
+  /** Takes note of the operations that are done, and throws if one has failed. */
+  void catchUp() {
+    if (!isDone(main.latest())) {
+      while (main.backlog() > 0 && isDone(main.firstUnverified())) {}
+    }
+  }
+
+  LockstepTimeoutException workTimedOut() {
+    return policy.timeout(earlierCalls);
+  }
+
+  /**
+   * Waits until nothing can touch memory that was last used at this point. After a failure that
+   * takes the abort, since a launch that was given up may yet reach the stream.
+   */
+  public void awaitRelease(TrackedStream.@Nullable Point lastUse) {
+    try {
+      if (lastUse != null) {
+        await(lastUse);
+      }
+    } catch (LockstepException failure) {
+      // It stays the communicator's, and so the task's.
+    }
+    if (group.firstFailure() == null) {
+      return;
+    }
+    boolean interrupted = Thread.interrupted();
+    try {
+      Wait wait =
+          new WaitPolicy(
+                  policy.who(),
+                  policy.setting(),
+                  policy.limit().plus(ABORT_TIME),
+                  policy.clock(),
+                  () -> {})
+              .start("a failed communicator to let go of borrowed memory");
+      while (!group.isClosed() || (lastUse != null && !hasLeft(lastUse))) {
+        wait.pause();
+      }
+      session.memory().awaitIdle(wait);
+    } catch (BackendException deviceDead) {
+      // Then nothing runs on it.
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  public void drain() {
+    await(main.latest());
+  }
+
+  /** Waits until the peers have matched this rank's calls. */
+  public void confirm() {
+    session.checkActive(); // Rank 0 has forgotten an ended task, and would never answer.
+    metrics.beginWait();
+    try {
+      failures.failOnError(() -> callLog.confirm(policy.start(peersCalls)));
+    } finally {
+      metrics.endWait();
+    }
+  }
+
+  /** Waits for this rank's work, and throws unless all went well and the ranks agree. */
+  public void verify() {
+    boolean onCalls = metrics.beginWaitIfPending();
+    try {
+      failures.failOnError(() -> callLog.close(policy.start(peersCalls)));
+    } finally {
+      endWait(onCalls);
+    }
+    drain();
+    group.check();
+  }
+
+  /** Becomes text only in an error. */
+  private Object withLastCall(String words) {
+    return new Object() {
+      @Override
+      public String toString() {
+        return words + callLog.lastCall();
+      }
+    };
+  }
+
+  private boolean poll(TrackedStream.Point awaited, boolean thorough) {
+    synchronized (lock) {
+      TrackedStream.Point point = awaited.current();
+      if (point.isVerified()) {
+        return true;
+      }
+      session.checkUsable();
+      boolean complete = point.lane().queue().isComplete(point.sequence());
+      if (complete || thorough) {
+        // An aborted stream also reports success, so this must follow the query.
+        group.family().checkHealth();
+        group.check();
+        Tracer tracer = session.tracer();
+        if (tracer != null) {
+          tracer.collect();
+        }
+      }
+      if (complete) {
+        point.lane().verify(point.sequence());
+        if (point.lane() == main) {
+          metrics.reached(point.sequence());
+        }
+      }
+      return complete;
+    }
+  }
+
+  private boolean hasLeft(TrackedStream.Point awaited) {
+    synchronized (lock) {
+      TrackedStream.Point point = awaited.current();
+      return point.isVerified() || point.lane().queue().isComplete(point.sequence());
+    }
+  }
+}
