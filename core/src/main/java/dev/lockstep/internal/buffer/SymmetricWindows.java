@@ -2,6 +2,7 @@ package dev.lockstep.internal.buffer;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.CallSignature.WindowPlace;
 import dev.lockstep.internal.comm.CommHandle;
 import java.util.HashMap;
 import java.util.List;
@@ -14,7 +15,6 @@ import java.util.stream.Stream;
  * collective's place in a window is one of the things that the ranks must agree on. Thread safe.
  */
 public final class SymmetricWindows {
-  private static final String OUTSIDE = "no window";
 
   private final List<Window> open = new CopyOnWriteArrayList<>();
 
@@ -40,17 +40,17 @@ public final class SymmetricWindows {
     if (open.isEmpty()) {
       return call;
     }
-    List<String> places = Stream.of(views).map(view -> placeOf(view, team)).toList();
-    return places.stream().allMatch(OUTSIDE::equals) ? call : call.on(String.join(" and ", places));
+    List<WindowPlace> places = Stream.of(views).map(view -> placeOf(view, team)).toList();
+    return places.stream().allMatch(WindowPlace.OUTSIDE::equals) ? call : call.withPlaces(places);
   }
 
   /** By address, since borrowed memory may be a window's. */
-  private String placeOf(TaskView view, CommHandle team) {
+  private WindowPlace placeOf(TaskView view, CommHandle team) {
     for (Window window : open) {
       if (window.team == team && !window.isClosed() && window.whole.overlaps(view)) {
-        return "byte %d of window %d".formatted(view.start() - window.whole.start(), window.number);
+        return new WindowPlace(window.number, view.start() - window.whole.start());
       }
     }
-    return OUTSIDE;
+    return WindowPlace.OUTSIDE;
   }
 }

@@ -1,98 +1,104 @@
 package dev.lockstep.internal.callcheck;
 
 import dev.lockstep.ElementType;
+import dev.lockstep.internal.callcheck.CallSignature.WindowPlace;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
- * What one rank says of a call, for comparing with its peers. Making one formats nothing, since
- * that would cost more than a small collective.
+ * One rank's call on a communicator: its signature, and what may differ from rank to rank. A send
+ * or a receive is a <em>transfer</em>, and any other call is a collective.
  *
- * @param peer of a send or a receive, as a rank of the stage
- * @param format with {@code values}, what every rank must say alike
- * @param sent with {@code received}, the lengths by peer, where ranks may differ; else empty
- * @param grouped how many collectives of its communicator start together
+ * @param peer the other end of a transfer, as a rank of the stage; negative for a collective
+ * @param sent how many elements go to each peer, in an allToAll, gather or scatter; else empty
+ * @param received how many come from each peer, likewise
  */
 public record Call(
-    RankSet rankSet,
-    Kind kind,
-    int peer,
-    String format,
-    List<Object> values,
-    List<Long> sent,
-    List<Long> received,
-    int grouped) {
-  /** Whom a call must match. */
-  public enum Kind {
-    COLLECTIVE,
-    SEND,
-    RECEIVE
+    RankSet rankSet, CallSignature signature, int peer, List<Long> sent, List<Long> received) {
+  public static Call collective(RankSet rankSet, CallSignature signature) {
+    return new Call(rankSet, signature, -1, List.of(), List.of());
   }
 
-  public static Call collective(RankSet rankSet, String format, List<Object> values) {
-    return new Call(rankSet, Kind.COLLECTIVE, -1, format, values, List.of(), List.of(), 1);
-  }
-
-  /** {@code peer} is a rank of the rank set. */
-  public static Call transfer(RankSet rankSet, Kind kind, int peer, long count, ElementType type) {
+  /** Returns a send or a receive. {@code peer} is a rank of the communicator, not of the stage. */
+  public static Call transfer(
+      RankSet rankSet, Operation direction, int peer, long count, ElementType type) {
     return new Call(
         rankSet,
-        kind,
+        new CallSignature(direction, count, type, null, CallSignature.NO_ROOT),
         rankSet.members().get(peer),
-        "%s %s",
-        List.of(count, type),
         List.of(),
-        List.of(),
-        1);
+        List.of());
   }
 
   public Call withLengths(long[] toPeers, long[] fromPeers) {
     return new Call(
         rankSet,
-        kind,
+        signature,
         peer,
-        format,
-        values,
         Arrays.stream(toPeers).boxed().toList(),
-        Arrays.stream(fromPeers).boxed().toList(),
-        grouped);
+        Arrays.stream(fromPeers).boxed().toList());
   }
 
-  /** Adds where the call's buffers lie. */
-  public Call on(String places) {
-    List<Object> more = Stream.concat(values.stream(), Stream.of(places)).toList();
-    return new Call(rankSet, kind, peer, format + ", on %s", more, sent, received, grouped);
+  public Call withPlaces(List<WindowPlace> places) {
+    return new Call(rankSet, signature.withPlaces(places), peer, sent, received);
   }
 
   public Call inGroupOf(int calls) {
-    return calls == grouped
+    return calls == signature.groupSize()
         ? this
-        : new Call(rankSet, kind, peer, format, values, sent, received, calls);
+        : new Call(rankSet, signature.withGroupSize(calls), peer, sent, received);
   }
 
-  /** Returns text that starts with the operation's name, and costs nothing to make. */
-  public String label() {
-    return switch (kind) {
-      case COLLECTIVE -> format;
-      case SEND -> "send";
-      case RECEIVE -> "receive";
-    };
+  public Operation operation() {
+    return signature.operation();
   }
 
-  /** Returns the name in a label. */
-  public static String operation(String label) {
-    return label.split("\\W", 2)[0];
+  public boolean isTransfer() {
+    return peer >= 0;
   }
 
-  Entry entry() {
-    String terms =
-        format.formatted(values.toArray()) + (grouped > 1 ? " in a group of " + grouped : "");
-    return new Entry(rankSet.id(), rankSet.members(), kind, peer, terms, sent, received);
+  /**
+   * Returns whether this call, made by {@code rank}, and another rank's belong to one operation.
+   */
+  boolean matches(int rank, Call other, int otherRank) {
+    if (isTransfer()) {
+      return isOppositeOf(rank, other)
+          && signature.count() == other.signature.count()
+          && signature.type() == other.signature.type();
+    }
+    if (!isOnSameCommunicator(other)
+        || !signature.equals(other.signature)
+        || sent.size() != other.sent.size()) {
+      return false;
+    }
+    if (sent.isEmpty()) {
+      return true;
+    }
+    int here = rankSet.members().indexOf(rank);
+    int there = rankSet.members().indexOf(otherRank);
+    return sent.get(there).equals(other.received.get(here))
+        && received.get(there).equals(other.sent.get(here));
+  }
+
+  /** Returns whether the peer's call is the other end of this transfer, of whatever length. */
+  boolean isOppositeOf(int rank, Call other) {
+    return other.peer == rank && other.operation() != operation() && isOnSameCommunicator(other);
+  }
+
+  private boolean isOnSameCommunicator(Call other) {
+    return rankSet.id().equals(other.rankSet.id());
   }
 
   @Override
   public String toString() {
-    return entry().toString();
+    String call = signature.toString();
+    if (isTransfer()) {
+      call += (operation() == Operation.SEND ? " to rank " : " from rank ") + peer;
+    } else if (!sent.isEmpty()) {
+      call += ", sending %s and receiving %s".formatted(sent, received);
+    }
+    return rankSet.id().isEmpty()
+        ? call
+        : "%s on split %s of the ranks %s".formatted(call, rankSet.id(), rankSet.members());
   }
 }

@@ -29,7 +29,7 @@ public final class CallLog {
   @GuardedBy("this")
   private List<List<Call>> unsent = new ArrayList<>();
 
-  private volatile @Nullable Numbered<Call> last;
+  private volatile @Nullable NumberedCall last;
   private volatile long matched;
   private volatile boolean finished;
   private volatile @Nullable String report;
@@ -42,10 +42,12 @@ public final class CallLog {
   }
 
   /** Records one collective, or the transfers of one group, and returns the first. */
-  public synchronized Numbered<Call> record(List<Call> step) {
-    Numbered<Call> first = new Numbered<>(calls() + 1, step.get(0));
+  public synchronized NumberedCall record(List<Call> step) {
+    NumberedCall first = new NumberedCall(calls() + 1, step.get(0));
     last =
-        step.size() == 1 ? first : new Numbered<>(calls() + step.size(), step.get(step.size() - 1));
+        step.size() == 1
+            ? first
+            : new NumberedCall(calls() + step.size(), step.get(step.size() - 1));
     if (alone) {
       matched = calls();
     } else {
@@ -133,7 +135,7 @@ public final class CallLog {
   }
 
   private long calls() {
-    Numbered<Call> call = last;
+    NumberedCall call = last;
     return call == null ? 0 : call.number();
   }
 

@@ -23,11 +23,11 @@ final class CallMatcher {
 
   /** One rank's unmatched steps. A step is one collective, or the transfers of one group. */
   private static final class Account {
-    final Deque<List<Numbered<Entry>>> steps = new ArrayDeque<>();
-    @Nullable Numbered<Entry> last;
+    final Deque<List<NumberedCall>> steps = new ArrayDeque<>();
+    @Nullable NumberedCall last;
     boolean returned;
 
-    List<Numbered<Entry>> head() {
+    List<NumberedCall> head() {
       return steps.isEmpty() ? List.of() : steps.element();
     }
   }
@@ -39,12 +39,12 @@ final class CallMatcher {
   }
 
   /** Adds a rank's next call, as a new step or to its latest one. {@link #match} follows. */
-  void add(int rank, Entry entry, boolean sameStep) {
+  void add(int rank, Call call, boolean sameStep) {
     Account account = accounts.get(rank);
     if (!sameStep) {
       account.steps.add(new ArrayList<>(1));
     }
-    account.last = new Numbered<>(calls(rank) + 1, entry);
+    account.last = new NumberedCall(calls(rank) + 1, call);
     account.steps.getLast().add(account.last);
   }
 
@@ -53,7 +53,7 @@ final class CallMatcher {
   }
 
   long calls(int rank) {
-    Numbered<Entry> last = accounts.get(rank).last;
+    NumberedCall last = accounts.get(rank).last;
     return last == null ? 0 : last.number();
   }
 
@@ -76,8 +76,8 @@ final class CallMatcher {
     while (!moved.isEmpty()) {
       int rank = moved.iterator().next();
       moved.remove(rank);
-      List<Numbered<Entry>> step = accounts.get(rank).head();
-      if (!step.isEmpty() && step.get(0).call().isCollective()) {
+      List<NumberedCall> step = accounts.get(rank).head();
+      if (!step.isEmpty() && !step.get(0).call().isTransfer()) {
         matchCollective(rank, step.get(0).call(), moved);
       } else if (!step.isEmpty()) {
         matchTransfers(rank, step, moved);
@@ -104,7 +104,7 @@ final class CallMatcher {
   boolean awaitsTransfer() {
     return accounts.stream()
         .flatMap(account -> account.head().stream())
-        .anyMatch(open -> !open.call().isCollective());
+        .anyMatch(open -> open.call().isTransfer());
   }
 
   RankPosition position(int rank) {
@@ -122,26 +122,26 @@ final class CallMatcher {
         "has", "have", account.last == null ? "made no call yet" : "got as far as " + account.last);
   }
 
-  private void matchCollective(int rank, Entry call, Set<Integer> moved) {
-    for (int member : call.members()) {
+  private void matchCollective(int rank, Call call, Set<Integer> moved) {
+    for (int member : call.rankSet().members()) {
       if (!joins(rank, call, member)) {
         return;
       }
     }
     // Equal terms carry over from pair to pair, but lengths by peer do not.
     if (call.sent().isEmpty()
-        || call.members().stream().allMatch(member -> awaited(member).isEmpty())) {
-      call.members().forEach(member -> accounts.get(member).steps.remove());
-      moved.addAll(call.members());
+        || call.rankSet().members().stream().allMatch(member -> awaited(member).isEmpty())) {
+      call.rankSet().members().forEach(member -> accounts.get(member).steps.remove());
+      moved.addAll(call.rankSet().members());
     }
   }
 
   /** Between two ranks, the transfers of one direction pair up in order. */
-  private void matchTransfers(int rank, List<Numbered<Entry>> step, Set<Integer> moved) {
+  private void matchTransfers(int rank, List<NumberedCall> step, Set<Integer> moved) {
     Set<List<Object>> heldUp = new HashSet<>();
-    for (Iterator<Numbered<Entry>> open = step.iterator(); open.hasNext(); ) {
-      Entry call = open.next().call();
-      List<Object> direction = List.of(call.kind(), call.peer());
+    for (Iterator<NumberedCall> open = step.iterator(); open.hasNext(); ) {
+      Call call = open.next().call();
+      List<Object> direction = List.of(call.operation(), call.peer());
       if (call.peer() == rank || (!heldUp.contains(direction) && takeOtherEnd(rank, call, moved))) {
         open.remove(); // A transfer to oneself was checked where it was made.
       } else {
@@ -151,10 +151,10 @@ final class CallMatcher {
     dropIfDone(rank, moved);
   }
 
-  private boolean takeOtherEnd(int rank, Entry call, Set<Integer> moved) {
-    List<Numbered<Entry>> theirs = accounts.get(call.peer()).head();
+  private boolean takeOtherEnd(int rank, Call call, Set<Integer> moved) {
+    List<NumberedCall> theirs = accounts.get(call.peer()).head();
     for (int i = 0; i < theirs.size(); i++) {
-      if (call.faces(rank, theirs.get(i).call())) {
+      if (call.isOppositeOf(rank, theirs.get(i).call())) {
         if (!call.matches(rank, theirs.get(i).call(), call.peer())) {
           return false;
         }
@@ -176,10 +176,12 @@ final class CallMatcher {
   /** Returns the ranks that must get past their own step before this one's can be matched. */
   private Set<Integer> awaited(int rank) {
     Set<Integer> ranks = new HashSet<>();
-    for (Numbered<Entry> open : accounts.get(rank).head()) {
-      Entry call = open.call();
-      if (call.isCollective()) {
-        call.members().stream().filter(member -> !joins(rank, call, member)).forEach(ranks::add);
+    for (NumberedCall open : accounts.get(rank).head()) {
+      Call call = open.call();
+      if (!call.isTransfer()) {
+        call.rankSet().members().stream()
+            .filter(member -> !joins(rank, call, member))
+            .forEach(ranks::add);
       } else if (call.peer() != rank) {
         ranks.add(call.peer());
       }
@@ -187,8 +189,8 @@ final class CallMatcher {
     return ranks;
   }
 
-  private boolean joins(int rank, Entry call, int member) {
-    List<Numbered<Entry>> step = accounts.get(member).head();
+  private boolean joins(int rank, Call call, int member) {
+    List<NumberedCall> step = accounts.get(member).head();
     return !step.isEmpty() && call.matches(rank, step.get(0).call(), member);
   }
 }

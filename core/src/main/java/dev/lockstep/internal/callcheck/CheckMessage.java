@@ -52,13 +52,13 @@ record CheckMessage(Kind kind, String stage, String body) {
         separator = '+';
       }
     }
-    distinct.keySet().forEach(call -> text.append('\n').append(call.entry().encode()));
+    distinct.keySet().forEach(call -> text.append('\n').append(CallCodec.encode(call)));
     return text.toString();
   }
 
   void addStepsTo(CallMatcher matcher, int rank) {
     String[] lines = body.split("\n", -1);
-    List<Entry> distinct = Arrays.stream(lines).skip(1).map(Entry::decode).toList();
+    List<Call> distinct = Arrays.stream(lines).skip(1).map(CallCodec::decode).toList();
     StringTokenizer tokens = new StringTokenizer(lines[0], " +", true);
     while (tokens.hasMoreTokens()) {
       boolean sameStep = tokens.nextToken().equals("+");

@@ -12,7 +12,8 @@ import dev.lockstep.internal.buffer.TaskView;
 import dev.lockstep.internal.buffer.TaskWork;
 import dev.lockstep.internal.callcheck.Call;
 import dev.lockstep.internal.callcheck.CallLog;
-import dev.lockstep.internal.callcheck.Numbered;
+import dev.lockstep.internal.callcheck.NumberedCall;
+import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.device.TrackedStream;
@@ -206,7 +207,7 @@ public final class CollectiveLauncher {
             for (TaskView view : request.writes()) {
               view.checkClaimable(true);
             }
-            Numbered<Call> call = session.callLog().record(List.of(request.call()));
+            NumberedCall call = session.callLog().record(List.of(request.call()));
             long since = session.metrics().now();
             TrackedStream.Point point =
                 device.enqueueLocked(
@@ -260,7 +261,7 @@ public final class CollectiveLauncher {
   private void launchTogether(List<Queued> calls) {
     CommHandle team = calls.get(0).request.team();
     waiter.makeRoom(session.main());
-    Numbered<Call> first = session.lockAndGet(() -> record(calls));
+    NumberedCall first = session.lockAndGet(() -> record(calls));
     if (strict || mayConnect(team, calls)) {
       waiter.confirm();
     }
@@ -279,7 +280,7 @@ public final class CollectiveLauncher {
               device.enqueueLocked(
                   session.main(), views, null, queue -> session.main().follow(queued.ready)));
       NanCheck.before(
-          device, queued.request, new Numbered<>(first.number() + i, queued.request.call()));
+          device, queued.request, new NumberedCall(first.number() + i, queued.request.call()));
     }
     TrackedStream.Point point =
         session.lockAndGet(
@@ -293,7 +294,7 @@ public final class CollectiveLauncher {
               return at;
             });
     for (int i = 0; i < calls.size(); i++) {
-      Object call = new Numbered<>(first.number() + i, calls.get(i).request.call());
+      Object call = new NumberedCall(first.number() + i, calls.get(i).request.call());
       calls.get(i).work.launched(point, call);
       if (checksNan) {
         NanCheck.after(device, calls.get(i).request, call);
@@ -317,7 +318,7 @@ public final class CollectiveLauncher {
   /** Counts a call that was launched from {@code since} on. It needs the lock. */
   private void count(CollectiveOp request, TrackedStream.Point point, long since) {
     RankMetrics metrics = session.metrics();
-    metrics.launched(point.sequence(), request.call(), request.bytes(), since);
+    metrics.launched(point.sequence(), request.call().operation(), request.bytes(), since);
     CommHandle team = request.team();
     if (!team.rankSet().id().isEmpty() && usedSplits.add(team)) {
       metrics.usesSplit(
@@ -328,12 +329,12 @@ public final class CollectiveLauncher {
     }
   }
 
-  private Numbered<Call> record(List<Queued> calls) {
+  private NumberedCall record(List<Queued> calls) {
     CallLog callLog = session.callLog();
     if (calls.get(0).request.isTransfer()) {
       return callLog.record(calls.stream().map(queued -> queued.request.call()).toList());
     }
-    Numbered<Call> first =
+    NumberedCall first =
         callLog.record(List.of(calls.get(0).request.call().inGroupOf(calls.size())));
     for (int i = 1; i < calls.size(); i++) {
       callLog.record(List.of(calls.get(i).request.call().inGroupOf(calls.size())));
@@ -371,14 +372,14 @@ public final class CollectiveLauncher {
       Call call = queued.request.call();
       if (call.peer() == session.spec().rank()) {
         lengths
-            .computeIfAbsent(List.of(call.rankSet(), call.kind()), key -> new ArrayList<>())
-            .add(call.values());
+            .computeIfAbsent(List.of(call.rankSet(), call.operation()), key -> new ArrayList<>())
+            .add(List.of(call.signature().count(), requireNonNull(call.signature().type())));
       }
     }
     for (List<Object> key : lengths.keySet()) {
-      List<Object> sent = lengths.getOrDefault(List.of(key.get(0), Call.Kind.SEND), List.of());
+      List<Object> sent = lengths.getOrDefault(List.of(key.get(0), Operation.SEND), List.of());
       List<Object> received =
-          lengths.getOrDefault(List.of(key.get(0), Call.Kind.RECEIVE), List.of());
+          lengths.getOrDefault(List.of(key.get(0), Operation.RECEIVE), List.of());
       if (!sent.equals(received)) {
         throw new IllegalArgumentException(
             "%s sends itself %s, but receives %s from itself. Put both ends in one group(), with one type and length."

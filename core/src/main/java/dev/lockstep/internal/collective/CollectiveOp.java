@@ -3,6 +3,7 @@ package dev.lockstep.internal.collective;
 import dev.lockstep.internal.buffer.TaskBuffer;
 import dev.lockstep.internal.buffer.TaskView;
 import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.CallSignature;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.spi.BackendStream;
 import dev.lockstep.internal.spi.comm.CollectivePrimitives;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param detour null unless it works on a copy
  * @param pairwise whether it is made of sends, though all ranks give the same lengths
  */
-public record CollectiveOp(
+record CollectiveOp(
     CommHandle team,
     Call call,
     List<TaskView> reads,
@@ -26,6 +27,12 @@ public record CollectiveOp(
     Consumer<CollectivePrimitives> body,
     @Nullable Detour detour,
     boolean pairwise) {
+  /** The sets of NCCL's connections that several operations share. */
+  private enum Connections {
+    RINGS_AND_TREES,
+    ALL_PAIRS
+  }
+
   /** Copies into and out of a temporary buffer, which ends with the request. */
   record Detour(TaskBuffer buffer, List<BackendStream.Copy> in, List<BackendStream.Copy> out) {}
 
@@ -46,31 +53,30 @@ public record CollectiveOp(
     return new CollectiveOp(team, call, reads, writes, body, detour, true);
   }
 
-  CollectiveOp as(String name) {
+  /** Returns the same work under the signature of the public call that it is a step of. */
+  CollectiveOp as(CallSignature signature) {
     return new CollectiveOp(
-        team,
-        Call.collective(team.rankSet(), name, List.of()),
-        reads,
-        writes,
-        body,
-        detour,
-        pairwise);
+        team, Call.collective(team.rankSet(), signature), reads, writes, body, detour, pairwise);
   }
 
   /** Returns a value that is equal for requests that use the same connections of NCCL's. */
-  public Object connections() {
+  Object connections() {
     if (isTransfer()) {
       return call.peer();
     }
-    return pairwise ? "all pairs" : call.sent().isEmpty() ? "" : call.format();
+
+    if (pairwise) {
+      return Connections.ALL_PAIRS;
+    }
+    return call.sent().isEmpty() ? Connections.RINGS_AND_TREES : call.operation();
   }
 
   boolean isTransfer() {
-    return call.kind() != Call.Kind.COLLECTIVE;
+    return call.isTransfer();
   }
 
   /** Returns the size of its input or its output, whichever is larger, as nccl-tests counts. */
-  public long bytes() {
+  long bytes() {
     return Math.max(bytesOf(reads), bytesOf(writes));
   }
 

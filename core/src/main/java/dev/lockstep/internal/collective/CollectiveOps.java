@@ -1,5 +1,6 @@
 package dev.lockstep.internal.collective;
 
+import static dev.lockstep.internal.callcheck.CallSignature.NO_ROOT;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.DeviceView;
@@ -9,11 +10,12 @@ import dev.lockstep.internal.buffer.TaskBuffer;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.buffer.TaskView;
 import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.CallSignature;
+import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.comm.PeerInfo;
 import dev.lockstep.internal.spi.BackendStream;
 import dev.lockstep.internal.spi.comm.CollectivePrimitives;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +43,7 @@ final class CollectiveOps {
     TaskView to = twin("allReduce", from, output);
     checkReducible(from.type(), op);
     return request(
-        located(call("allReduce of %s %s by %s", from.count(), from.type(), op), from, to),
+        located(call(Operation.ALL_REDUCE, from.count(), from.type(), op, NO_ROOT), from, to),
         from,
         to,
         operations -> {
@@ -65,7 +67,7 @@ final class CollectiveOps {
     TaskView from = isRoot ? device.own(input) : to;
     twin("broadcast", from, to);
     return request(
-        located(call("broadcast of %s %s from rank %s", to.count(), to.type(), root), to),
+        located(call(Operation.BROADCAST, to.count(), to.type(), null, root), to),
         from,
         to,
         operations -> {
@@ -81,8 +83,7 @@ final class CollectiveOps {
     TaskView to = isRoot ? twin("reduce", from, output) : null;
     checkReducible(from.type(), op);
     return request(
-        located(
-            call("reduce of %s %s by %s to rank %s", from.count(), from.type(), op, root), from),
+        located(call(Operation.REDUCE, from.count(), from.type(), op, root), from),
         from,
         to,
         operations -> {
@@ -96,7 +97,7 @@ final class CollectiveOps {
   CollectiveOp allGather(DeviceView input, RankSlices to) {
     TaskView from = device.own(input);
     to.checkOwn("allGather", from, rank);
-    Call call = call("allGather of %s %s from each rank", to.lengths(), from.type());
+    Call call = Call.collective(team.rankSet(), to.signature(Operation.ALL_GATHER, null));
     if (to.areEqual()) {
       return request(
           located(call, to.placeOf(from), to.whole()),
@@ -125,7 +126,7 @@ final class CollectiveOps {
     TaskView to = device.own(output);
     from.checkOwn("reduceScatter", to, rank);
     checkReducible(to.type(), op);
-    Call call = call("reduceScatter of %s %s to each rank by %s", from.lengths(), to.type(), op);
+    Call call = Call.collective(team.rankSet(), from.signature(Operation.REDUCE_SCATTER, op));
     return request(
         from.areEqual()
             ? located(call, from.whole(), from.placeOf(to))
@@ -165,7 +166,8 @@ final class CollectiveOps {
     RankSlices source = copy == null ? from : new RankSlices(copy, from.counts(), from.offsets());
     CollectiveOp request =
         request(
-            call("allToAll of %s", input.type()).withLengths(from.counts(), to.counts()),
+            call(Operation.ALL_TO_ALL, 0, input.type(), null, NO_ROOT)
+                .withLengths(from.counts(), to.counts()),
             input,
             to.whole(),
             operations -> {
@@ -188,7 +190,7 @@ final class CollectiveOps {
       to.checkOwn("gather", from, rank);
     }
     return request(
-        call("gather of %s to rank %s", from.type(), root).withLengths(only(root, from), all(to)),
+        call(Operation.GATHER, 0, from.type(), null, root).withLengths(only(root, from), all(to)),
         from,
         to == null ? null : to.whole(),
         operations -> {
@@ -206,7 +208,7 @@ final class CollectiveOps {
       from.checkOwn("scatter", to, rank);
     }
     return request(
-        call("scatter of %s from rank %s", to.type(), root).withLengths(all(from), only(root, to)),
+        call(Operation.SCATTER, 0, to.type(), null, root).withLengths(all(from), only(root, to)),
         from == null ? null : from.whole(),
         to,
         operations -> {
@@ -221,7 +223,7 @@ final class CollectiveOps {
     checkRank("peer", peer);
     TaskView from = device.own(data);
     return request(
-        Call.transfer(team.rankSet(), Call.Kind.SEND, peer, from.count(), from.type()),
+        Call.transfer(team.rankSet(), Operation.SEND, peer, from.count(), from.type()),
         from,
         null,
         operations -> send(operations, from.start(), from.bytes(), peer));
@@ -231,7 +233,7 @@ final class CollectiveOps {
     checkRank("peer", peer);
     TaskView to = device.own(data);
     return request(
-        Call.transfer(team.rankSet(), Call.Kind.RECEIVE, peer, to.count(), to.type()),
+        Call.transfer(team.rankSet(), Operation.RECEIVE, peer, to.count(), to.type()),
         null,
         to,
         operations -> receive(operations, to.start(), to.bytes(), peer));
@@ -307,8 +309,9 @@ final class CollectiveOps {
     return parts == null ? new long[size] : parts.counts();
   }
 
-  private Call call(String terms, Object... values) {
-    return Call.collective(team.rankSet(), terms, Arrays.asList(values));
+  private Call call(
+      Operation operation, long count, ElementType type, @Nullable ReduceOp op, int root) {
+    return Call.collective(team.rankSet(), new CallSignature(operation, count, type, op, root));
   }
 
   private Call located(Call call, TaskView... views) {

@@ -6,6 +6,7 @@ import dev.lockstep.internal.buffer.TaskBuffer;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.buffer.TaskView;
 import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.CallSignature;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.device.MemoryRange;
 import dev.lockstep.internal.spi.BackendStream;
@@ -57,8 +58,10 @@ final class Fusion {
     Call call =
         Call.collective(
             team.rankSet(),
-            "allReduceFused of %s buffers and %s elements (layout %x) by %s",
-            List.of(views.size(), views.stream().mapToLong(TaskView::count).sum(), layout, op));
+            CallSignature.ofFused(
+                views.stream().mapToLong(TaskView::count).sum(),
+                op,
+                new CallSignature.FusedLayout(views.size(), layout)));
     TaskView[] unpacked =
         views.stream().filter(view -> view.bytes() > PACKED_BYTES).toArray(TaskView[]::new);
     return new CollectiveOp(

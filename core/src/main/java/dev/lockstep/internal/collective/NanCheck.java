@@ -26,7 +26,8 @@ final class NanCheck {
 
   /** Finds the rank that is to blame, which the result would no longer show. */
   static void before(TaskDevice device, CollectiveOp request, Object call) {
-    if (request.call().values().stream().anyMatch(SPREADING::contains)) {
+    ReduceOp reduction = request.call().signature().reduction();
+    if (reduction != null && SPREADING.contains(reduction)) {
       scan(device, request.reads().isEmpty() ? request.writes() : request.reads(), "input", call);
     }
   }

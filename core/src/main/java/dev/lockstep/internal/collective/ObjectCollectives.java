@@ -2,6 +2,7 @@ package dev.lockstep.internal.collective;
 
 import dev.lockstep.Combiner;
 import dev.lockstep.LockstepException;
+import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.comm.RankSpec;
 import dev.lockstep.internal.config.Setting;
@@ -30,13 +31,14 @@ final class ObjectCollectives {
 
   @Nullable Object broadcast(@Nullable Object value, int root) {
     byte[] bytes =
-        envelopes.broadcast("broadcastObject", rank == root ? encode(value) : new byte[0], root);
+        envelopes.broadcast(
+            Operation.BROADCAST_OBJECT, rank == root ? encode(value) : new byte[0], root);
     return rank == root ? value : spec.codec().decode(bytes);
   }
 
   List<@Nullable Object> allGather(@Nullable Object value) {
     List<@Nullable Object> all = new ArrayList<>();
-    for (byte[] bytes : envelopes.allGather("allGatherObjects", encode(value))) {
+    for (byte[] bytes : envelopes.allGather(Operation.ALL_GATHER_OBJECTS, encode(value))) {
       all.add(spec.codec().decode(bytes));
     }
     return Collections.unmodifiableList(all);
@@ -65,7 +67,8 @@ final class ObjectCollectives {
     }
     return spec.codec()
         .decode(
-            envelopes.broadcast("allReduceObjects", rank == 0 ? encode(merged) : new byte[0], 0));
+            envelopes.broadcast(
+                Operation.ALL_REDUCE_OBJECTS, rank == 0 ? encode(merged) : new byte[0], 0));
   }
 
   byte[] encodeCheckpoint(Object state) {

@@ -1,8 +1,12 @@
 package dev.lockstep.internal.collective;
 
+import static dev.lockstep.internal.callcheck.CallSignature.NO_ROOT;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.ReduceOp;
 import dev.lockstep.internal.buffer.TaskView;
+import dev.lockstep.internal.callcheck.CallSignature;
+import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.spi.comm.CollectivePrimitives;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -50,9 +54,14 @@ record RankSlices(TaskView whole, long[] counts, long[] offsets) {
     return Arrays.stream(counts).allMatch(count -> count == counts[0]);
   }
 
-  /** Describes the lengths alike for equal parts, however they were asked for. */
-  Object lengths() {
-    return areEqual() ? counts[0] : Arrays.toString(counts);
+  /**
+   * Returns the signature of a call on these parts. Equal parts have one, with or without counts.
+   */
+  CallSignature signature(Operation operation, @Nullable ReduceOp op) {
+    return areEqual()
+        ? new CallSignature(operation, counts[0], whole.type(), op, NO_ROOT)
+        : CallSignature.ofUnequalParts(
+            operation, Arrays.stream(counts).boxed().toList(), whole.type(), op);
   }
 
   /** Throws unless a view fits this rank's part, and is that part or lies outside the whole. */

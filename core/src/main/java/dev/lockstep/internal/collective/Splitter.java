@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.internal.buffer.TaskDevice;
+import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.callcheck.RankSet;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.comm.RankSpec;
@@ -54,7 +55,8 @@ final class Splitter {
     }
     Options options = options(overrides);
     List<byte[]> replies =
-        envelopes.allGather("split", new Wish(color, key, options.communicatorKey()).encode());
+        envelopes.allGather(
+            Operation.SPLIT, new Wish(color, key, options.communicatorKey()).encode());
     session.waiter().confirm();
     List<Wish> wishes = replies.stream().map(Wish::decode).toList();
     checkAlike(wishes);

@@ -1,5 +1,6 @@
 package dev.lockstep.internal.collective;
 
+import static dev.lockstep.internal.callcheck.CallSignature.NO_ROOT;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.Combiner;
@@ -16,6 +17,8 @@ import dev.lockstep.internal.buffer.HeapArray;
 import dev.lockstep.internal.buffer.TaskBuffer;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.CallSignature;
+import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.device.TrackedStream;
 import dev.lockstep.internal.task.RankContext;
@@ -233,7 +236,8 @@ public final class TaskCommunicator implements Communicator {
   public void barrier() {
     launcher.checkOutsideGroup("barrier");
     try (TaskBuffer token = device.buffers().reserve(ElementType.INT8, 1)) {
-      submit(requests.allReduce(token, token, ReduceOp.MAX).as("barrier")).await();
+      submit(requests.allReduce(token, token, ReduceOp.MAX).as(CallSignature.of(Operation.BARRIER)))
+          .await();
     }
   }
 
@@ -288,7 +292,8 @@ public final class TaskCommunicator implements Communicator {
     requireNonNull(rows, "The rows are null.").forEachRemaining(all::add);
     try (TaskBuffer steps =
         device.upload(HeapArray.of(new int[] {Batches.needed(all.size(), maxBatchSize)}))) {
-      submit(requests.allReduce(steps, steps, ReduceOp.MAX).as("batches"));
+      submit(
+          requests.allReduce(steps, steps, ReduceOp.MAX).as(CallSignature.of(Operation.BATCHES)));
       int agreed = steps.toIntArray()[0];
       session.waiter().confirm(); // After a disagreement, the number would be garbage.
       return Batches.cut(all, agreed);
@@ -336,7 +341,10 @@ public final class TaskCommunicator implements Communicator {
   private TaskBuffer newWindow(ElementType type, long count) {
     TaskBuffer window = device.buffers().reserveSymmetric(type, count);
     device.windows().add(team, window);
-    Call call = Call.collective(team.rankSet(), "allocateWindow of %s %s", List.of(count, type));
+    Call call =
+        Call.collective(
+            team.rankSet(),
+            new CallSignature(Operation.ALLOCATE_WINDOW, count, type, null, NO_ROOT));
     Object what = session.lockAndGet(() -> session.callLog().record(List.of(call)));
     session.waiter().confirm();
     if (count > 0) {

@@ -7,6 +7,8 @@ import dev.lockstep.internal.buffer.HeapArray;
 import dev.lockstep.internal.buffer.TaskBuffer;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.buffer.TaskView;
+import dev.lockstep.internal.callcheck.CallSignature;
+import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -37,9 +39,9 @@ final class VarLengthExchange {
   }
 
   /** Off the root, {@code own} is empty. */
-  byte[] broadcast(String operation, byte[] own, int root) {
-    String name = operation + " from rank " + root;
-    return move(own, rank == root, view -> requests.broadcast(view, view, root).as(name));
+  byte[] broadcast(Operation operation, byte[] own, int root) {
+    CallSignature signature = CallSignature.of(operation, root);
+    return move(own, rank == root, view -> requests.broadcast(view, view, root).as(signature));
   }
 
   void send(byte[] own, int peer) {
@@ -50,7 +52,7 @@ final class VarLengthExchange {
     return move(new byte[0], false, view -> requests.receive(view, peer));
   }
 
-  List<byte[]> allGather(String operation, byte[] own) {
+  List<byte[]> allGather(Operation operation, byte[] own) {
     long[] counts = new long[size];
     Arrays.fill(counts, ENVELOPE_BYTES);
     List<byte[]> envelopes = gather(operation, seal(own), counts);
@@ -62,15 +64,17 @@ final class VarLengthExchange {
     return gather(operation, own, counts);
   }
 
-  private List<byte[]> gather(String operation, byte[] own, long[] counts) {
+  private List<byte[]> gather(Operation operation, byte[] own, long[] counts) {
     try (TaskBuffer all = device.buffers().reserve(ElementType.INT8, Arrays.stream(counts).sum())) {
-      RankSlices parts = requests.parts(operation, all, counts);
+      RankSlices parts = requests.parts(operation.methodName(), all, counts);
       List<DeviceView> views =
           IntStream.range(0, size)
               .mapToObj(peer -> all.view(parts.offsets()[peer], counts[peer]))
               .toList();
       views.get(rank).copyFrom(own);
-      Work unused = launcher.apply(requests.allGather(views.get(rank), parts).as(operation));
+      Work unused =
+          launcher.apply(
+              requests.allGather(views.get(rank), parts).as(CallSignature.of(operation)));
       return views.stream().map(DeviceView::toByteArray).toList();
     }
   }

@@ -1,11 +1,11 @@
 package dev.lockstep.internal.metrics;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.Operation;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,9 +24,9 @@ public final class RankMetrics {
   @GuardedBy("this")
   private final Deque<Launched> pending = new ArrayDeque<>();
 
-  /** By {@link Call#label}, since making the operation's name would cost more than counting. */
+  /** By operation: the calls, their bytes and their nanoseconds. */
   @GuardedBy("this")
-  private final Map<String, long[]> counts = new HashMap<>();
+  private final Map<Operation, long[]> counts = new EnumMap<>(Operation.class);
 
   @GuardedBy("this")
   private final List<String> splits = new ArrayList<>();
@@ -55,7 +55,7 @@ public final class RankMetrics {
   @GuardedBy("this")
   private boolean changed = true;
 
-  private record Launched(long sequence, String label, long bytes, long at) {}
+  private record Launched(long sequence, Operation operation, long bytes, long at) {}
 
   public RankMetrics(RankFacts facts, LongSupplier clock) {
     this.facts = facts;
@@ -72,8 +72,8 @@ public final class RankMetrics {
   }
 
   /** Notes a call that has a sequence number on the stream of the collectives. */
-  public synchronized void launched(long sequence, Call call, long bytes, long at) {
-    pending.add(new Launched(sequence, call.label(), bytes, at));
+  public synchronized void launched(long sequence, Operation operation, long bytes, long at) {
+    pending.add(new Launched(sequence, operation, bytes, at));
   }
 
   /** Begins a wait if a call is pending, and returns whether it did. */
@@ -104,7 +104,7 @@ public final class RankMetrics {
     }
     while (!pending.isEmpty() && pending.element().sequence <= sequence) {
       Launched call = pending.remove();
-      long[] sums = counts.computeIfAbsent(call.label, unseen -> new long[3]);
+      long[] sums = counts.computeIfAbsent(call.operation, unseen -> new long[3]);
       sums[0]++;
       sums[1] += call.bytes;
       sums[2] += (long) (nanos * ((call.bytes + 1) / weight));
@@ -162,9 +162,8 @@ public final class RankMetrics {
     }
     Map<String, Totals> operations = new TreeMap<>();
     counts.forEach(
-        (label, sums) ->
-            operations.merge(
-                Call.operation(label), new Totals(sums[0], sums[1], sums[2]), Totals::plus));
+        (operation, sums) ->
+            operations.put(operation.methodName(), new Totals(sums[0], sums[1], sums[2])));
     RankReport report =
         new RankReport(
             facts,

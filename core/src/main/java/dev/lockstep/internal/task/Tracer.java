@@ -1,7 +1,6 @@
 package dev.lockstep.internal.task;
 
-import dev.lockstep.internal.callcheck.Call;
-import dev.lockstep.internal.callcheck.Numbered;
+import dev.lockstep.internal.callcheck.NumberedCall;
 import dev.lockstep.internal.config.Warnings;
 import dev.lockstep.internal.device.TrackedStream;
 import dev.lockstep.internal.metrics.RankMetrics;
@@ -61,9 +60,7 @@ public final class Tracer {
     collect();
     String detail = what.toString();
     String name =
-        what instanceof Numbered<?> numbered && numbered.call() instanceof Call call
-            ? Call.operation(call.label())
-            : detail;
+        what instanceof NumberedCall numbered ? numbered.call().operation().methodName() : detail;
     long queued = System.nanoTime();
     DeviceTimer.Stamp start = hasRoom() ? timer.stamp(lane.queue()) : null;
     if (start == null) {

@@ -3,6 +3,8 @@ package dev.lockstep.internal.callcheck;
 import static dev.lockstep.ElementType.INT8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.ElementType;
+import dev.lockstep.ReduceOp;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -20,9 +22,20 @@ class CallMatcherTest {
   void theReportPutsTheOddRankFirst() {
     for (int rank = 0; rank < 4; rank++) {
       for (int call = 0; call < 40; call++) {
-        make(rank, collective(ALL, "barrier"));
+        make(rank, barrier(ALL));
       }
-      make(rank, collective(ALL, (rank == 2 ? "broadcast" : "allReduce") + " of 10 FLOAT64"));
+      make(
+          rank,
+          Call.collective(
+              ALL,
+              rank == 2
+                  ? new CallSignature(Operation.BROADCAST, 10, ElementType.FLOAT64, null, 0)
+                  : new CallSignature(
+                      Operation.ALL_REDUCE,
+                      10,
+                      ElementType.FLOAT64,
+                      ReduceOp.SUM,
+                      CallSignature.NO_ROOT)));
     }
     assertThat(matcher.isStuck()).isTrue();
     assertThat(
@@ -30,16 +43,16 @@ class CallMatcherTest {
                 IntStream.range(0, 4).mapToObj(matcher::position).toList(),
                 rank -> "Rank " + rank + " (executor 5, host b)"))
         .isEqualTo(
-            "Rank 2 (executor 5, host b) is at call 41, broadcast of 10 FLOAT64; ranks 0, 1 and 3"
-                + " are at call 41, allReduce of 10 FLOAT64.");
+            "Rank 2 (executor 5, host b) is at call 41, broadcast of 10 FLOAT64 from rank 0; ranks"
+                + " 0, 1 and 3 are at call 41, allReduce of 10 FLOAT64 by SUM.");
   }
 
   @Test
   void twoCommunicatorsInOppositeOrdersAreStuck() {
-    make(0, collective(ALL, "barrier"));
-    make(0, collective(PAIR, "barrier"));
+    make(0, barrier(ALL));
+    make(0, barrier(PAIR));
     assertThat(matcher.isStuck()).isFalse();
-    make(1, collective(PAIR, "barrier"));
+    make(1, barrier(PAIR));
     assertThat(matcher.isStuck()).isTrue();
   }
 
@@ -47,7 +60,7 @@ class CallMatcherTest {
   void aRingOfSendsIsStuckOnlyOnceItCloses() {
     for (int rank = 0; rank < 4; rank++) {
       assertThat(matcher.isStuck()).isFalse();
-      make(rank, Call.transfer(ALL, Call.Kind.SEND, (rank + 1) % 4, 1, INT8));
+      make(rank, Call.transfer(ALL, Operation.SEND, (rank + 1) % 4, 1, INT8));
     }
     assertThat(matcher.isStuck()).isTrue();
   }
@@ -63,20 +76,18 @@ class CallMatcherTest {
       int to = (from + random.nextInt(1, 4)) % 4;
       if (random.nextInt(3) == 0) {
         RankSet rankSet = random.nextBoolean() ? ALL : PAIR;
-        rankSet
-            .members()
-            .forEach(rank -> programs.get(rank).add(new Call[] {collective(rankSet, "barrier")}));
+        rankSet.members().forEach(rank -> programs.get(rank).add(new Call[] {barrier(rankSet)}));
         continue;
       }
       programs
           .get(from)
           .add(
               new Call[] {
-                Call.transfer(ALL, Call.Kind.RECEIVE, to, 2, INT8),
-                Call.transfer(ALL, Call.Kind.SEND, to, step, INT8)
+                Call.transfer(ALL, Operation.RECEIVE, to, 2, INT8),
+                Call.transfer(ALL, Operation.SEND, to, step, INT8)
               });
-      programs.get(to).add(new Call[] {Call.transfer(ALL, Call.Kind.RECEIVE, from, step, INT8)});
-      programs.get(to).add(new Call[] {Call.transfer(ALL, Call.Kind.SEND, from, 2, INT8)});
+      programs.get(to).add(new Call[] {Call.transfer(ALL, Operation.RECEIVE, from, step, INT8)});
+      programs.get(to).add(new Call[] {Call.transfer(ALL, Operation.SEND, from, 2, INT8)});
     }
     while (!matcher.isFinished()) {
       int rank = random.nextInt(4);
@@ -89,8 +100,8 @@ class CallMatcherTest {
     }
   }
 
-  private static Call collective(RankSet rankSet, String terms) {
-    return Call.collective(rankSet, terms, List.of());
+  private static Call barrier(RankSet rankSet) {
+    return Call.collective(rankSet, CallSignature.of(Operation.BARRIER));
   }
 
   private void make(int rank, Call... step) {

@@ -2,19 +2,12 @@ package dev.lockstep.internal.metrics;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.ElementType;
-import dev.lockstep.internal.callcheck.Call;
-import dev.lockstep.internal.callcheck.RankSet;
-import java.util.List;
+import dev.lockstep.internal.callcheck.Operation;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
 class RankMetricsTest {
-  private static final RankSet ALL = new RankSet("", List.of(0, 1));
-  private static final Call REDUCE = Call.collective(ALL, "allReduce of %s", List.of(1));
-  private static final Call SEND = Call.transfer(ALL, Call.Kind.SEND, 1, 1, ElementType.INT8);
-
   private final AtomicLong clock = new AtomicLong();
   private final RankMetrics metrics =
       new RankMetrics(
@@ -22,8 +15,8 @@ class RankMetricsTest {
 
   @Test
   void aCallsTimeStartsWhenTheOneBeforeItEnds() {
-    metrics.launched(1, REDUCE, 8, 100);
-    metrics.launched(2, SEND, 16, 110);
+    metrics.launched(1, Operation.ALL_REDUCE, 8, 100);
+    metrics.launched(2, Operation.SEND, 16, 110);
     clock.set(150);
     metrics.reached(1);
     clock.set(180);
@@ -35,9 +28,9 @@ class RankMetricsTest {
 
   @Test
   void callsThatAreSeenDoneTogetherShareTheTimeBySize() {
-    metrics.launched(1, REDUCE, 299, 0);
-    metrics.launched(2, SEND, 99, 0);
-    metrics.launched(3, SEND, 99, 0);
+    metrics.launched(1, Operation.ALL_REDUCE, 299, 0);
+    metrics.launched(2, Operation.SEND, 99, 0);
+    metrics.launched(3, Operation.SEND, 99, 0);
     clock.set(1000);
     metrics.reached(2);
 

@@ -1,7 +1,7 @@
 package dev.lockstep.internal.callcheck;
 
-/** A call with its place among its task's, from 1. */
-public record Numbered<T>(long number, T call) {
+/** A call with its position among its task's calls, from 1. */
+public record NumberedCall(long number, Call call) {
   @Override
   public String toString() {
     return "call " + number + ", " + call;
