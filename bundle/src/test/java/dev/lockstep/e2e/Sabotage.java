@@ -39,7 +39,7 @@ public final class Sabotage {
   /** Breaks one of this rank's control connections, as a network would. */
   public static void cutConnection(Communicator comm) throws Exception {
     Object reached = comm;
-    for (String name : List.of("session", "group", "control", "sockets")) {
+    for (String name : List.of("context", "cachedComm", "control", "sockets")) {
       Field field = reached.getClass().getDeclaredField(name);
       field.setAccessible(true);
       reached = field.get(reached);

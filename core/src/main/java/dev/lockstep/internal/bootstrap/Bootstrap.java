@@ -45,10 +45,10 @@ public final class Bootstrap {
   }
 
   /** Every rank of the stage calls this. The caller must end what it returns. */
-  public static RankLifecycle join(RankSpec spec, DeviceRegistry slots, Rendezvous rendezvous) {
+  public static RankLifecycle join(RankSpec spec, DeviceRegistry registry, Rendezvous rendezvous) {
     RankLifecycle lifecycle;
     try {
-      lifecycle = new Bootstrap(spec, rendezvous).join(slots);
+      lifecycle = new Bootstrap(spec, rendezvous).join(registry);
     } catch (RuntimeException e) {
       LockstepException named = spec.explain(e);
       spec.report(Failure.of(named));
@@ -62,71 +62,73 @@ public final class Bootstrap {
    * The ranks take all leases or none. Two stages that each kept some and waited for the rest would
    * deadlock, so after a miss all let go, and back off by a time that differs between stages.
    */
-  private RankLifecycle join(DeviceRegistry slots) {
-    Wait queue =
+  private RankLifecycle join(DeviceRegistry registry) {
+    Wait leaseWait =
         WaitPolicy.of(spec.who(), spec.options(), Setting.QUEUE_TIMEOUT, policy.check())
             .start("another job to release the stage's GPUs");
     SplittableRandom jitter = new SplittableRandom(spec.stage().hashCode());
     for (int round = 0; ; round++) {
-      DeviceRegistry.Claim claim = slots.claim(spec, round == 0);
-      DeviceLease slot = claim.slot();
+      DeviceRegistry.LeaseAttempt attempt = registry.tryLease(spec, round == 0);
+      DeviceLease lease = attempt.lease();
       RankLifecycle lifecycle = null;
       try {
-        CachedCommunicator group = agree(slot, claim.leased(), round == 0);
-        if (group != null) {
-          slot.memory().prepare(spec.options(), policy.start("the device's earlier work"));
-          lifecycle = new RankLifecycle(new RankContext(spec, slot, group));
+        CachedCommunicator cachedComm = agree(lease, attempt.leased(), round == 0);
+        if (cachedComm != null) {
+          lease.deviceContext().prepare(spec.options(), policy.start("the device's earlier work"));
+          lifecycle = new RankLifecycle(new RankContext(spec, lease, cachedComm));
           return lifecycle;
         }
       } catch (RuntimeException e) {
-        if (claim.leased() && !slot.isBusy()) {
+        if (attempt.leased() && !lease.isBusy()) {
           // Peers may have agreed to reuse it, and be sending already.
-          slot.failGroup(spec.explain(e));
+          lease.failComm(spec.explain(e));
         }
         throw e;
       } finally {
-        if (lifecycle == null && claim.leased()) {
-          slot.release();
+        if (lifecycle == null && attempt.leased()) {
+          lease.release();
         }
       }
-      queue.sleep(
+      leaseWait.sleep(
           Duration.ofMillis(
               jitter.nextInt(Math.min(LONGEST_BACKOFF_MILLIS, 50 << Math.min(round, 8)))));
     }
   }
 
   /** Returns the stage's communicator, or null if a rank did not get its lease. */
-  private @Nullable CachedCommunicator agree(DeviceLease slot, boolean leased, boolean firstRound) {
-    CachedCommunicator cached = leased ? worthReusing(slot) : null;
+  private @Nullable CachedCommunicator agree(
+      DeviceLease lease, boolean leased, boolean firstRound) {
+    CachedCommunicator cached = leased ? worthReusing(lease) : null;
     if (firstRound && cached != null && cached.rejoin(spec.stage(), policy)) {
       return cached;
     }
     try (Connector connector = Connector.listen(spec.device().host(), spec.rank(), spec.size())) {
-      List<PeerInfo> members =
-          meet(slot.memory().info(), connector.port(), leased && !slot.isBusy(), cached);
-      PeerInfo.checkCompatible(members, spec.options().get(Setting.SHARE_GPUS));
+      List<PeerInfo> peers =
+          exchangePeerInfo(
+              lease.deviceContext().info(), connector.port(), leased && !lease.isBusy(), cached);
+      PeerInfo.checkCompatible(peers, spec.options().get(Setting.SHARE_GPUS));
       spec.backend().checkLoaded(spec.options(), spec.device());
-      if (!members.stream().allMatch(PeerInfo::leased)) {
+      if (!peers.stream().allMatch(PeerInfo::leased)) {
         return null;
       }
       if (cached != null
-          && members.stream().allMatch(member -> member.cachedGroup().equals(cached.id()))) {
+          && peers.stream().allMatch(peer -> peer.cachedCommId().equals(cached.id()))) {
         return cached;
       }
-      return build(slot, members, connector);
+      return build(lease, peers, connector);
     }
   }
 
-  private @Nullable CachedCommunicator worthReusing(DeviceLease slot) {
-    CachedCommunicator cached = slot.reusableGroup(spec.groupKey());
-    if (cached != null && cached.isBloated()) {
+  private @Nullable CachedCommunicator worthReusing(DeviceLease lease) {
+    CachedCommunicator cached = lease.reusableComm(spec.cacheKey());
+    if (cached != null && cached.hasTooManySplits()) {
       cached.decline(spec.stage());
       return null;
     }
     return cached;
   }
 
-  private List<PeerInfo> meet(
+  private List<PeerInfo> exchangePeerInfo(
       DeviceInfo device, int port, boolean leased, @Nullable CachedCommunicator cached) {
     PeerInfo self =
         new PeerInfo(
@@ -152,26 +154,27 @@ public final class Bootstrap {
         .toList();
   }
 
-  private CachedCommunicator build(DeviceLease slot, List<PeerInfo> members, Connector connector) {
-    Wait clock = policy.start("the device's previous communicator to shut down");
-    slot.discardGroup(clock);
+  private CachedCommunicator build(DeviceLease lease, List<PeerInfo> peers, Connector connector) {
+    Wait wait = policy.start("the device's previous communicator to shut down");
+    lease.discardComm(wait);
     Map<Route, SocketChannel> sockets =
         connector.connect(
             Route.of(spec.rank(), spec.size(), !spec.backend().usesGpus()),
-            peer -> new InetSocketAddress(members.get(peer).host(), members.get(peer).port()),
-            Base64.getDecoder().decode(members.get(0).secret()),
+            peer -> new InetSocketAddress(peers.get(peer).host(), peers.get(peer).port()),
+            Base64.getDecoder().decode(peers.get(0).secret()),
             policy);
-    CachedCommunicator group = CachedCommunicator.over(sockets, spec, members, slot.memory());
-    slot.keep(group, spec.seatKey());
-    group.connect(spec, policy);
+    CachedCommunicator cachedComm =
+        CachedCommunicator.over(sockets, spec, peers, lease.deviceContext());
+    lease.keep(cachedComm, spec.placementKey());
+    cachedComm.connect(spec, policy);
     LOG.info(
         "{} built a {} communicator of {} ranks on {} in {} ms",
         spec.who(),
         spec.backend().name(),
         spec.size(),
-        slot.memory().info().name(),
-        clock.elapsedNanos() / 1_000_000);
-    return group;
+        lease.deviceContext().info().name(),
+        wait.elapsedNanos() / 1_000_000);
+    return cachedComm;
   }
 
   private static String newSecret() {

@@ -17,19 +17,19 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A task's place in a communicator, from joining until one of the two ways to end. Thread safe. */
 public final class RankLifecycle {
-  private final RankContext session;
+  private final RankContext context;
   private final TaskDevice device;
   private final Communicator communicator;
   private final CollectiveLauncher launcher;
   private final Watchdog watchdog;
   private final AtomicBoolean ending = new AtomicBoolean();
 
-  RankLifecycle(RankContext session) {
-    this.session = session;
-    this.device = new TaskDevice(session);
-    this.watchdog = new Watchdog(session);
+  RankLifecycle(RankContext context) {
+    this.context = context;
+    this.device = new TaskDevice(context);
+    this.watchdog = new Watchdog(context);
     this.launcher = new CollectiveLauncher(device);
-    this.communicator = new TaskCommunicator(device, launcher, session.group().team(), null);
+    this.communicator = new TaskCommunicator(device, launcher, context.cachedComm().handle(), null);
   }
 
   public Communicator communicator() {
@@ -37,7 +37,7 @@ public final class RankLifecycle {
   }
 
   public RankMetrics metrics() {
-    return session.metrics();
+    return context.metrics();
   }
 
   /** If this throws, the lifecycle has ended. */
@@ -45,8 +45,8 @@ public final class RankLifecycle {
     watchdog.start();
     orEnd(
         () -> {
-          session.begin();
-          Preconnect.ifWanted(device, session.group().team());
+          context.begin();
+          Preconnect.ifWanted(device, context.cachedComm().handle());
         });
   }
 
@@ -60,14 +60,14 @@ public final class RankLifecycle {
           () -> {
             launcher.close();
             device.streams().closeAll();
-            session.waiter().verify();
+            context.waiter().awaitAllAndVerify();
           });
       watchdog.stop();
-      session.end(
+      context.end(
           () ->
               Cleanup.all(
-                  () -> device.buffers().closeAll(true),
-                  () -> session.failures().failOnError(session.memory()::freeDeferred)));
+                  () -> device.allocator().closeAll(true),
+                  () -> context.failures().failOnError(context.deviceContext()::freeDeferred)));
     }
   }
 
@@ -76,7 +76,7 @@ public final class RankLifecycle {
    * failure, of which this one may be only an echo.
    */
   public LockstepException abandon(Throwable cause) {
-    return ending.compareAndSet(false, true) ? end(cause) : session.failures().fail(explain(cause));
+    return ending.compareAndSet(false, true) ? end(cause) : context.failures().fail(explain(cause));
   }
 
   private void orEnd(Runnable step) {
@@ -90,15 +90,15 @@ public final class RankLifecycle {
 
   private LockstepException end(Throwable cause) {
     watchdog.stop();
-    LockstepException first = session.failures().fail(explain(cause));
-    session.failures().report();
+    LockstepException first = context.failures().fail(explain(cause));
+    context.failures().report();
     Cleanup.after(
         first,
         () ->
-            session.end(
+            context.end(
                 () ->
                     Cleanup.all(
-                        device.streams()::closeAll, () -> device.buffers().closeAll(false))));
+                        device.streams()::closeAll, () -> device.allocator().closeAll(false))));
     if (!(cause instanceof LockstepException) && !cause.equals(first.getCause())) {
       first.addSuppressed(cause);
     }
@@ -107,15 +107,15 @@ public final class RankLifecycle {
 
   /** Whatever type a user throws, only a failure that Lockstep saw itself counts as a loss. */
   private LockstepException explain(Throwable cause) {
-    if (cause instanceof OutOfDeviceMemoryException memory) {
-      return memory;
+    if (cause instanceof OutOfDeviceMemoryException outOfMemory) {
+      return outOfMemory;
     }
-    if (session.spec().killed().getAsBoolean()) {
-      return session.spec().wasKilled();
+    if (context.spec().killed().getAsBoolean()) {
+      return context.spec().wasKilled();
     }
     String where = UserCode.lineOf(cause).map(line -> ", at " + line).orElse("");
-    String message = session.spec().who() + " failed: " + cause + where;
-    return session
+    String message = context.spec().who() + " failed: " + cause + where;
+    return context
         .spec()
         .driverClient()
         .lostInput()

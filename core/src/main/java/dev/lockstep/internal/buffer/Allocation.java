@@ -22,28 +22,28 @@ public final class Allocation {
   }
 
   /** A view in a call that has yet to start. In a group it keeps other uses out meanwhile. */
-  public record Claim(TaskView view, boolean writes, boolean grouped) {
+  public record PendingUse(TaskView view, boolean writes, boolean grouped) {
     public void take() {
-      view.allocation().claims.add(this);
+      view.allocation().pendingUses.add(this);
     }
 
     public void release() {
-      view.allocation().claims.remove(this);
-      view.allocation().device.buffers().freeIfClosed(view.allocation());
+      view.allocation().pendingUses.remove(this);
+      view.allocation().device.allocator().freeIfClosed(view.allocation());
     }
   }
 
   private final TaskDevice device;
-  private final MemoryRange block;
+  private final MemoryRange range;
   private final Owner owner;
-  private final List<Claim> claims = new ArrayList<>(0);
+  private final List<PendingUse> pendingUses = new ArrayList<>(0);
   private volatile boolean closed;
   private volatile TrackedStream.@Nullable Point lastUse;
   private boolean lent;
 
-  public Allocation(TaskDevice device, MemoryRange block, Owner owner) {
+  public Allocation(TaskDevice device, MemoryRange range, Owner owner) {
     this.device = device;
-    this.block = block;
+    this.range = range;
     this.owner = owner;
   }
 
@@ -51,16 +51,16 @@ public final class Allocation {
     return device;
   }
 
-  MemoryRange block() {
-    return block;
+  MemoryRange range() {
+    return range;
   }
 
   Owner owner() {
     return owner;
   }
 
-  List<Claim> claims() {
-    return claims;
+  List<PendingUse> pendingUses() {
+    return pendingUses;
   }
 
   /** Each use waits for the one before it, so the last stands for all. */
@@ -90,7 +90,7 @@ public final class Allocation {
 
   void checkOpen() {
     if (closed) {
-      device.session().checkActive();
+      device.context().checkActive();
       throw new IllegalStateException(
           "The buffer of %s elements is closed. Close a buffer only after the last call on it or its views."
               .formatted(this));
@@ -99,6 +99,6 @@ public final class Allocation {
 
   @Override
   public String toString() {
-    return block.toString();
+    return range.toString();
   }
 }

@@ -23,7 +23,7 @@ final class CopyPath implements AutoCloseable {
   static CopyPath of(TaskDevice device, boolean hostToHost, long bytes) {
     return hostToHost && bytes > 0
         ? new CopyPath(
-            device.buffers().reserve(ElementType.INT8, Math.min(bytes, device.workspaceBytes())))
+            device.allocator().reserve(ElementType.INT8, Math.min(bytes, device.workspaceBytes())))
         : DIRECT;
   }
 
@@ -34,14 +34,14 @@ final class CopyPath implements AutoCloseable {
         : Stream.concat(Stream.of(views), Stream.of(scratch)).toList();
   }
 
-  void copy(BackendStream queue, long to, long from, long bytes) {
+  void copy(BackendStream backendStream, long to, long from, long bytes) {
     for (long done = 0; scratch != null && done < bytes; done += scratch.bytes()) {
       long piece = Math.min(scratch.bytes(), bytes - done);
-      queue.copy(scratch.start(), from + done, piece);
-      queue.copy(to + done, scratch.start(), piece);
+      backendStream.copy(scratch.start(), from + done, piece);
+      backendStream.copy(to + done, scratch.start(), piece);
     }
     if (scratch == null && bytes > 0) {
-      queue.copy(to, from, bytes);
+      backendStream.copy(to, from, bytes);
     }
   }
 

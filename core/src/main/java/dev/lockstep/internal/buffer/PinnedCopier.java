@@ -18,7 +18,7 @@ final class PinnedCopier {
   private static final long MAX_PIECE_BYTES = 1 << 20;
 
   private final TaskDevice device;
-  private final RankContext session;
+  private final RankContext context;
   private final long base;
   private final long segmentBytes;
   private final long pieceBytes;
@@ -33,37 +33,37 @@ final class PinnedCopier {
   @GuardedBy("this")
   private long used;
 
-  PinnedCopier(TaskDevice device, RankContext session) {
+  PinnedCopier(TaskDevice device, RankContext context) {
     this.device = device;
-    this.session = session;
-    this.base = session.memory().stagingAddress();
-    this.segmentBytes = (session.memory().stagingBytes() / SEGMENTS) & -ALIGNMENT;
+    this.context = context;
+    this.base = context.deviceContext().stagingAddress();
+    this.segmentBytes = (context.deviceContext().stagingBytes() / SEGMENTS) & -ALIGNMENT;
     this.pieceBytes = Math.min(segmentBytes, MAX_PIECE_BYTES);
-    Arrays.fill(busyUntil, session.main().latest());
+    Arrays.fill(busyUntil, context.main().latest());
   }
 
   /** Returns when the array has been read, which may be before the device has all of it. */
   synchronized void upload(HeapArray source, TaskView target) {
-    try (CopyPath copier = copierFor(target)) {
+    try (CopyPath path = pathFor(target)) {
       for (long done = 0; done < target.bytes(); done += pieceBytes) {
         long offset = done;
         long bytes = Math.min(pieceBytes, target.bytes() - offset);
         long staged = reserve(bytes);
         busyUntil[segment] =
             device.lockAndEnqueue(
-                session.main(),
-                copier.with(target),
+                context.main(),
+                path.with(target),
                 "upload",
-                queue -> {
+                backendStream -> {
                   OffHeap.fromArray(staged, source.array(), offset, bytes);
-                  copier.copy(queue, target.start() + offset, staged, bytes);
+                  path.copy(backendStream, target.start() + offset, staged, bytes);
                 });
       }
     }
   }
 
   synchronized void download(TaskView source, HeapArray target) {
-    try (CopyPath copier = copierFor(source)) {
+    try (CopyPath path = pathFor(source)) {
       Runnable collectPrevious = () -> {};
       for (long done = 0; done < target.bytes(); done += pieceBytes) {
         long offset = done;
@@ -71,23 +71,23 @@ final class PinnedCopier {
         long staged = reserve(bytes);
         TrackedStream.Point copied =
             device.lockAndEnqueue(
-                session.main(),
-                copier.with(source),
+                context.main(),
+                path.with(source),
                 "download",
-                queue -> copier.copy(queue, staged, source.start() + offset, bytes));
+                backendStream -> path.copy(backendStream, staged, source.start() + offset, bytes));
         busyUntil[segment] = copied;
         collectPrevious.run();
         collectPrevious =
             () -> {
-              session.waiter().await(copied);
-              session.lockAndRun(() -> OffHeap.toArray(target.array(), offset, staged, bytes));
+              context.waiter().await(copied);
+              context.lockAndRun(() -> OffHeap.toArray(target.array(), offset, staged, bytes));
             };
       }
       collectPrevious.run();
     }
   }
 
-  private CopyPath copierFor(TaskView view) {
+  private CopyPath pathFor(TaskView view) {
     return CopyPath.of(device, view.isSpilled(), Math.min(pieceBytes, view.bytes()));
   }
 
@@ -95,7 +95,7 @@ final class PinnedCopier {
   private long reserve(long bytes) {
     if (used + bytes > segmentBytes) {
       int next = (segment + 1) % SEGMENTS;
-      session.waiter().await(busyUntil[next]);
+      context.waiter().await(busyUntil[next]);
       segment = next;
       used = 0;
     }

@@ -24,30 +24,30 @@ public final class SymmetricWindows {
   /**
    * {@code number} counts the task's windows on that communicator, and so is alike on its ranks.
    */
-  private record Window(CommHandle team, int number, TaskView whole) {
+  private record Window(CommHandle handle, int number, TaskView whole) {
     boolean isClosed() {
       return whole.allocation().isClosed();
     }
   }
 
-  public synchronized void add(CommHandle team, TaskView whole) {
+  public synchronized void add(CommHandle handle, TaskView whole) {
     open.removeIf(Window::isClosed);
-    open.add(new Window(team, counts.merge(team, 1, Integer::sum), whole));
+    open.add(new Window(handle, counts.merge(handle, 1, Integer::sum), whole));
   }
 
   /** Adds to a call where its views lie, if any lies in a window of its communicator. */
-  public Call locate(Call call, CommHandle team, TaskView... views) {
+  public Call locate(Call call, CommHandle handle, TaskView... views) {
     if (open.isEmpty()) {
       return call;
     }
-    List<WindowPlace> places = Stream.of(views).map(view -> placeOf(view, team)).toList();
+    List<WindowPlace> places = Stream.of(views).map(view -> placeOf(view, handle)).toList();
     return places.stream().allMatch(WindowPlace.OUTSIDE::equals) ? call : call.withPlaces(places);
   }
 
   /** By address, since borrowed memory may be a window's. */
-  private WindowPlace placeOf(TaskView view, CommHandle team) {
+  private WindowPlace placeOf(TaskView view, CommHandle handle) {
     for (Window window : open) {
-      if (window.team == team && !window.isClosed() && window.whole.overlaps(view)) {
+      if (window.handle == handle && !window.isClosed() && window.whole.overlaps(view)) {
         return new WindowPlace(window.number, view.start() - window.whole.start());
       }
     }

@@ -29,17 +29,17 @@ public final class TaskAllocator {
   private static final int LEAKS_LISTED = 5;
 
   private final TaskDevice device;
-  private final RankContext session;
-  private final DeviceContext memory;
+  private final RankContext context;
+  private final DeviceContext deviceContext;
 
   // Guarded by the device's lock.
   private final Set<Allocation> open = new LinkedHashSet<>();
   private final Map<String, Allocation> named = new HashMap<>();
 
-  TaskAllocator(TaskDevice device, RankContext session) {
+  TaskAllocator(TaskDevice device, RankContext context) {
     this.device = device;
-    this.session = session;
-    this.memory = session.memory();
+    this.context = context;
+    this.deviceContext = context.deviceContext();
   }
 
   /** Returns a buffer that holds whatever the pool left in it. */
@@ -47,13 +47,15 @@ public final class TaskAllocator {
     long bytes = bytes(type, count);
     long before = reservedBytes();
     Supplier<Optional<TaskBuffer>> attempt =
-        () -> hold(bytes == 0 ? 0 : memory.allocate(bytes), type, count, Allocation.Owner.POOL);
-    Optional<TaskBuffer> buffer = session.lockAndGet(attempt);
-    if (buffer.isEmpty() && bytes <= memory.cap() - memory.allocatedBytes()) {
+        () ->
+            hold(
+                bytes == 0 ? 0 : deviceContext.allocate(bytes), type, count, Allocation.Owner.POOL);
+    Optional<TaskBuffer> buffer = context.lockAndGet(attempt);
+    if (buffer.isEmpty() && bytes <= deviceContext.cap() - deviceContext.allocatedBytes()) {
       trim(); // The pool's unused blocks may be what the device lacks.
-      buffer = session.lockAndGet(attempt);
+      buffer = context.lockAndGet(attempt);
     }
-    if (buffer.isPresent() && reservedBytes() > Math.max(before, memory.cap())) {
+    if (buffer.isPresent() && reservedBytes() > Math.max(before, deviceContext.cap())) {
       trim();
     }
     return buffer.orElseThrow(() -> outOfMemory(type, count));
@@ -63,12 +65,12 @@ public final class TaskAllocator {
   public TaskBuffer reserveSymmetric(ElementType type, long count) {
     long bytes = bytes(type, count);
     trim(); // Also frees the windows that were closed.
-    return session
+    return context
         .waiter()
         .lockWhenIdleAndGet(
             () ->
                 hold(
-                    bytes == 0 ? 0 : memory.allocateWindow(bytes),
+                    bytes == 0 ? 0 : deviceContext.allocateWindow(bytes),
                     type,
                     count,
                     Allocation.Owner.WINDOW))
@@ -82,10 +84,10 @@ public final class TaskAllocator {
           "Cannot borrow %s elements at 0x%x: the address must be a positive multiple of %d."
               .formatted(type, address, type.bytes()));
     }
-    return session.lockAndGet(
+    return context.lockAndGet(
         () -> {
           if (count > 0) {
-            memory.driver().checkBorrowable(address, bytes);
+            deviceContext.driver().checkBorrowable(address, bytes);
           }
           return hold(address, type, count, Allocation.Owner.LENDER).orElseThrow();
         });
@@ -94,7 +96,7 @@ public final class TaskAllocator {
   /** Borrows memory that Lockstep itself allocated, and that therefore needs no check. */
   public TaskBuffer adopt(long address, long bytes, boolean spilled) {
     Allocation.Owner owner = spilled ? Allocation.Owner.SPILL : Allocation.Owner.LENDER;
-    return session.lockAndGet(() -> hold(address, ElementType.INT8, bytes, owner).orElseThrow());
+    return context.lockAndGet(() -> hold(address, ElementType.INT8, bytes, owner).orElseThrow());
   }
 
   void keep(String name, Allocation allocation) {
@@ -103,7 +105,7 @@ public final class TaskAllocator {
           "Cannot keep '%s': a window or borrowed memory ends with its task. Copy it to a buffer from allocate()."
               .formatted(name));
     }
-    session.lockAndRun(
+    context.lockAndRun(
         () -> {
           allocation.checkOpen();
           if (named.get(name) == allocation) {
@@ -115,17 +117,17 @@ public final class TaskAllocator {
                     .formatted(name));
           }
           drop(name);
-          memory.keep(name, allocation.block());
+          deviceContext.keep(name, allocation.range());
           named.put(name, allocation);
         });
   }
 
   Optional<Allocation> kept(String name) {
-    return session.lockAndGet(
+    return context.lockAndGet(
         () -> {
-          MemoryRange block = memory.kept(name);
-          if (block != null && !named.containsKey(name)) {
-            named.put(name, new Allocation(device, block, Allocation.Owner.POOL));
+          MemoryRange range = deviceContext.kept(name);
+          if (range != null && !named.containsKey(name)) {
+            named.put(name, new Allocation(device, range, Allocation.Owner.POOL));
             open.add(named.get(name));
           }
           return Optional.ofNullable(named.get(name));
@@ -133,9 +135,9 @@ public final class TaskAllocator {
   }
 
   boolean drop(String name) {
-    synchronized (memory.lock()) {
+    synchronized (deviceContext.lock()) {
       Optional<Allocation> found = kept(name);
-      memory.forgetKept(name);
+      deviceContext.forgetKept(name);
       named.remove(name);
       found.ifPresent(this::close);
       return found.isPresent();
@@ -144,11 +146,11 @@ public final class TaskAllocator {
 
   /** Works on a failed communicator too, since try-with-resources gets here then. */
   void close(Allocation allocation) {
-    synchronized (memory.lock()) {
+    synchronized (deviceContext.lock()) {
       if (!open.contains(allocation) || named.containsValue(allocation)) {
         return;
       }
-      if (allocation.owner().lends() && !allocation.claims().isEmpty()) {
+      if (allocation.owner().lends() && !allocation.pendingUses().isEmpty()) {
         throw new IllegalStateException(
             "A call in an open group uses this borrowed memory. Close it after group() has"
                 + " returned.");
@@ -157,14 +159,14 @@ public final class TaskAllocator {
       freeIfClosed(allocation);
     }
     if (allocation.owner().lends()) {
-      session.waiter().awaitRelease(allocation.lastUse());
+      context.waiter().awaitRelease(allocation.lastUse());
     }
   }
 
   /** Frees closed memory that no open group needs. The caller holds the device's lock. */
   void freeIfClosed(Allocation allocation) {
-    if (allocation.isClosed() && allocation.claims().isEmpty() && open.remove(allocation)) {
-      session.failures().failOnError(() -> free(allocation));
+    if (allocation.isClosed() && allocation.pendingUses().isEmpty() && open.remove(allocation)) {
+      context.failures().failOnError(() -> free(allocation));
     }
   }
 
@@ -175,13 +177,13 @@ public final class TaskAllocator {
       named.values().forEach(open::remove);
       reportLeaks();
     } else {
-      named.keySet().forEach(memory::forgetKept);
+      named.keySet().forEach(deviceContext::forgetKept);
     }
     named.clear();
     List<Runnable> steps = new ArrayList<>();
     for (Allocation allocation : open) {
       allocation.markClosed();
-      allocation.claims().clear();
+      allocation.pendingUses().clear();
       steps.add(() -> freeIfClosed(allocation));
     }
     Cleanup.all(steps);
@@ -189,12 +191,12 @@ public final class TaskAllocator {
 
   private void reportLeaks() {
     List<MemoryRange> leaks =
-        open.stream().filter(left -> !left.owner().lends()).map(Allocation::block).toList();
+        open.stream().filter(left -> !left.owner().lends()).map(Allocation::range).toList();
     if (!leaks.isEmpty()) {
       LOG.warn(
           "{} leaked {} buffer(s) of {} in all, which are now freed: {}. Close buffers with"
               + " try-with-resources.",
-          session.spec().who(),
+          context.spec().who(),
           leaks.size(),
           Units.size(leaks.stream().mapToLong(MemoryRange::bytes).sum()),
           leaks.stream().limit(LEAKS_LISTED).toList());
@@ -203,18 +205,18 @@ public final class TaskAllocator {
 
   /** The pool is in the order of the collectives' stream, so that waits for the other uses. */
   private void free(Allocation allocation) {
-    MemoryRange block = allocation.block();
-    if (block.count() == 0 || allocation.owner().lends()) {
+    MemoryRange range = allocation.range();
+    if (range.count() == 0 || allocation.owner().lends()) {
       return;
     }
     Cleanup.all(
         () -> {
-          session.main().follow(allocation.lastUse());
+          context.main().follow(allocation.lastUse());
           if (allocation.isLent()) {
-            device.streams().precede(session.main());
+            device.streams().orderAllBefore(context.main());
           }
         },
-        () -> memory.free(block));
+        () -> deviceContext.free(range));
   }
 
   private Optional<TaskBuffer> hold(
@@ -238,33 +240,33 @@ public final class TaskAllocator {
   }
 
   private long reservedBytes() {
-    return session.lockAndGet(() -> memory.driver().reservedBytes());
+    return context.lockAndGet(() -> deviceContext.driver().reservedBytes());
   }
 
   private void trim() {
-    session.waiter().lockWhenIdleAndRun(memory::tryTrim);
+    context.waiter().lockWhenIdleAndRun(deviceContext::tryTrim);
   }
 
   private OutOfDeviceMemoryException outOfMemory(ElementType type, long count) {
-    MemoryUse use = session.lockAndGet(memory::use);
-    List<String> kept = session.lockAndGet(memory::keptNames);
+    MemoryUse use = context.lockAndGet(deviceContext::use);
+    List<String> kept = context.lockAndGet(deviceContext::keptNames);
     long bytes = count * type.bytes();
-    DeviceInfo info = memory.info();
+    DeviceInfo info = deviceContext.info();
     String advice =
-        bytes > memory.cap() - use.allocated()
+        bytes > deviceContext.cap() - use.allocated()
             ? "Close buffers, add ranks or raise the cap."
             : "Close buffers, add ranks or free some of the device.";
     return new OutOfDeviceMemoryException(
         ("%s cannot allocate %s (%d %s) on %s. Its buffers hold %s of a cap of %s (%s), and the"
                 + " device has %s free of %s. %s%s %s")
             .formatted(
-                session.spec().who(),
+                context.spec().who(),
                 Units.size(bytes),
                 count,
                 type,
                 info.name(),
                 Units.size(use.allocated()),
-                Units.size(memory.cap()),
+                Units.size(deviceContext.cap()),
                 Setting.MAX_DEVICE_MEMORY,
                 Units.size(use.free()),
                 Units.size(info.totalBytes()),

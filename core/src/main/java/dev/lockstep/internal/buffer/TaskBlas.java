@@ -18,15 +18,15 @@ public final class TaskBlas {
   /** Loads the library, or finds it from an earlier job. */
   public TaskBlas(Device device) {
     this.device = (TaskDevice) device;
-    RankContext session = this.device.session();
-    DeviceContext memory = session.memory();
+    RankContext context = this.device.context();
+    DeviceContext deviceContext = context.deviceContext();
     Supplier<DeviceBlas> open;
     try {
-      open = memory.driver().blas();
+      open = deviceContext.driver().blas();
     } catch (BackendException e) {
-      throw session.spec().explain(e);
+      throw context.spec().explain(e);
     }
-    this.blas = session.waiter().lockWhenIdleAndGet(() -> memory.blas(open));
+    this.blas = context.waiter().lockWhenIdleAndGet(() -> deviceContext.blas(open));
   }
 
   public void multiply(int m, int n, int k, DeviceView a, DeviceView b, DeviceView c) {
@@ -57,8 +57,8 @@ public final class TaskBlas {
   }
 
   private void submit(List<TaskView> views, Runnable call) {
-    RankContext session = device.session();
+    RankContext context = device.context();
     TrackedStream.Point unused =
-        device.lockAndEnqueue(session.main(), views, "BLAS", queue -> call.run());
+        device.lockAndEnqueue(context.main(), views, "BLAS", backendStream -> call.run());
   }
 }

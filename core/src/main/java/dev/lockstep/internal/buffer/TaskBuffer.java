@@ -5,11 +5,11 @@ import dev.lockstep.DeviceBuffer;
 /** The view that covers a whole allocation, and may free it. */
 public final class TaskBuffer extends TaskView implements DeviceBuffer {
   TaskBuffer(Allocation allocation) {
-    super(allocation, allocation.block());
+    super(allocation, allocation.range());
   }
 
   @Override
   public void close() {
-    allocation().device().buffers().close(allocation());
+    allocation().device().allocator().close(allocation());
   }
 }

@@ -25,33 +25,33 @@ import org.jspecify.annotations.Nullable;
 public final class TaskDevice implements Device {
   private static final long MAX_WORKSPACE_BYTES = 256 << 20;
 
-  private final RankContext session;
+  private final RankContext context;
   private final RankWaiter waiter;
-  private final PinnedCopier staging;
-  private final TaskAllocator buffers;
+  private final PinnedCopier pinnedCopier;
+  private final TaskAllocator allocator;
   private final TaskStreams streams;
-  private final CompletionPoller completions;
+  private final CompletionPoller completionPoller;
   private final SymmetricWindows windows = new SymmetricWindows();
 
-  public TaskDevice(RankContext session) {
-    this.session = session;
-    this.waiter = session.waiter();
-    this.staging = new PinnedCopier(this, session);
-    this.buffers = new TaskAllocator(this, session);
-    this.streams = new TaskStreams(this, session);
-    this.completions = new CompletionPoller(session);
+  public TaskDevice(RankContext context) {
+    this.context = context;
+    this.waiter = context.waiter();
+    this.pinnedCopier = new PinnedCopier(this, context);
+    this.allocator = new TaskAllocator(this, context);
+    this.streams = new TaskStreams(this, context);
+    this.completionPoller = new CompletionPoller(context);
   }
 
-  public RankContext session() {
-    return session;
+  public RankContext context() {
+    return context;
   }
 
-  PinnedCopier staging() {
-    return staging;
+  PinnedCopier pinnedCopier() {
+    return pinnedCopier;
   }
 
-  public TaskAllocator buffers() {
-    return buffers;
+  public TaskAllocator allocator() {
+    return allocator;
   }
 
   public TaskStreams streams() {
@@ -66,29 +66,29 @@ public final class TaskDevice implements Device {
     return waiter;
   }
 
-  CompletionPoller completions() {
-    return completions;
+  CompletionPoller completionPoller() {
+    return completionPoller;
   }
 
   @Override
   public String backend() {
-    return session.spec().backend().name();
+    return context.spec().backend().name();
   }
 
   @Override
   public String name() {
-    return session.memory().info().name();
+    return context.deviceContext().info().name();
   }
 
   @Override
   public long allocatedBytes() {
-    session.checkActive();
-    return session.memory().allocatedBytes();
+    context.checkActive();
+    return context.deviceContext().allocatedBytes();
   }
 
   @Override
   public DeviceBuffer allocate(ElementType type, long count) {
-    return zeroed(buffers.reserve(type, count));
+    return zeroed(allocator.reserve(type, count));
   }
 
   @Override
@@ -118,7 +118,7 @@ public final class TaskDevice implements Device {
 
   @Override
   public DeviceBuffer borrow(long address, ElementType type, long count) {
-    return buffers.borrow(address, type, count);
+    return allocator.borrow(address, type, count);
   }
 
   @Override
@@ -133,19 +133,19 @@ public final class TaskDevice implements Device {
 
   @Override
   public void keep(String name, DeviceBuffer buffer) {
-    buffers.keep(present(name), own(buffer).allocation());
+    allocator.keep(present(name), own(buffer).allocation());
   }
 
   @Override
   public Optional<DeviceView> kept(String name) {
-    return buffers
+    return allocator
         .kept(present(name))
-        .map(allocation -> new TaskView(allocation, allocation.block()));
+        .map(allocation -> new TaskView(allocation, allocation.range()));
   }
 
   @Override
   public boolean drop(String name) {
-    return buffers.drop(present(name));
+    return allocator.drop(present(name));
   }
 
   @Override
@@ -157,7 +157,7 @@ public final class TaskDevice implements Device {
   }
 
   public TaskBuffer upload(HeapArray values) {
-    TaskBuffer buffer = buffers.reserve(values.type(), values.length());
+    TaskBuffer buffer = allocator.reserve(values.type(), values.length());
     buffer.write(values);
     return buffer;
   }
@@ -165,10 +165,10 @@ public final class TaskDevice implements Device {
   public TaskBuffer zeroed(TaskBuffer buffer) {
     if (buffer.count() > 0) {
       lockAndEnqueue(
-          session.main(),
+          context.main(),
           List.of(buffer),
           "zero",
-          queue -> queue.zero(buffer.start(), buffer.bytes()));
+          backendStream -> backendStream.zero(buffer.start(), buffer.bytes()));
     }
     return buffer;
   }
@@ -183,7 +183,7 @@ public final class TaskDevice implements Device {
     }
     throw new IllegalArgumentException(
         "The buffer %s does not belong to %s. Allocate it from this communicator's device()."
-            .formatted(view, session.spec().who()));
+            .formatted(view, context.spec().who()));
   }
 
   /**
@@ -193,41 +193,41 @@ public final class TaskDevice implements Device {
    * @param what the step's name in a trace; null if it only orders other steps
    */
   public TrackedStream.Point lockAndEnqueue(
-      TrackedStream lane,
+      TrackedStream stream,
       List<TaskView> views,
       @Nullable Object what,
       Consumer<BackendStream> step) {
-    waiter.makeRoom(lane);
-    return session.lockAndGet(
+    waiter.makeRoom(stream);
+    return context.lockAndGet(
         () -> {
           views.forEach(TaskView::checkFree);
-          return enqueueLocked(lane, views, what, step);
+          return enqueueLocked(stream, views, what, step);
         });
   }
 
   /** Like {@link #lockAndEnqueue}, for a caller that holds the lock and has checked the views. */
   public TrackedStream.Point enqueueLocked(
-      TrackedStream lane,
+      TrackedStream stream,
       List<TaskView> views,
       @Nullable Object what,
       Consumer<BackendStream> step) {
     for (TaskView view : views) {
-      lane.follow(view.allocation().lastUse());
+      stream.follow(view.allocation().lastUse());
     }
-    Tracer tracer = session.tracer();
+    Tracer tracer = context.tracer();
     if (tracer == null || what == null) {
-      step.accept(lane.queue());
+      step.accept(stream.backendStream());
     } else {
-      tracer.trace(lane, what, () -> step.accept(lane.queue()));
+      tracer.trace(stream, what, () -> step.accept(stream.backendStream()));
     }
-    TrackedStream.Point point = lane.queued();
+    TrackedStream.Point point = stream.queued();
     for (TaskView view : views) {
       view.allocation().usedUntil(point);
     }
     return point;
   }
 
-  TrackedStream.Point copy(TrackedStream lane, DeviceView from, DeviceView to) {
+  TrackedStream.Point copy(TrackedStream stream, DeviceView from, DeviceView to) {
     TaskView source = own(from);
     TaskView target = own(to);
     target.checkMatches("source", source.type(), source.count());
@@ -235,19 +235,20 @@ public final class TaskDevice implements Device {
       throw new IllegalArgumentException(
           "The source and the target of a copy overlap. Copy through another buffer.");
     }
-    try (CopyPath copier =
+    try (CopyPath path =
         CopyPath.of(this, source.isSpilled() && target.isSpilled(), target.bytes())) {
       return lockAndEnqueue(
-          lane,
-          copier.with(source, target),
+          stream,
+          path.with(source, target),
           "copy",
-          queue -> copier.copy(queue, target.start(), source.start(), target.bytes()));
+          backendStream ->
+              path.copy(backendStream, target.start(), source.start(), target.bytes()));
     }
   }
 
   /** Returns the size that one scratch buffer should keep to. */
   public long workspaceBytes() {
-    return Math.max(1, Math.min(MAX_WORKSPACE_BYTES, session.memory().cap() / 32));
+    return Math.max(1, Math.min(MAX_WORKSPACE_BYTES, context.deviceContext().cap() / 32));
   }
 
   private static String present(String name) {

@@ -26,7 +26,7 @@ record TaskKernel(
     TaskDevice device,
     String name,
     DeviceFunction function,
-    TrackedStream lane,
+    TrackedStream stream,
     Shape shape,
     long threads)
     implements Kernel {
@@ -34,21 +34,22 @@ record TaskKernel(
       new Shape(new Extent(1, 1, 1), new Extent(256, 1, 1), 0);
 
   static Kernel compile(TaskDevice device, KernelSource source) {
-    RankContext session = device.session();
-    DeviceContext memory = session.memory();
+    RankContext context = device.context();
+    DeviceContext deviceContext = context.deviceContext();
 
-    DeviceFunction function = session.lockAndGet(() -> memory.loadedKernel(source)).orElse(null);
+    DeviceFunction function =
+        context.lockAndGet(() -> deviceContext.loadedKernel(source)).orElse(null);
     if (function == null) {
       Supplier<DeviceFunction> load;
       try {
-        load = memory.driver().compile(source);
+        load = deviceContext.driver().compile(source);
       } catch (BackendException e) {
-        throw session.spec().explain(e);
+        throw context.spec().explain(e);
       }
       // Loading waits for the device, and would do so without a deadline.
-      function = session.waiter().lockWhenIdleAndGet(() -> memory.loadKernel(source, load));
+      function = context.waiter().lockWhenIdleAndGet(() -> deviceContext.loadKernel(source, load));
     }
-    return new TaskKernel(device, source.name(), function, session.main(), DEFAULT_SHAPE, -1);
+    return new TaskKernel(device, source.name(), function, context.main(), DEFAULT_SHAPE, -1);
   }
 
   @Override
@@ -77,7 +78,7 @@ record TaskKernel(
 
   @Override
   public Kernel onStream(DeviceStream stream) {
-    return new TaskKernel(device, name, function, device.streams().laneOf(stream), shape, threads);
+    return new TaskKernel(device, name, function, device.streams().tracked(stream), shape, threads);
   }
 
   @Override
@@ -102,12 +103,12 @@ record TaskKernel(
     function.check(actual);
     TrackedStream.Point point =
         device.lockAndEnqueue(
-            lane,
+            stream,
             views,
             this,
-            queue -> {
+            backendStream -> {
               if (threads != 0) {
-                function.launch(queue, actual, words);
+                function.launch(backendStream, actual, words);
               }
             });
     return new TaskWork(device).launched(point, this);
@@ -119,7 +120,7 @@ record TaskKernel(
   }
 
   private Kernel with(Shape changed, long count) {
-    return new TaskKernel(device, name, function, lane, changed, count);
+    return new TaskKernel(device, name, function, stream, changed, count);
   }
 
   private Extent row() {

@@ -18,51 +18,52 @@ import java.util.function.Function;
 /** A task's own and borrowed streams. Thread safe. */
 public final class TaskStreams {
   private final TaskDevice device;
-  private final RankContext session;
+  private final RankContext context;
 
   /** Guarded by the device's lock. */
-  private final Set<Handle> open = new LinkedHashSet<>();
+  private final Set<TaskStream> open = new LinkedHashSet<>();
 
-  TaskStreams(TaskDevice device, RankContext session) {
+  TaskStreams(TaskDevice device, RankContext context) {
     this.device = device;
-    this.session = session;
+    this.context = context;
   }
 
   DeviceStream open(Function<DeviceDriver, BackendStream> source) {
-    return session.lockAndGet(
+    return context.lockAndGet(
         () -> {
-          Handle stream = new Handle(new TrackedStream(source.apply(session.memory().driver()), 0));
+          TaskStream stream =
+              new TaskStream(new TrackedStream(source.apply(context.deviceContext().driver()), 0));
           open.add(stream);
           return stream;
         });
   }
 
-  public TrackedStream laneOf(DeviceStream stream) {
-    if (requireNonNull(stream, "The stream is null.") instanceof Handle ours
+  public TrackedStream tracked(DeviceStream stream) {
+    if (requireNonNull(stream, "The stream is null.") instanceof TaskStream ours
         && ours.owner() == this) {
-      return ours.lane;
+      return ours.tracked;
     }
     throw new IllegalArgumentException(
         "The stream does not belong to %s. Get it from this communicator's device()."
-            .formatted(session.spec().who()));
+            .formatted(context.spec().who()));
   }
 
   /** Makes a stream wait for all of these. The caller holds the device's lock. */
-  void precede(TrackedStream later) {
-    open.forEach(stream -> later.follow(stream.lane.mark()));
+  void orderAllBefore(TrackedStream later) {
+    open.forEach(stream -> later.follow(stream.tracked.mark()));
   }
 
   public void closeAll() {
-    synchronized (session.lock()) {
+    synchronized (context.lock()) {
       Cleanup.all(open.stream().<Runnable>map(stream -> stream::close).toList());
     }
   }
 
-  private final class Handle implements DeviceStream {
-    final TrackedStream lane;
+  private final class TaskStream implements DeviceStream {
+    final TrackedStream tracked;
 
-    Handle(TrackedStream lane) {
-      this.lane = lane;
+    TaskStream(TrackedStream tracked) {
+      this.tracked = tracked;
     }
 
     TaskStreams owner() {
@@ -71,26 +72,28 @@ public final class TaskStreams {
 
     @Override
     public long address() {
-      return session.lockAndGet(() -> lane.queue().address());
+      return context.lockAndGet(() -> tracked.backendStream().address());
     }
 
     @Override
     public Work copy(DeviceView source, DeviceView target) {
-      return new TaskWork(device).launched(device.copy(lane, source, target), "a copy on a stream");
+      return new TaskWork(device)
+          .launched(device.copy(tracked, source, target), "a copy on a stream");
     }
 
     @Override
     public Work mark() {
-      TrackedStream.Point point = device.lockAndEnqueue(lane, List.of(), null, BackendStream::mark);
+      TrackedStream.Point point =
+          device.lockAndEnqueue(tracked, List.of(), null, BackendStream::mark);
       return new TaskWork(device).launched(point, "the work on a stream");
     }
 
     /** Works on a failed communicator too, since try-with-resources gets here then. */
     @Override
     public void close() {
-      synchronized (session.lock()) {
+      synchronized (context.lock()) {
         if (open.remove(this)) {
-          session.failures().failOnError(() -> lane.closeInto(session.main()));
+          context.failures().failOnError(() -> tracked.closeInto(context.main()));
         }
       }
     }

@@ -45,14 +45,14 @@ public class TaskView implements DeviceView {
 
   /** Throws unless it is open, and no call that has yet to start uses it. It needs the lock. */
   public void checkFree() {
-    checkClaimable(true);
+    checkAvailable(true);
   }
 
   /** The same, but readers may share. */
-  public void checkClaimable(boolean writes) {
+  public void checkAvailable(boolean writes) {
     checkOpen();
-    for (Allocation.Claim claim : allocation.claims()) {
-      if (claim.grouped() && (writes || claim.writes()) && overlaps(claim.view())) {
+    for (Allocation.PendingUse use : allocation.pendingUses()) {
+      if (use.grouped() && (writes || use.writes()) && overlaps(use.view())) {
         throw new IllegalStateException(
             "These %s elements are in use by a call that has not started, as its group is still open. Use them after group() has returned."
                 .formatted(this));
@@ -112,22 +112,22 @@ public class TaskView implements DeviceView {
     if (start() % size != 0 || bytes() % size != 0) {
       throw new IllegalArgumentException(
           "%s elements, %d bytes into their buffer, are no whole number of %s. Their start and length must be multiples of %d bytes."
-              .formatted(this, start() - allocation.block().address(), other, size));
+              .formatted(this, start() - allocation.range().address(), other, size));
     }
     return new TaskView(allocation, new MemoryRange(start(), other, bytes() / size));
   }
 
   @Override
   public long address() {
-    RankContext session = allocation.device().session();
-    session.lockAndRun(
+    RankContext context = allocation.device().context();
+    context.lockAndRun(
         () -> {
           checkFree();
           allocation.markLent();
         });
     TrackedStream.Point lastUse = allocation.lastUse();
     if (lastUse != null) {
-      session.waiter().await(lastUse);
+      context.waiter().await(lastUse);
     }
     return start();
   }
@@ -135,7 +135,7 @@ public class TaskView implements DeviceView {
   @Override
   public void copyFrom(DeviceView source) {
     TaskDevice device = allocation.device();
-    TrackedStream.Point unused = device.copy(device.session().main(), source, this);
+    TrackedStream.Point unused = device.copy(device.context().main(), source, this);
   }
 
   @Override
@@ -230,12 +230,12 @@ public class TaskView implements DeviceView {
 
   void write(HeapArray source) {
     checkArray("array", source.type(), source.length());
-    allocation.device().staging().upload(source.narrowedTo(type()), this);
+    allocation.device().pinnedCopier().upload(source.narrowedTo(type()), this);
   }
 
   public void read(HeapArray target) {
     checkArray("array", target.type(), target.length());
-    target.fillAs(type(), bits -> allocation.device().staging().download(this, bits));
+    target.fillAs(type(), bits -> allocation.device().pinnedCopier().download(this, bits));
   }
 
   private void checkArray(String name, ElementType arrayType, long length) {

@@ -53,14 +53,14 @@ public final class TaskWork implements Work {
 
   @Override
   public CompletionStage<Void> completion() {
-    return launched.thenCompose(unused -> device.completions().after(point(), what));
+    return launched.thenCompose(unused -> device.completionPoller().after(point(), what));
   }
 
   @Override
   public void orderBefore(DeviceStream stream) {
-    TrackedStream lane = device.streams().laneOf(stream);
+    TrackedStream tracked = device.streams().tracked(stream);
     TrackedStream.Point at = point();
-    device.lockAndEnqueue(lane, List.of(), null, queue -> lane.follow(at));
+    device.lockAndEnqueue(tracked, List.of(), null, backendStream -> tracked.follow(at));
   }
 
   private TrackedStream.Point point() {

@@ -40,14 +40,14 @@ public final class CallChecker implements ControlChannel.Listener {
   }
 
   @Override
-  public void onNote(int from, String text) {
-    CheckMessage note = CheckMessage.decode(text);
+  public void onText(int from, String text) {
+    CheckMessage message = CheckMessage.decode(text);
     CallLog current = callLog;
     if (!EnumSet.of(CheckMessage.Kind.MATCHED, CheckMessage.Kind.REPORT, CheckMessage.Kind.FINISHED)
-        .contains(note.kind())) {
-      coordinator.read(from, note);
+        .contains(message.kind())) {
+      coordinator.read(from, message);
     } else if (current != null) {
-      current.read(note);
+      current.read(message);
     }
   }
 

@@ -22,9 +22,9 @@ final class CallCoordinator {
   private final IntFunction<String> nameOf;
 
   /** A rank's last word on one stage can arrive after another's first on the next. */
-  private final Map<String, Books> stages = new HashMap<>();
+  private final Map<String, StageState> stages = new HashMap<>();
 
-  private static final class Books {
+  private static final class StageState {
     final CallMatcher matcher;
 
     /** By rank, the numbers of matched calls that it waits to hear of. */
@@ -33,7 +33,7 @@ final class CallCoordinator {
     boolean unchecked;
     boolean ending;
 
-    Books(int size) {
+    StageState(int size) {
       matcher = new CallMatcher(size);
     }
   }
@@ -44,64 +44,64 @@ final class CallCoordinator {
     this.nameOf = nameOf;
   }
 
-  void read(int rank, CheckMessage note) {
-    Books books = stages.computeIfAbsent(note.stage(), stage -> new Books(size));
-    CallMatcher matcher = books.matcher;
-    note.addStepsTo(matcher, rank);
+  void read(int rank, CheckMessage message) {
+    StageState state = stages.computeIfAbsent(message.stage(), stage -> new StageState(size));
+    CallMatcher matcher = state.matcher;
+    message.addStepsTo(matcher, rank);
     matcher.match(rank);
-    books.unchecked = true;
-    if (note.kind() == CheckMessage.Kind.RETURNED) {
+    state.unchecked = true;
+    if (message.kind() == CheckMessage.Kind.RETURNED) {
       matcher.markReturned(rank);
-      if (!books.ending) {
+      if (!state.ending) {
         // A rank that has returned may take the communicator with it when its executor goes. From
         // now on all hear of their matches unasked, so that they can end without it.
-        books.ending = true;
-        IntStream.range(0, size).forEach(each -> await(books, each));
+        state.ending = true;
+        IntStream.range(0, size).forEach(each -> await(state, each));
       }
     }
-    if (books.ending || note.kind() == CheckMessage.Kind.CONFIRM) {
-      await(books, rank);
+    if (state.ending || message.kind() == CheckMessage.Kind.CONFIRM) {
+      await(state, rank);
     }
-    if (note.kind() == CheckMessage.Kind.ASK) {
-      tell(rank, CheckMessage.Kind.REPORT, note.stage(), report(matcher));
+    if (message.kind() == CheckMessage.Kind.ASK) {
+      tell(rank, CheckMessage.Kind.REPORT, message.stage(), report(matcher));
     }
-    books.waiting.forEach(
+    state.waiting.forEach(
         (waiter, targets) -> {
           long matched = matcher.matchedCalls(waiter);
           if (targets.first() <= matched) {
             targets.headSet(matched, true).clear();
-            tell(waiter, CheckMessage.Kind.MATCHED, note.stage(), Long.toString(matched));
+            tell(waiter, CheckMessage.Kind.MATCHED, message.stage(), Long.toString(matched));
           }
         });
-    books.waiting.values().removeIf(Set::isEmpty);
+    state.waiting.values().removeIf(Set::isEmpty);
     if (matcher.isFinished()) {
-      stages.remove(note.stage());
+      stages.remove(message.stage());
       IntStream.range(0, size)
-          .forEach(each -> tell(each, CheckMessage.Kind.FINISHED, note.stage(), ""));
+          .forEach(each -> tell(each, CheckMessage.Kind.FINISHED, message.stage(), ""));
     }
   }
 
-  private static void await(Books books, int rank) {
-    books.waiting.computeIfAbsent(rank, none -> new TreeSet<>()).add(books.matcher.calls(rank));
+  private static void await(StageState state, int rank) {
+    state.waiting.computeIfAbsent(rank, none -> new TreeSet<>()).add(state.matcher.calls(rank));
   }
 
   /** Runs on a tick, not for each note, as its cost grows with the square of the ranks. */
   void check() {
-    for (Books books : stages.values()) {
-      if (books.unchecked && books.matcher.isStuck()) {
+    for (StageState state : stages.values()) {
+      if (state.unchecked && state.matcher.isStuck()) {
         control.fail(
             new Failure(
                 Failure.Kind.ERROR,
                 "The ranks made different calls. %s %s"
                     .formatted(
-                        report(books.matcher),
-                        books.matcher.awaitsTransfer()
+                        report(state.matcher),
+                        state.matcher.awaitsTransfer()
                             ? "Each send needs a receive of its type and length, and ranks that"
                                 + " send to each other must do so in a group()."
                             : "Every rank must make the same collective calls in the same"
                                 + " order.")));
       }
-      books.unchecked = false;
+      state.unchecked = false;
     }
   }
 

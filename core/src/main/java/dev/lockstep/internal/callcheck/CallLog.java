@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** One task's calls, on their way to rank 0. Thread safe. */
 public final class CallLog {
   /** Enough for the peers' call logs to arrive and be checked. */
-  private static final Duration VERDICT_LIMIT = ControlChannel.TICK.multipliedBy(5);
+  private static final Duration MISMATCH_LIMIT = ControlChannel.TICK.multipliedBy(5);
 
   private static final Duration REPORT_LIMIT = Duration.ofSeconds(1);
   private static final long POLL_NANOS = 500_000;
@@ -61,7 +61,7 @@ public final class CallLog {
   }
 
   /** Waits until the peers have matched every call so far. The wait's check sees a disagreement. */
-  public void confirm(Wait wait) {
+  public void awaitMatched(Wait wait) {
     await(CheckMessage.Kind.CONFIRM, wait);
   }
 
@@ -71,11 +71,11 @@ public final class CallLog {
   }
 
   /** Before a failure is announced, gives a disagreement that may have caused it time to show. */
-  public void awaitVerdict() {
+  public void awaitPossibleMismatch() {
     long calls = calls();
     if (matched < calls) {
       send(CheckMessage.Kind.CONFIRM);
-      briefly(VERDICT_LIMIT, () -> matched >= calls);
+      awaitBriefly(MISMATCH_LIMIT, () -> matched >= calls);
     }
   }
 
@@ -86,19 +86,19 @@ public final class CallLog {
     }
     report = null;
     send(CheckMessage.Kind.ASK);
-    briefly(REPORT_LIMIT, () -> report != null);
+    awaitBriefly(REPORT_LIMIT, () -> report != null);
     return " "
         + Objects.requireNonNullElse(report, nameOf.apply(0) + " has " + CallChecker.SILENT + ".");
   }
 
-  void read(CheckMessage note) {
-    if (!note.stage().equals(stage)) {
+  void read(CheckMessage message) {
+    if (!message.stage().equals(stage)) {
       return;
     }
-    if (note.kind() == CheckMessage.Kind.MATCHED) {
-      matched = Long.parseLong(note.body());
-    } else if (note.kind() == CheckMessage.Kind.REPORT) {
-      report = note.body();
+    if (message.kind() == CheckMessage.Kind.MATCHED) {
+      matched = Long.parseLong(message.body());
+    } else if (message.kind() == CheckMessage.Kind.REPORT) {
+      report = message.body();
     } else {
       finished = true;
     }
@@ -109,7 +109,7 @@ public final class CallLog {
   }
 
   /** Throws if calls are left that no one will match, because a rank's executor has gone. */
-  public void checkAudited() {
+  public void checkMatchable() {
     if (control.isLeaving() && matched < calls()) {
       throw new BackendException("the executor of a rank that had returned is shutting down.")
           .asLoss();
@@ -147,7 +147,7 @@ public final class CallLog {
     }
   }
 
-  private void briefly(Duration limit, BooleanSupplier done) {
+  private void awaitBriefly(Duration limit, BooleanSupplier done) {
     long deadline = System.nanoTime() + limit.toNanos();
     while (!done.getAsBoolean() && control.failure() == null && System.nanoTime() - deadline < 0) {
       LockSupport.parkNanos(POLL_NANOS);

@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
  * no circle, so no clock is involved. Not thread safe.
  */
 final class CallMatcher {
-  private final List<Account> accounts = new ArrayList<>();
+  private final List<RankCalls> callsByRank = new ArrayList<>();
 
   /** One rank's unmatched steps. A step is one collective, or the transfers of one group. */
-  private static final class Account {
+  private static final class RankCalls {
     final Deque<List<NumberedCall>> steps = new ArrayDeque<>();
     @Nullable NumberedCall last;
     boolean returned;
@@ -34,40 +34,41 @@ final class CallMatcher {
 
   CallMatcher(int size) {
     for (int rank = 0; rank < size; rank++) {
-      accounts.add(new Account());
+      callsByRank.add(new RankCalls());
     }
   }
 
   /** Adds a rank's next call, as a new step or to its latest one. {@link #match} follows. */
   void add(int rank, Call call, boolean sameStep) {
-    Account account = accounts.get(rank);
+    RankCalls rankCalls = callsByRank.get(rank);
     if (!sameStep) {
-      account.steps.add(new ArrayList<>(1));
+      rankCalls.steps.add(new ArrayList<>(1));
     }
-    account.last = new NumberedCall(calls(rank) + 1, call);
-    account.steps.getLast().add(account.last);
+    rankCalls.last = new NumberedCall(calls(rank) + 1, call);
+    rankCalls.steps.getLast().add(rankCalls.last);
   }
 
   void markReturned(int rank) {
-    accounts.get(rank).returned = true;
+    callsByRank.get(rank).returned = true;
   }
 
   long calls(int rank) {
-    NumberedCall last = accounts.get(rank).last;
+    NumberedCall last = callsByRank.get(rank).last;
     return last == null ? 0 : last.number();
   }
 
   /** Returns how many of a rank's first calls are matched. */
   long matchedCalls(int rank) {
-    return isMatched(rank) ? calls(rank) : accounts.get(rank).head().get(0).number() - 1;
+    return isMatched(rank) ? calls(rank) : callsByRank.get(rank).head().get(0).number() - 1;
   }
 
   private boolean isMatched(int rank) {
-    return accounts.get(rank).steps.isEmpty();
+    return callsByRank.get(rank).steps.isEmpty();
   }
 
   boolean isFinished() {
-    return accounts.stream().allMatch(account -> account.returned && account.steps.isEmpty());
+    return callsByRank.stream()
+        .allMatch(rankCalls -> rankCalls.returned && rankCalls.steps.isEmpty());
   }
 
   /** Strikes out all that a rank's new calls have completed. */
@@ -76,7 +77,7 @@ final class CallMatcher {
     while (!moved.isEmpty()) {
       int rank = moved.iterator().next();
       moved.remove(rank);
-      List<NumberedCall> step = accounts.get(rank).head();
+      List<NumberedCall> step = callsByRank.get(rank).head();
       if (!step.isEmpty() && !step.get(0).call().isTransfer()) {
         matchCollective(rank, step.get(0).call(), moved);
       } else if (!step.isEmpty()) {
@@ -88,10 +89,10 @@ final class CallMatcher {
   /** Returns whether some rank's call can never be matched. */
   boolean isStuck() {
     List<Set<Integer>> awaited =
-        IntStream.range(0, accounts.size()).mapToObj(this::awaited).toList();
+        IntStream.range(0, callsByRank.size()).mapToObj(this::awaited).toList();
     Set<Integer> blocked = new HashSet<>();
-    for (int rank = 0; rank < accounts.size(); rank++) {
-      if (!isMatched(rank) || accounts.get(rank).returned) {
+    for (int rank = 0; rank < callsByRank.size(); rank++) {
+      if (!isMatched(rank) || callsByRank.get(rank).returned) {
         blocked.add(rank);
       }
     }
@@ -102,24 +103,26 @@ final class CallMatcher {
   }
 
   boolean awaitsTransfer() {
-    return accounts.stream()
-        .flatMap(account -> account.head().stream())
+    return callsByRank.stream()
+        .flatMap(rankCalls -> rankCalls.head().stream())
         .anyMatch(open -> open.call().isTransfer());
   }
 
   RankPosition position(int rank) {
-    Account account = accounts.get(rank);
-    if (!account.steps.isEmpty()) {
-      return new RankPosition("is", "are", "at " + account.head().get(0));
+    RankCalls rankCalls = callsByRank.get(rank);
+    if (!rankCalls.steps.isEmpty()) {
+      return new RankPosition("is", "are", "at " + rankCalls.head().get(0));
     }
-    if (account.returned) {
+    if (rankCalls.returned) {
       return new RankPosition(
           "has",
           "have",
-          account.last == null ? "returned without a call" : "returned after " + account.last);
+          rankCalls.last == null ? "returned without a call" : "returned after " + rankCalls.last);
     }
     return new RankPosition(
-        "has", "have", account.last == null ? "made no call yet" : "got as far as " + account.last);
+        "has",
+        "have",
+        rankCalls.last == null ? "made no call yet" : "got as far as " + rankCalls.last);
   }
 
   private void matchCollective(int rank, Call call, Set<Integer> moved) {
@@ -131,7 +134,7 @@ final class CallMatcher {
     // Equal terms carry over from pair to pair, but lengths by peer do not.
     if (call.sent().isEmpty()
         || call.rankSet().members().stream().allMatch(member -> awaited(member).isEmpty())) {
-      call.rankSet().members().forEach(member -> accounts.get(member).steps.remove());
+      call.rankSet().members().forEach(member -> callsByRank.get(member).steps.remove());
       moved.addAll(call.rankSet().members());
     }
   }
@@ -152,7 +155,7 @@ final class CallMatcher {
   }
 
   private boolean takeOtherEnd(int rank, Call call, Set<Integer> moved) {
-    List<NumberedCall> theirs = accounts.get(call.peer()).head();
+    List<NumberedCall> theirs = callsByRank.get(call.peer()).head();
     for (int i = 0; i < theirs.size(); i++) {
       if (call.isOppositeOf(rank, theirs.get(i).call())) {
         if (!call.matches(rank, theirs.get(i).call(), call.peer())) {
@@ -167,8 +170,8 @@ final class CallMatcher {
   }
 
   private void dropIfDone(int rank, Set<Integer> moved) {
-    if (accounts.get(rank).head().isEmpty()) {
-      accounts.get(rank).steps.remove();
+    if (callsByRank.get(rank).head().isEmpty()) {
+      callsByRank.get(rank).steps.remove();
       moved.add(rank);
     }
   }
@@ -176,7 +179,7 @@ final class CallMatcher {
   /** Returns the ranks that must get past their own step before this one's can be matched. */
   private Set<Integer> awaited(int rank) {
     Set<Integer> ranks = new HashSet<>();
-    for (NumberedCall open : accounts.get(rank).head()) {
+    for (NumberedCall open : callsByRank.get(rank).head()) {
       Call call = open.call();
       if (!call.isTransfer()) {
         call.rankSet().members().stream()
@@ -190,7 +193,7 @@ final class CallMatcher {
   }
 
   private boolean joins(int rank, Call call, int member) {
-    List<NumberedCall> step = accounts.get(member).head();
+    List<NumberedCall> step = callsByRank.get(member).head();
     return !step.isEmpty() && call.matches(rank, step.get(0).call(), member);
   }
 }

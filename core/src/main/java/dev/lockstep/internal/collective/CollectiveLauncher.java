@@ -41,12 +41,13 @@ public final class CollectiveLauncher {
    * One stream runs one communicator's operations at a time, so all ranks must take the
    * communicators of a group in the same order, whatever order they made the calls in.
    */
-  private static final Comparator<Queued> LAUNCH_ORDER =
-      Comparator.<Queued, String>comparing(queued -> queued.request.team().rankSet().id())
-          .thenComparing(queued -> queued.request.isTransfer());
+  private static final Comparator<PendingCall> LAUNCH_ORDER =
+      Comparator.<PendingCall, String>comparing(
+              pending -> pending.collective.handle().rankSet().id())
+          .thenComparing(pending -> pending.collective.isTransfer());
 
   private final TaskDevice device;
-  private final RankContext session;
+  private final RankContext context;
   private final RankWaiter waiter;
   private final boolean connectsLazily;
   private final boolean strict;
@@ -57,52 +58,52 @@ public final class CollectiveLauncher {
   private final Set<CommHandle> usedSplits = new HashSet<>();
 
   /** Keeps another thread's calls from between the steps of one call. */
-  private final Object turn = new Object();
+  private final Object launchLock = new Object();
 
-  @GuardedBy("turn")
+  @GuardedBy("launchLock")
   private boolean closed;
 
   /** {@code ready} is where the caller's stream was at the call. */
-  private record Queued(
-      CollectiveOp request,
-      List<Allocation.Claim> claims,
+  private record PendingCall(
+      CollectiveOp collective,
+      List<Allocation.PendingUse> pendingUses,
       TrackedStream.@Nullable Point ready,
       TaskWork work) {}
 
-  private record OpenGroup(List<Queued> calls, TaskWork work) {}
+  private record OpenGroup(List<PendingCall> calls, TaskWork work) {}
 
   public CollectiveLauncher(TaskDevice device) {
     this.device = device;
-    this.session = device.session();
-    this.waiter = session.waiter();
-    this.connectsLazily = session.spec().backend().usesGpus() && session.spec().size() > 1;
-    this.strict = session.spec().options().get(Setting.STRICT);
-    this.checksNan = session.spec().options().get(Setting.CHECK_NAN);
+    this.context = device.context();
+    this.waiter = context.waiter();
+    this.connectsLazily = context.spec().backend().usesGpus() && context.spec().size() > 1;
+    this.strict = context.spec().options().get(Setting.STRICT);
+    this.checksNan = context.spec().options().get(Setting.CHECK_NAN);
   }
 
-  Work submit(CollectiveOp request, @Nullable TrackedStream after) {
+  Work submit(CollectiveOp collective, @Nullable TrackedStream after) {
     OpenGroup group = groups.isEmpty() ? null : groups.get(Thread.currentThread());
-    if (group == null && after == null && isPlain(request)) {
-      return launchPlain(request);
+    if (group == null && after == null && isPlain(collective)) {
+      return launchPlain(collective);
     }
-    Queued queued;
+    PendingCall pending;
     try {
-      queued = session.lockAndGet(() -> admit(request, after, group != null));
+      pending = context.lockAndGet(() -> reserveViews(collective, after, group != null));
     } catch (RuntimeException e) {
-      Cleanup.after(e, () -> closeDetour(request));
+      Cleanup.after(e, () -> closeScratch(collective));
       throw e;
     }
     if (group == null) {
-      launch(List.of(queued));
+      launch(List.of(pending));
     } else {
-      group.calls.add(queued);
+      group.calls.add(pending);
     }
-    return queued.work;
+    return pending.work;
   }
 
   Work group(GroupedCalls calls) {
     requireNonNull(calls, "The group's calls are null.");
-    session.checkActive();
+    context.checkActive();
     OpenGroup outer = groups.get(Thread.currentThread());
     OpenGroup group =
         outer != null ? outer : new OpenGroup(new ArrayList<>(), new TaskWork(device));
@@ -111,7 +112,7 @@ public final class CollectiveLauncher {
     try {
       make(calls);
     } catch (RuntimeException | Error e) {
-      List<Queued> own = group.calls.subList(earlier, group.calls.size());
+      List<PendingCall> own = group.calls.subList(earlier, group.calls.size());
       drop(own, e);
       own.clear();
       if (outer == null) {
@@ -131,7 +132,7 @@ public final class CollectiveLauncher {
         group.work.dropped(e);
         throw e;
       }
-      group.work.launched(session.main().latest(), "a group of " + group.calls.size() + " calls");
+      group.work.launched(context.main().latest(), "a group of " + group.calls.size() + " calls");
     }
     return group.work;
   }
@@ -146,9 +147,9 @@ public final class CollectiveLauncher {
   }
 
   /** Runs a call that has several steps. */
-  <T> T inOneTurn(String operation, Supplier<T> call) {
+  <T> T runExclusively(String operation, Supplier<T> call) {
     checkOutsideGroup(operation);
-    synchronized (turn) {
+    synchronized (launchLock) {
       checkOpen();
       return call.get();
     }
@@ -158,16 +159,16 @@ public final class CollectiveLauncher {
    * Refuses other threads' calls from now on. One after the task's last word would go unchecked.
    */
   public void close() {
-    synchronized (turn) {
+    synchronized (launchLock) {
       closed = true;
     }
   }
 
-  @GuardedBy("turn")
+  @GuardedBy("launchLock")
   private void checkOpen() {
     if (closed) {
       throw new IllegalStateException(
-          session.spec().who()
+          context.spec().who()
               + " has ended. Wait for your threads and futures before the function returns.");
     }
   }
@@ -183,64 +184,70 @@ public final class CollectiveLauncher {
   }
 
   /** Returns whether it is a collective with no step before or after its launch. */
-  private boolean isPlain(CollectiveOp request) {
+  private boolean isPlain(CollectiveOp collective) {
     return !strict
         && !checksNan
-        && request.detour() == null
-        && !request.isTransfer()
-        && (!connectsLazily || request.team().hasConnected(request.connections()));
+        && collective.scratch() == null
+        && !collective.isTransfer()
+        && (!connectsLazily || collective.handle().hasConnected(collective.connections()));
   }
 
   /**
    * The usual call, under one hold of the lock and so with no claims. A training loop makes too few
    * calls for the JIT to compile the general path, which then costs several times this one.
    */
-  private Work launchPlain(CollectiveOp request) {
-    synchronized (turn) {
+  private Work launchPlain(CollectiveOp collective) {
+    synchronized (launchLock) {
       checkOpen();
-      waiter.makeRoom(session.main());
-      return session.lockAndGet(
+      waiter.makeRoom(context.main());
+      return context.lockAndGet(
           () -> {
-            for (TaskView view : request.reads()) {
-              view.checkClaimable(false);
+            for (TaskView view : collective.reads()) {
+              view.checkAvailable(false);
             }
-            for (TaskView view : request.writes()) {
-              view.checkClaimable(true);
+            for (TaskView view : collective.writes()) {
+              view.checkAvailable(true);
             }
-            NumberedCall call = session.callLog().record(List.of(request.call()));
-            long since = session.metrics().now();
+            NumberedCall call = context.callLog().record(List.of(collective.call()));
+            long since = context.metrics().now();
             TrackedStream.Point point =
                 device.enqueueLocked(
-                    session.main(),
-                    request.views(),
+                    context.main(),
+                    collective.views(),
                     call,
-                    queue ->
-                        request
-                            .team()
-                            .collectives()
-                            .launch(request.body(), session.policy(), call));
-            count(request, point, since);
+                    backendStream ->
+                        collective
+                            .handle()
+                            .backendComm()
+                            .launch(collective.body(), context.policy(), call));
+            count(collective, point, since);
             return new TaskWork(device).launched(point, call);
           });
     }
   }
 
   /** Claims a request's memory, so that it outlives a close and nothing else touches it. */
-  private Queued admit(CollectiveOp request, @Nullable TrackedStream after, boolean grouped) {
-    List<Allocation.Claim> claims = new ArrayList<>();
-    request.reads().forEach(view -> claims.add(new Allocation.Claim(view, false, grouped)));
-    request.writes().forEach(view -> claims.add(new Allocation.Claim(view, true, grouped)));
-    claims.forEach(claim -> claim.view().checkClaimable(claim.writes()));
-    Queued queued =
-        new Queued(request, claims, after == null ? null : after.mark(), new TaskWork(device));
-    claims.forEach(Allocation.Claim::take);
-    return queued;
+  private PendingCall reserveViews(
+      CollectiveOp collective, @Nullable TrackedStream after, boolean grouped) {
+    List<Allocation.PendingUse> pendingUses = new ArrayList<>();
+    collective
+        .reads()
+        .forEach(view -> pendingUses.add(new Allocation.PendingUse(view, false, grouped)));
+    collective
+        .writes()
+        .forEach(view -> pendingUses.add(new Allocation.PendingUse(view, true, grouped)));
+    pendingUses.forEach(use -> use.view().checkAvailable(use.writes()));
+    PendingCall pending =
+        new PendingCall(
+            collective, pendingUses, after == null ? null : after.mark(), new TaskWork(device));
+    pendingUses.forEach(Allocation.PendingUse::take);
+    return pending;
   }
 
-  private void launch(List<Queued> calls) {
+  private void launch(List<PendingCall> calls) {
     try {
       checkOwnTransfers(calls);
-      synchronized (turn) {
+      synchronized (launchLock) {
         checkOpen();
         int from = 0;
         for (int to = 1; to <= calls.size(); to++) {
@@ -258,46 +265,57 @@ public final class CollectiveLauncher {
   }
 
   /** Launches one communicator's collectives, or its transfers. */
-  private void launchTogether(List<Queued> calls) {
-    CommHandle team = calls.get(0).request.team();
-    waiter.makeRoom(session.main());
-    NumberedCall first = session.lockAndGet(() -> record(calls));
-    if (strict || mayConnect(team, calls)) {
-      waiter.confirm();
+  private void launchTogether(List<PendingCall> calls) {
+    CommHandle handle = calls.get(0).collective.handle();
+    waiter.makeRoom(context.main());
+    NumberedCall first = context.lockAndGet(() -> record(calls));
+    if (strict || mayConnect(handle, calls)) {
+      waiter.awaitMatched();
     }
-    if (calls.get(0).request.isTransfer()) {
-      Preconnect.introduce(
-          device, team, calls.stream().map(queued -> queued.request.call().peer()).toList(), first);
+    if (calls.get(0).collective.isTransfer()) {
+      Preconnect.connectPeers(
+          device,
+          handle,
+          calls.stream().map(pending -> pending.collective.call().peer()).toList(),
+          first);
     }
     List<TaskView> views = new ArrayList<>();
-    for (Queued queued : calls) {
-      views.addAll(queued.request.views());
+    for (PendingCall pending : calls) {
+      views.addAll(pending.collective.views());
     }
     for (int i = 0; checksNan && i < calls.size(); i++) {
-      Queued queued = calls.get(i);
-      session.lockAndRun(
+      PendingCall pending = calls.get(i);
+      context.lockAndRun(
           () ->
               device.enqueueLocked(
-                  session.main(), views, null, queue -> session.main().follow(queued.ready)));
+                  context.main(),
+                  views,
+                  null,
+                  backendStream -> context.main().follow(pending.ready)));
       NanCheck.before(
-          device, queued.request, new NumberedCall(first.number() + i, queued.request.call()));
+          device,
+          pending.collective,
+          new NumberedCall(first.number() + i, pending.collective.call()));
     }
     TrackedStream.Point point =
-        session.lockAndGet(
+        context.lockAndGet(
             () -> {
-              calls.forEach(queued -> session.main().follow(queued.ready));
-              long since = session.metrics().now();
+              calls.forEach(pending -> context.main().follow(pending.ready));
+              long since = context.metrics().now();
               TrackedStream.Point at =
                   device.enqueueLocked(
-                      session.main(), views, first, queue -> start(team, calls, queue, first));
-              calls.forEach(queued -> count(queued.request, at, since));
+                      context.main(),
+                      views,
+                      first,
+                      backendStream -> start(handle, calls, backendStream, first));
+              calls.forEach(pending -> count(pending.collective, at, since));
               return at;
             });
     for (int i = 0; i < calls.size(); i++) {
-      Object call = new NumberedCall(first.number() + i, calls.get(i).request.call());
+      Object call = new NumberedCall(first.number() + i, calls.get(i).collective.call());
       calls.get(i).work.launched(point, call);
       if (checksNan) {
-        NanCheck.after(device, calls.get(i).request, call);
+        NanCheck.after(device, calls.get(i).collective, call);
       }
     }
   }
@@ -307,70 +325,72 @@ public final class CollectiveLauncher {
    * the peers anyway. So such a call first waits for them here. A group of transfers cannot: a peer
    * may need one of them before it makes its next.
    */
-  private boolean mayConnect(CommHandle team, List<Queued> calls) {
-    CollectiveOp first = calls.get(0).request;
+  private boolean mayConnect(CommHandle handle, List<PendingCall> calls) {
+    CollectiveOp first = calls.get(0).collective;
     return connectsLazily
-        && team.connects(first.connections())
-        && team.options().get(Setting.LAZY_SETUP_CHANNELS)
+        && handle.markConnected(first.connections())
+        && handle.options().get(Setting.LAZY_SETUP_CHANNELS)
         && (calls.size() == 1 || !first.isTransfer());
   }
 
   /** Counts a call that was launched from {@code since} on. It needs the lock. */
-  private void count(CollectiveOp request, TrackedStream.Point point, long since) {
-    RankMetrics metrics = session.metrics();
-    metrics.launched(point.sequence(), request.call().operation(), request.bytes(), since);
-    CommHandle team = request.team();
-    if (!team.rankSet().id().isEmpty() && usedSplits.add(team)) {
+  private void count(CollectiveOp collective, TrackedStream.Point point, long since) {
+    RankMetrics metrics = context.metrics();
+    metrics.launched(point.sequence(), collective.call().operation(), collective.bytes(), since);
+    CommHandle handle = collective.handle();
+    if (!handle.rankSet().id().isEmpty() && usedSplits.add(handle)) {
       metrics.usesSplit(
           "ranks %s %s"
               .formatted(
-                  team.rankSet().members(), team.options().communicatorKey().replace("{}", ""))
+                  handle.rankSet().members(), handle.options().communicatorKey().replace("{}", ""))
               .strip());
     }
   }
 
-  private NumberedCall record(List<Queued> calls) {
-    CallLog callLog = session.callLog();
-    if (calls.get(0).request.isTransfer()) {
-      return callLog.record(calls.stream().map(queued -> queued.request.call()).toList());
+  private NumberedCall record(List<PendingCall> calls) {
+    CallLog callLog = context.callLog();
+    if (calls.get(0).collective.isTransfer()) {
+      return callLog.record(calls.stream().map(pending -> pending.collective.call()).toList());
     }
     NumberedCall first =
-        callLog.record(List.of(calls.get(0).request.call().inGroupOf(calls.size())));
+        callLog.record(List.of(calls.get(0).collective.call().inGroupOf(calls.size())));
     for (int i = 1; i < calls.size(); i++) {
-      callLog.record(List.of(calls.get(i).request.call().inGroupOf(calls.size())));
+      callLog.record(List.of(calls.get(i).collective.call().inGroupOf(calls.size())));
     }
     return first;
   }
 
-  private void start(CommHandle team, List<Queued> calls, BackendStream queue, Object what) {
+  private void start(
+      CommHandle handle, List<PendingCall> calls, BackendStream backendStream, Object what) {
     List<BackendStream.Copy> in = new ArrayList<>();
     List<BackendStream.Copy> out = new ArrayList<>();
-    for (Queued queued : calls) {
-      CollectiveOp.Detour detour = queued.request.detour();
-      if (detour != null) {
-        in.addAll(detour.in());
-        out.addAll(detour.out());
+    for (PendingCall pending : calls) {
+      CollectiveOp.ScratchCopy scratch = pending.collective.scratch();
+      if (scratch != null) {
+        in.addAll(scratch.in());
+        out.addAll(scratch.out());
       }
     }
     if (!in.isEmpty()) {
-      queue.copyAll(in);
+      backendStream.copyAll(in);
     }
-    team.collectives()
+    handle
+        .backendComm()
         .launch(
-            operations -> calls.forEach(queued -> queued.request.body().accept(operations)),
-            session.policy(),
+            primitives -> calls.forEach(pending -> pending.collective.body().accept(primitives)),
+            context.policy(),
             what);
     if (!out.isEmpty()) {
-      queue.copyAll(out);
+      backendStream.copyAll(out);
     }
   }
 
   /** No peer can match a transfer between a rank and itself, so its own group must. */
-  private void checkOwnTransfers(List<Queued> calls) {
+  private void checkOwnTransfers(List<PendingCall> calls) {
     Map<List<Object>, List<Object>> lengths = new HashMap<>();
-    for (Queued queued : calls) {
-      Call call = queued.request.call();
-      if (call.peer() == session.spec().rank()) {
+    for (PendingCall pending : calls) {
+      Call call = pending.collective.call();
+      if (call.peer() == context.spec().rank()) {
         lengths
             .computeIfAbsent(List.of(call.rankSet(), call.operation()), key -> new ArrayList<>())
             .add(List.of(call.signature().count(), requireNonNull(call.signature().type())));
@@ -383,30 +403,30 @@ public final class CollectiveLauncher {
       if (!sent.equals(received)) {
         throw new IllegalArgumentException(
             "%s sends itself %s, but receives %s from itself. Put both ends in one group(), with one type and length."
-                .formatted(session.spec().who(), sent, received));
+                .formatted(context.spec().who(), sent, received));
       }
     }
   }
 
-  private void drop(List<Queued> calls, Throwable cause) {
-    calls.forEach(queued -> queued.work.dropped(cause));
+  private void drop(List<PendingCall> calls, Throwable cause) {
+    calls.forEach(pending -> pending.work.dropped(cause));
     Cleanup.after(cause, () -> release(calls));
   }
 
-  private void release(List<Queued> calls) {
+  private void release(List<PendingCall> calls) {
     List<Runnable> steps = new ArrayList<>();
-    for (Queued queued : calls) {
-      queued.claims.forEach(claim -> steps.add(claim::release));
-      steps.add(() -> closeDetour(queued.request));
+    for (PendingCall pending : calls) {
+      pending.pendingUses.forEach(use -> steps.add(use::release));
+      steps.add(() -> closeScratch(pending.collective));
     }
-    synchronized (session.lock()) {
+    synchronized (context.lock()) {
       Cleanup.all(steps);
     }
   }
 
-  private static void closeDetour(CollectiveOp request) {
-    if (request.detour() != null) {
-      request.detour().buffer().close();
+  private static void closeScratch(CollectiveOp collective) {
+    if (collective.scratch() != null) {
+      collective.scratch().buffer().close();
     }
   }
 }

@@ -16,16 +16,16 @@ import org.jspecify.annotations.Nullable;
  * A call whose arguments have been checked.
  *
  * @param reads the views that it only reads
- * @param detour null unless it works on a copy
+ * @param scratch null unless it works on a copy
  * @param pairwise whether it is made of sends, though all ranks give the same lengths
  */
 record CollectiveOp(
-    CommHandle team,
+    CommHandle handle,
     Call call,
     List<TaskView> reads,
     List<TaskView> writes,
     Consumer<CollectivePrimitives> body,
-    @Nullable Detour detour,
+    @Nullable ScratchCopy scratch,
     boolean pairwise) {
   /** The sets of NCCL's connections that several operations share. */
   private enum Connections {
@@ -34,29 +34,36 @@ record CollectiveOp(
   }
 
   /** Copies into and out of a temporary buffer, which ends with the request. */
-  record Detour(TaskBuffer buffer, List<BackendStream.Copy> in, List<BackendStream.Copy> out) {}
+  record ScratchCopy(
+      TaskBuffer buffer, List<BackendStream.Copy> in, List<BackendStream.Copy> out) {}
 
   CollectiveOp(
-      CommHandle team,
+      CommHandle handle,
       Call call,
       List<TaskView> reads,
       List<TaskView> writes,
       Consumer<CollectivePrimitives> body) {
-    this(team, call, reads, writes, body, null, false);
+    this(handle, call, reads, writes, body, null, false);
   }
 
-  CollectiveOp through(Detour copies) {
-    return new CollectiveOp(team, call, reads, writes, body, copies, pairwise);
+  CollectiveOp withScratch(ScratchCopy copies) {
+    return new CollectiveOp(handle, call, reads, writes, body, copies, pairwise);
   }
 
-  CollectiveOp inPairs() {
-    return new CollectiveOp(team, call, reads, writes, body, detour, true);
+  CollectiveOp asPairwise() {
+    return new CollectiveOp(handle, call, reads, writes, body, scratch, true);
   }
 
   /** Returns the same work under the signature of the public call that it is a step of. */
-  CollectiveOp as(CallSignature signature) {
+  CollectiveOp withSignature(CallSignature signature) {
     return new CollectiveOp(
-        team, Call.collective(team.rankSet(), signature), reads, writes, body, detour, pairwise);
+        handle,
+        Call.collective(handle.rankSet(), signature),
+        reads,
+        writes,
+        body,
+        scratch,
+        pairwise);
   }
 
   /** Returns a value that is equal for requests that use the same connections of NCCL's. */

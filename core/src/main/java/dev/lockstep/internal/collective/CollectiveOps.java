@@ -27,28 +27,28 @@ import org.jspecify.annotations.Nullable;
  */
 final class CollectiveOps {
   private final TaskDevice device;
-  private final CommHandle team;
+  private final CommHandle handle;
   private final int rank;
   private final int size;
 
-  CollectiveOps(TaskDevice device, CommHandle team) {
+  CollectiveOps(TaskDevice device, CommHandle handle) {
     this.device = device;
-    this.team = team;
-    this.rank = team.rank();
-    this.size = team.size();
+    this.handle = handle;
+    this.rank = handle.rank();
+    this.size = handle.size();
   }
 
   CollectiveOp allReduce(DeviceView input, DeviceView output, ReduceOp op) {
     TaskView from = device.own(input);
-    TaskView to = twin("allReduce", from, output);
+    TaskView to = matchingOutput("allReduce", from, output);
     checkReducible(from.type(), op);
-    return request(
-        located(call(Operation.ALL_REDUCE, from.count(), from.type(), op, NO_ROOT), from, to),
+    return build(
+        withPlaces(call(Operation.ALL_REDUCE, from.count(), from.type(), op, NO_ROOT), from, to),
         from,
         to,
-        operations -> {
+        primitives -> {
           if (from.count() > 0) {
-            operations.allReduce(from.start(), to.start(), from.count(), from.type(), op);
+            primitives.allReduce(from.start(), to.start(), from.count(), from.type(), op);
           }
         });
   }
@@ -58,21 +58,21 @@ final class CollectiveOps {
         requireNonNull(data, "The list is null.").stream().map(device::own).toList();
     checkPresent(op);
     views.forEach(view -> checkReducible(view.type(), op));
-    return Fusion.request(device, team, views, op);
+    return Fusion.fuse(device, handle, views, op);
   }
 
   CollectiveOp broadcast(@Nullable DeviceView input, DeviceView output, int root) {
     boolean isRoot = isRoot(root);
     TaskView to = device.own(output);
     TaskView from = isRoot ? device.own(input) : to;
-    twin("broadcast", from, to);
-    return request(
-        located(call(Operation.BROADCAST, to.count(), to.type(), null, root), to),
+    matchingOutput("broadcast", from, to);
+    return build(
+        withPlaces(call(Operation.BROADCAST, to.count(), to.type(), null, root), to),
         from,
         to,
-        operations -> {
+        primitives -> {
           if (to.count() > 0) {
-            operations.broadcast(from.start(), to.start(), to.bytes(), root);
+            primitives.broadcast(from.start(), to.start(), to.bytes(), root);
           }
         });
   }
@@ -80,15 +80,15 @@ final class CollectiveOps {
   CollectiveOp reduce(DeviceView input, @Nullable DeviceView output, ReduceOp op, int root) {
     boolean isRoot = isRoot(root);
     TaskView from = device.own(input);
-    TaskView to = isRoot ? twin("reduce", from, output) : null;
+    TaskView to = isRoot ? matchingOutput("reduce", from, output) : null;
     checkReducible(from.type(), op);
-    return request(
-        located(call(Operation.REDUCE, from.count(), from.type(), op, root), from),
+    return build(
+        withPlaces(call(Operation.REDUCE, from.count(), from.type(), op, root), from),
         from,
         to,
-        operations -> {
+        primitives -> {
           if (from.count() > 0) {
-            operations.reduce(
+            primitives.reduce(
                 from.start(), to == null ? 0 : to.start(), from.count(), from.type(), op, root);
           }
         });
@@ -97,50 +97,50 @@ final class CollectiveOps {
   CollectiveOp allGather(DeviceView input, RankSlices to) {
     TaskView from = device.own(input);
     to.checkOwn("allGather", from, rank);
-    Call call = Call.collective(team.rankSet(), to.signature(Operation.ALL_GATHER, null));
+    Call call = Call.collective(handle.rankSet(), to.signature(Operation.ALL_GATHER, null));
     if (to.areEqual()) {
-      return request(
-          located(call, to.placeOf(from), to.whole()),
+      return build(
+          withPlaces(call, to.placeOf(from), to.whole()),
           from,
           to.whole(),
-          operations -> {
+          primitives -> {
             if (from.count() > 0) {
-              operations.allGather(from.start(), to.start(0), from.bytes());
+              primitives.allGather(from.start(), to.start(0), from.bytes());
             }
           });
     }
-    return request(
+    return build(
             call,
             from,
             to.whole(),
-            operations -> {
+            primitives -> {
               for (int peer = 0; peer < size; peer++) {
-                send(operations, from.start(), from.bytes(), peer);
+                send(primitives, from.start(), from.bytes(), peer);
               }
-              to.receive(operations);
+              to.receive(primitives);
             })
-        .inPairs();
+        .asPairwise();
   }
 
   CollectiveOp reduceScatter(RankSlices from, DeviceView output, ReduceOp op) {
     TaskView to = device.own(output);
     from.checkOwn("reduceScatter", to, rank);
     checkReducible(to.type(), op);
-    Call call = Call.collective(team.rankSet(), from.signature(Operation.REDUCE_SCATTER, op));
-    return request(
+    Call call = Call.collective(handle.rankSet(), from.signature(Operation.REDUCE_SCATTER, op));
+    return build(
         from.areEqual()
-            ? located(call, from.whole(), from.placeOf(to))
-            : located(call, from.whole()),
+            ? withPlaces(call, from.whole(), from.placeOf(to))
+            : withPlaces(call, from.whole()),
         from.whole(),
         to,
-        operations -> {
+        primitives -> {
           if (from.areEqual() && to.count() > 0) {
-            operations.reduceScatter(from.start(0), to.start(), to.count(), to.type(), op);
+            primitives.reduceScatter(from.start(0), to.start(), to.count(), to.type(), op);
             return;
           }
           for (int root = 0; root < size; root++) {
             if (from.bytes(root) > 0) {
-              operations.reduce(
+              primitives.reduce(
                   from.start(root),
                   root == rank ? to.start() : 0,
                   from.counts()[root],
@@ -162,22 +162,22 @@ final class CollectiveOps {
     }
     // A part could arrive before the one in its place has left.
     TaskBuffer copy =
-        input.overlaps(to.whole()) ? device.buffers().reserve(input.type(), input.count()) : null;
+        input.overlaps(to.whole()) ? device.allocator().reserve(input.type(), input.count()) : null;
     RankSlices source = copy == null ? from : new RankSlices(copy, from.counts(), from.offsets());
-    CollectiveOp request =
-        request(
+    CollectiveOp collective =
+        build(
             call(Operation.ALL_TO_ALL, 0, input.type(), null, NO_ROOT)
                 .withLengths(from.counts(), to.counts()),
             input,
             to.whole(),
-            operations -> {
-              source.send(operations);
-              to.receive(operations);
+            primitives -> {
+              source.send(primitives);
+              to.receive(primitives);
             });
     return copy == null
-        ? request
-        : request.through(
-            new CollectiveOp.Detour(
+        ? collective
+        : collective.withScratch(
+            new CollectiveOp.ScratchCopy(
                 copy,
                 List.of(new BackendStream.Copy(copy.start(), input.start(), input.bytes())),
                 List.of()));
@@ -189,14 +189,14 @@ final class CollectiveOps {
     if (to != null) {
       to.checkOwn("gather", from, rank);
     }
-    return request(
+    return build(
         call(Operation.GATHER, 0, from.type(), null, root).withLengths(only(root, from), all(to)),
         from,
         to == null ? null : to.whole(),
-        operations -> {
-          send(operations, from.start(), from.bytes(), root);
+        primitives -> {
+          send(primitives, from.start(), from.bytes(), root);
           if (to != null) {
-            to.receive(operations);
+            to.receive(primitives);
           }
         });
   }
@@ -207,55 +207,55 @@ final class CollectiveOps {
     if (from != null) {
       from.checkOwn("scatter", to, rank);
     }
-    return request(
+    return build(
         call(Operation.SCATTER, 0, to.type(), null, root).withLengths(all(from), only(root, to)),
         from == null ? null : from.whole(),
         to,
-        operations -> {
+        primitives -> {
           if (from != null) {
-            from.send(operations);
+            from.send(primitives);
           }
-          receive(operations, to.start(), to.bytes(), root);
+          receive(primitives, to.start(), to.bytes(), root);
         });
   }
 
   CollectiveOp send(DeviceView data, int peer) {
     checkRank("peer", peer);
     TaskView from = device.own(data);
-    return request(
-        Call.transfer(team.rankSet(), Operation.SEND, peer, from.count(), from.type()),
+    return build(
+        Call.transfer(handle.rankSet(), Operation.SEND, peer, from.count(), from.type()),
         from,
         null,
-        operations -> send(operations, from.start(), from.bytes(), peer));
+        primitives -> send(primitives, from.start(), from.bytes(), peer));
   }
 
   CollectiveOp receive(DeviceView data, int peer) {
     checkRank("peer", peer);
     TaskView to = device.own(data);
-    return request(
-        Call.transfer(team.rankSet(), Operation.RECEIVE, peer, to.count(), to.type()),
+    return build(
+        Call.transfer(handle.rankSet(), Operation.RECEIVE, peer, to.count(), to.type()),
         null,
         to,
-        operations -> receive(operations, to.start(), to.bytes(), peer));
+        primitives -> receive(primitives, to.start(), to.bytes(), peer));
   }
 
-  static void send(CollectivePrimitives operations, long address, long bytes, int peer) {
+  static void send(CollectivePrimitives primitives, long address, long bytes, int peer) {
     if (bytes > 0) {
-      operations.send(address, bytes, peer);
+      primitives.send(address, bytes, peer);
     }
   }
 
-  static void receive(CollectivePrimitives operations, long address, long bytes, int peer) {
+  static void receive(CollectivePrimitives primitives, long address, long bytes, int peer) {
     if (bytes > 0) {
-      operations.receive(address, bytes, peer);
+      primitives.receive(address, bytes, peer);
     }
   }
 
-  RankSlices equalParts(String name, @Nullable DeviceView whole) {
+  RankSlices equalSlices(String name, @Nullable DeviceView whole) {
     return RankSlices.equal(name, device.own(whole), size);
   }
 
-  RankSlices parts(String name, @Nullable DeviceView whole, long @Nullable [] counts) {
+  RankSlices slices(String name, @Nullable DeviceView whole, long @Nullable [] counts) {
     return RankSlices.of(name, device.own(whole), counts, size);
   }
 
@@ -267,7 +267,7 @@ final class CollectiveOps {
 
   void checkReducible(ElementType type, ReduceOp op) {
     checkPresent(op);
-    PeerInfo lacking = device.session().group().unableToReduce(type);
+    PeerInfo lacking = device.context().cachedComm().unableToReduce(type);
     if (lacking != null) {
       throw new IllegalArgumentException(
           "The %s backend cannot reduce %s by %s, as the device of %s is too old for it. Use FLOAT16."
@@ -288,7 +288,7 @@ final class CollectiveOps {
   }
 
   /** Returns an output that has the input's type and length, and is it or lies apart from it. */
-  private TaskView twin(String operation, TaskView from, @Nullable DeviceView output) {
+  private TaskView matchingOutput(String operation, TaskView from, @Nullable DeviceView output) {
     TaskView to = device.own(output);
     from.checkMatches("output", to.type(), to.count());
     if (from.overlaps(to) && from.start() != to.start()) {
@@ -305,26 +305,26 @@ final class CollectiveOps {
     return counts;
   }
 
-  private long[] all(@Nullable RankSlices parts) {
-    return parts == null ? new long[size] : parts.counts();
+  private long[] all(@Nullable RankSlices slices) {
+    return slices == null ? new long[size] : slices.counts();
   }
 
   private Call call(
       Operation operation, long count, ElementType type, @Nullable ReduceOp op, int root) {
-    return Call.collective(team.rankSet(), new CallSignature(operation, count, type, op, root));
+    return Call.collective(handle.rankSet(), new CallSignature(operation, count, type, op, root));
   }
 
-  private Call located(Call call, TaskView... views) {
-    return device.windows().locate(call, team, views);
+  private Call withPlaces(Call call, TaskView... views) {
+    return device.windows().locate(call, handle, views);
   }
 
-  private CollectiveOp request(
+  private CollectiveOp build(
       Call call,
       @Nullable TaskView read,
       @Nullable TaskView written,
       Consumer<CollectivePrimitives> body) {
     return new CollectiveOp(
-        team,
+        handle,
         call,
         read == null || read == written ? List.of() : List.of(read),
         written == null ? List.of() : List.of(written),

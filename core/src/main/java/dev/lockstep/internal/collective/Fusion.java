@@ -29,8 +29,8 @@ final class Fusion {
 
   private Fusion() {}
 
-  static CollectiveOp request(
-      TaskDevice device, CommHandle team, List<TaskView> views, ReduceOp op) {
+  static CollectiveOp fuse(
+      TaskDevice device, CommHandle handle, List<TaskView> views, ReduceOp op) {
     checkApart(views);
     Map<ElementType, List<TaskView>> small = new EnumMap<>(ElementType.class);
     List<MemoryRange> runs = new ArrayList<>();
@@ -46,18 +46,18 @@ final class Fusion {
       }
     }
     TaskBuffer packed =
-        device.buffers().reserve(ElementType.INT8, bytes + small.size() * ALIGNMENT);
-    CollectiveOp.Detour detour =
-        new CollectiveOp.Detour(packed, new ArrayList<>(), new ArrayList<>());
+        device.allocator().reserve(ElementType.INT8, bytes + small.size() * ALIGNMENT);
+    CollectiveOp.ScratchCopy scratch =
+        new CollectiveOp.ScratchCopy(packed, new ArrayList<>(), new ArrayList<>());
     long at = packed.start();
     for (Map.Entry<ElementType, List<TaskView>> alike : small.entrySet()) {
-      MemoryRange run = pack(alike.getKey(), alike.getValue(), at, detour);
+      MemoryRange run = pack(alike.getKey(), alike.getValue(), at, scratch);
       runs.add(run);
       at = (at + run.bytes() + ALIGNMENT - 1) & -ALIGNMENT;
     }
     Call call =
         Call.collective(
-            team.rankSet(),
+            handle.rankSet(),
             CallSignature.ofFused(
                 views.stream().mapToLong(TaskView::count).sum(),
                 op,
@@ -65,24 +65,24 @@ final class Fusion {
     TaskView[] unpacked =
         views.stream().filter(view -> view.bytes() > PACKED_BYTES).toArray(TaskView[]::new);
     return new CollectiveOp(
-            team,
-            device.windows().locate(call, team, unpacked),
+            handle,
+            device.windows().locate(call, handle, unpacked),
             List.of(),
             views,
-            operations ->
+            primitives ->
                 runs.forEach(
                     run ->
-                        operations.allReduce(
+                        primitives.allReduce(
                             run.address(), run.address(), run.count(), run.type(), op)))
-        .through(detour);
+        .withScratch(scratch);
   }
 
   private static MemoryRange pack(
-      ElementType type, List<TaskView> views, long start, CollectiveOp.Detour detour) {
+      ElementType type, List<TaskView> views, long start, CollectiveOp.ScratchCopy scratch) {
     long at = start;
     for (TaskView view : views) {
-      detour.in().add(new BackendStream.Copy(at, view.start(), view.bytes()));
-      detour.out().add(new BackendStream.Copy(view.start(), at, view.bytes()));
+      scratch.in().add(new BackendStream.Copy(at, view.start(), view.bytes()));
+      scratch.out().add(new BackendStream.Copy(view.start(), at, view.bytes()));
       at += view.bytes();
     }
     return new MemoryRange(start, type, (at - start) / type.bytes());

@@ -25,29 +25,33 @@ final class NanCheck {
   private NanCheck() {}
 
   /** Finds the rank that is to blame, which the result would no longer show. */
-  static void before(TaskDevice device, CollectiveOp request, Object call) {
-    ReduceOp reduction = request.call().signature().reduction();
+  static void before(TaskDevice device, CollectiveOp collective, Object call) {
+    ReduceOp reduction = collective.call().signature().reduction();
     if (reduction != null && SPREADING.contains(reduction)) {
-      scan(device, request.reads().isEmpty() ? request.writes() : request.reads(), "input", call);
+      scan(
+          device,
+          collective.reads().isEmpty() ? collective.writes() : collective.reads(),
+          "input",
+          call);
     }
   }
 
-  static void after(TaskDevice device, CollectiveOp request, Object call) {
-    scan(device, request.writes(), "result", call);
+  static void after(TaskDevice device, CollectiveOp collective, Object call) {
+    scan(device, collective.writes(), "result", call);
   }
 
   private static void scan(TaskDevice device, List<TaskView> views, String role, Object call) {
-    RankContext session = device.session();
+    RankContext context = device.context();
     for (int i = 0; i < views.size(); i++) {
       long index = firstNan(device, views.get(i));
       if (index >= 0) {
-        throw session
+        throw context
             .failures()
             .fail(
                 new LockstepException(
                     "%s has NaN at element %d of %s %s of %s (%s). Look for a division by zero or an overflow before that call."
                         .formatted(
-                            session.spec().who(),
+                            context.spec().who(),
                             index,
                             views.size() > 1 ? "buffer " + i + " in its" : "its",
                             role,
@@ -63,9 +67,9 @@ final class NanCheck {
       return -1;
     }
     // Through an alias, since the call's own claim keeps readers out, and its buffer may be closed.
-    MemoryRange block = new MemoryRange(view.start(), view.type(), view.count());
+    MemoryRange range = new MemoryRange(view.start(), view.type(), view.count());
     Allocation.Owner owner = view.isSpilled() ? Allocation.Owner.SPILL : Allocation.Owner.LENDER;
-    TaskView alias = new TaskView(new Allocation(device, block, owner), block);
+    TaskView alias = new TaskView(new Allocation(device, range, owner), range);
     for (long from = 0; from < view.count(); from += PIECE) {
       DeviceView piece = alias.view(from, Math.min(PIECE, view.count() - from));
       double[] doubles = carrier == ElementType.FLOAT64 ? piece.toDoubleArray() : new double[0];

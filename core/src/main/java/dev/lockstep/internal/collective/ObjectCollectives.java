@@ -18,27 +18,27 @@ final class ObjectCollectives {
   private static final int MAX_CHECKPOINT_BYTES = 16 << 20;
 
   private final RankSpec spec;
-  private final VarLengthExchange envelopes;
+  private final VarLengthExchange exchange;
   private final int rank;
   private final int size;
 
-  ObjectCollectives(RankSpec spec, CommHandle team, VarLengthExchange envelopes) {
+  ObjectCollectives(RankSpec spec, CommHandle handle, VarLengthExchange exchange) {
     this.spec = spec;
-    this.envelopes = envelopes;
-    this.rank = team.rank();
-    this.size = team.size();
+    this.exchange = exchange;
+    this.rank = handle.rank();
+    this.size = handle.size();
   }
 
   @Nullable Object broadcast(@Nullable Object value, int root) {
     byte[] bytes =
-        envelopes.broadcast(
+        exchange.broadcast(
             Operation.BROADCAST_OBJECT, rank == root ? encode(value) : new byte[0], root);
     return rank == root ? value : spec.codec().decode(bytes);
   }
 
   List<@Nullable Object> allGather(@Nullable Object value) {
     List<@Nullable Object> all = new ArrayList<>();
-    for (byte[] bytes : envelopes.allGather(Operation.ALL_GATHER_OBJECTS, encode(value))) {
+    for (byte[] bytes : exchange.allGather(Operation.ALL_GATHER_OBJECTS, encode(value))) {
       all.add(spec.codec().decode(bytes));
     }
     return Collections.unmodifiableList(all);
@@ -53,7 +53,7 @@ final class ObjectCollectives {
     Object merged = spec.codec().decode(encode(value));
     int reach = rank == 0 ? size : Integer.lowestOneBit(rank);
     for (int step = 1; step < reach && rank + step < size; step *= 2) {
-      Object higher = spec.codec().decode(envelopes.receive(rank + step));
+      Object higher = spec.codec().decode(exchange.receive(rank + step));
       try {
         merged = combiner.combine(merged, higher);
       } catch (RuntimeException e) {
@@ -63,11 +63,11 @@ final class ObjectCollectives {
       }
     }
     if (rank > 0) {
-      envelopes.send(encode(merged), rank - reach);
+      exchange.send(encode(merged), rank - reach);
     }
     return spec.codec()
         .decode(
-            envelopes.broadcast(
+            exchange.broadcast(
                 Operation.ALL_REDUCE_OBJECTS, rank == 0 ? encode(merged) : new byte[0], 0));
   }
 

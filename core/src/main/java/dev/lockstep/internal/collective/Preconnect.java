@@ -22,78 +22,88 @@ public final class Preconnect {
   private Preconnect() {}
 
   /** Does what {@link Setting#LAZY_SETUP_CHANNELS} asks, if the communicator is new. */
-  public static void ifWanted(TaskDevice device, CommHandle team) {
-    RankContext session = device.session();
-    if (!session.lockAndGet(team::isNew) || team.options().get(Setting.LAZY_SETUP_CHANNELS)) {
+  public static void ifWanted(TaskDevice device, CommHandle handle) {
+    RankContext context = device.context();
+    if (!context.lockAndGet(handle::markUsed)
+        || handle.options().get(Setting.LAZY_SETUP_CHANNELS)) {
       return;
     }
     Object what = "a new communicator to connect (" + Setting.LAZY_SETUP_CHANNELS + ")";
     for (long bytes : PART_BYTES) {
-      try (TaskBuffer all = device.buffers().reserve(ElementType.INT8, bytes * team.size())) {
+      try (TaskBuffer all = device.allocator().reserve(ElementType.INT8, bytes * handle.size())) {
         long start = all.start();
-        long own = start + bytes * team.rank();
+        long own = start + bytes * handle.rank();
         long floats = bytes / Float.BYTES;
         List<Consumer<CollectivePrimitives>> steps =
             List.of(
-                each ->
-                    each.allReduce(
-                        start, start, floats * team.size(), ElementType.FLOAT32, ReduceOp.SUM),
-                each -> each.allGather(own, start, bytes),
-                each -> each.reduceScatter(start, own, floats, ElementType.FLOAT32, ReduceOp.SUM),
-                each -> each.broadcast(start, start, bytes, 0));
-        steps.forEach(step -> launch(device, team, all, step, what));
+                primitives ->
+                    primitives.allReduce(
+                        start, start, floats * handle.size(), ElementType.FLOAT32, ReduceOp.SUM),
+                primitives -> primitives.allGather(own, start, bytes),
+                primitives ->
+                    primitives.reduceScatter(start, own, floats, ElementType.FLOAT32, ReduceOp.SUM),
+                primitives -> primitives.broadcast(start, start, bytes, 0));
+        steps.forEach(step -> launch(device, handle, all, step, what));
       }
     }
-    introduce(device, team, team.rankSet().members(), what);
-    session.waiter().await(session.main().latest(), what);
+    connectPeers(device, handle, handle.rankSet().members(), what);
+    context.waiter().await(context.main().latest(), what);
   }
 
   /**
    * Swaps a byte with each of these ranks of the stage that is new to transfers. NCCL connects the
    * directions that a group uses in one handshake, which fails if the two ends group differently.
    */
-  static void introduce(TaskDevice device, CommHandle team, List<Integer> ranks, Object what) {
-    RankContext session = device.session();
-    if (!session.spec().backend().usesGpus()) {
+  static void connectPeers(TaskDevice device, CommHandle handle, List<Integer> ranks, Object what) {
+    RankContext context = device.context();
+    if (!context.spec().backend().usesGpus()) {
       return;
     }
     List<Integer> peers =
-        session.lockAndGet(
+        context.lockAndGet(
             () ->
-                ranks.stream().map(team.rankSet().members()::indexOf).filter(team::meets).toList());
+                ranks.stream()
+                    .map(handle.rankSet().members()::indexOf)
+                    .filter(handle::markPeerConnected)
+                    .toList());
     if (peers.isEmpty()) {
       return;
     }
     // The call is on record by now, so running out of memory must fail the peers too.
-    session
+    context
         .failures()
         .failOnError(
             () -> {
               try (TaskBuffer bytes =
-                  device.buffers().reserve(ElementType.INT8, peers.size() + 1L)) {
-                launch(device, team, bytes, each -> swap(each, bytes.start(), peers), what);
+                  device.allocator().reserve(ElementType.INT8, peers.size() + 1L)) {
+                launch(
+                    device,
+                    handle,
+                    bytes,
+                    primitives -> swap(primitives, bytes.start(), peers),
+                    what);
               }
             });
   }
 
-  private static void swap(CollectivePrimitives operations, long start, List<Integer> peers) {
+  private static void swap(CollectivePrimitives primitives, long start, List<Integer> peers) {
     for (int i = 0; i < peers.size(); i++) {
-      operations.send(start, 1, peers.get(i));
-      operations.receive(start + 1 + i, 1, peers.get(i));
+      primitives.send(start, 1, peers.get(i));
+      primitives.receive(start + 1 + i, 1, peers.get(i));
     }
   }
 
   private static void launch(
       TaskDevice device,
-      CommHandle team,
+      CommHandle handle,
       TaskView used,
       Consumer<CollectivePrimitives> step,
       Object what) {
-    RankContext session = device.session();
+    RankContext context = device.context();
     device.lockAndEnqueue(
-        session.main(),
+        context.main(),
         List.of(used),
         "connect",
-        queue -> team.collectives().launch(step, session.policy(), what));
+        backendStream -> handle.backendComm().launch(step, context.policy(), what));
   }
 }

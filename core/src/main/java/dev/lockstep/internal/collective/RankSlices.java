@@ -84,16 +84,16 @@ record RankSlices(TaskView whole, long[] counts, long[] offsets) {
   }
 
   /** Sends each rank its part. */
-  void send(CollectivePrimitives operations) {
+  void send(CollectivePrimitives primitives) {
     for (int peer = 0; peer < counts.length; peer++) {
-      CollectiveOps.send(operations, start(peer), bytes(peer), peer);
+      CollectiveOps.send(primitives, start(peer), bytes(peer), peer);
     }
   }
 
   /** Receives each part from its rank. */
-  void receive(CollectivePrimitives operations) {
+  void receive(CollectivePrimitives primitives) {
     for (int peer = 0; peer < counts.length; peer++) {
-      CollectiveOps.receive(operations, start(peer), bytes(peer), peer);
+      CollectiveOps.receive(primitives, start(peer), bytes(peer), peer);
     }
   }
 }

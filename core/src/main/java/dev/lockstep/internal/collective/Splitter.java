@@ -23,31 +23,31 @@ import java.util.stream.IntStream;
 /** Divides a communicator, or finds the part that an earlier such division made. */
 final class Splitter {
   private final TaskDevice device;
-  private final RankContext session;
+  private final RankContext context;
 
   private final CommHandle parent;
 
   /** What one rank asks for. */
-  private record Wish(int color, int key, String options) {
+  private record SplitArgs(int color, int key, String options) {
     byte[] encode() {
       return (color + "\n" + key + "\n" + options).getBytes(UTF_8);
     }
 
-    static Wish decode(byte[] bytes) {
+    static SplitArgs decode(byte[] bytes) {
       String[] fields = new String(bytes, UTF_8).split("\n", 3);
-      return new Wish(Integer.parseInt(fields[0]), Integer.parseInt(fields[1]), fields[2]);
+      return new SplitArgs(Integer.parseInt(fields[0]), Integer.parseInt(fields[1]), fields[2]);
     }
   }
 
   Splitter(TaskDevice device, CommHandle parent) {
     this.device = device;
-    this.session = device.session();
+    this.context = device.context();
 
     this.parent = parent;
   }
 
   Optional<CommHandle> split(
-      int color, int key, Map<String, String> overrides, VarLengthExchange envelopes) {
+      int color, int key, Map<String, String> overrides, VarLengthExchange exchange) {
     if (color < Communicator.NO_COLOR) {
       throw new IllegalArgumentException(
           "The colour is %d. Pass 0 or more, or Communicator.NO_COLOR to join no part."
@@ -55,20 +55,21 @@ final class Splitter {
     }
     Options options = options(overrides);
     List<byte[]> replies =
-        envelopes.allGather(
-            Operation.SPLIT, new Wish(color, key, options.communicatorKey()).encode());
-    session.waiter().confirm();
-    List<Wish> wishes = replies.stream().map(Wish::decode).toList();
-    checkAlike(wishes);
+        exchange.allGather(
+            Operation.SPLIT, new SplitArgs(color, key, options.communicatorKey()).encode());
+    context.waiter().awaitMatched();
+    List<SplitArgs> allArgs = replies.stream().map(SplitArgs::decode).toList();
+    checkAlike(allArgs);
     Optional<CommHandle> part =
-        session
+        context
             .waiter()
             .lockWhenIdleAndGet(
                 () ->
                     parent
                         .splits()
-                        .computeIfAbsent(wishes.toString(), unknown -> make(wishes, options)));
-    part.ifPresent(team -> session.failures().failOnError(() -> Preconnect.ifWanted(device, team)));
+                        .computeIfAbsent(allArgs.toString(), unknown -> make(allArgs, options)));
+    part.ifPresent(
+        handle -> context.failures().failOnError(() -> Preconnect.ifWanted(device, handle)));
     return part;
   }
 
@@ -82,35 +83,35 @@ final class Splitter {
       }
     }
     Options options = parent.options().with(given);
-    RankSpec spec = session.spec();
+    RankSpec spec = context.spec();
     Backends.check(spec.backend(), options);
     spec.backend().checkLoaded(options, spec.device());
     return options;
   }
 
   /** Every rank comes to the same verdict, so the communicator stays usable. */
-  private static void checkAlike(List<Wish> wishes) {
+  private static void checkAlike(List<SplitArgs> allArgs) {
     Map<Integer, Integer> firstOfColor = new HashMap<>();
-    for (int rank = 0; rank < wishes.size(); rank++) {
-      Wish wish = wishes.get(rank);
-      Integer first = firstOfColor.putIfAbsent(wish.color, rank);
+    for (int rank = 0; rank < allArgs.size(); rank++) {
+      SplitArgs args = allArgs.get(rank);
+      Integer first = firstOfColor.putIfAbsent(args.color, rank);
       if (first != null
-          && wish.color != Communicator.NO_COLOR
-          && !wishes.get(first).options.equals(wish.options)) {
+          && args.color != Communicator.NO_COLOR
+          && !allArgs.get(first).options.equals(args.options)) {
         throw new IllegalArgumentException(
             "In a split, rank %d has the options %s, but rank %d has %s. Pass the same ones on all ranks of a colour."
-                .formatted(first, wishes.get(first).options, rank, wish.options));
+                .formatted(first, allArgs.get(first).options, rank, args.options));
       }
     }
   }
 
-  private Optional<CommHandle> make(List<Wish> wishes, Options options) {
-    int color = wishes.get(parent.rank()).color;
+  private Optional<CommHandle> make(List<SplitArgs> allArgs, Options options) {
+    int color = allArgs.get(parent.rank()).color;
     List<Integer> members =
-        IntStream.range(0, wishes.size())
-            .filter(rank -> color != Communicator.NO_COLOR && wishes.get(rank).color == color)
+        IntStream.range(0, allArgs.size())
+            .filter(rank -> color != Communicator.NO_COLOR && allArgs.get(rank).color == color)
             .boxed()
-            .sorted(Comparator.comparingInt(rank -> wishes.get(rank).key))
+            .sorted(Comparator.comparingInt(rank -> allArgs.get(rank).key))
             .toList();
     RankSet whole = parent.rankSet();
     RankSet rankSet =
@@ -122,10 +123,10 @@ final class Splitter {
             members.stream().map(whole.members()::get).toList());
     return Optional.ofNullable(
             parent
-                .collectives()
-                .split(members, options, session.policy(), "the ranks of a split to connect"))
+                .backendComm()
+                .split(members, options, context.policy(), "the ranks of a split to connect"))
         .map(
-            collectives ->
-                new CommHandle(rankSet, members.indexOf(parent.rank()), collectives, options));
+            backendComm ->
+                new CommHandle(rankSet, members.indexOf(parent.rank()), backendComm, options));
   }
 }

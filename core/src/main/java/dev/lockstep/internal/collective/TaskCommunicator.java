@@ -32,51 +32,51 @@ import org.jspecify.annotations.Nullable;
 /** A task's handle on one {@link CommHandle}, perhaps with a stream that its calls wait for. */
 public final class TaskCommunicator implements Communicator {
   private final TaskDevice device;
-  private final RankContext session;
+  private final RankContext context;
   private final CollectiveLauncher launcher;
-  private final CommHandle team;
+  private final CommHandle handle;
   private final @Nullable TrackedStream after;
-  private final CollectiveOps requests;
-  private final VarLengthExchange envelopes;
+  private final CollectiveOps ops;
+  private final VarLengthExchange exchange;
   private final ObjectCollectives objects;
 
   public TaskCommunicator(
       TaskDevice device,
       CollectiveLauncher launcher,
-      CommHandle team,
+      CommHandle handle,
       @Nullable TrackedStream after) {
     this.device = device;
-    this.session = device.session();
+    this.context = device.context();
     this.launcher = launcher;
-    this.team = team;
+    this.handle = handle;
     this.after = after;
-    this.requests = new CollectiveOps(device, team);
-    this.envelopes =
-        new VarLengthExchange(device, team, request -> launcher.submit(request, after));
-    this.objects = new ObjectCollectives(session.spec(), team, envelopes);
+    this.ops = new CollectiveOps(device, handle);
+    this.exchange =
+        new VarLengthExchange(device, handle, collective -> launcher.submit(collective, after));
+    this.objects = new ObjectCollectives(context.spec(), handle, exchange);
   }
 
   @Override
   public int rank() {
-    session.checkActive();
-    return team.rank();
+    context.checkActive();
+    return handle.rank();
   }
 
   @Override
   public int size() {
-    session.checkActive();
-    return team.size();
+    context.checkActive();
+    return handle.size();
   }
 
   @Override
   public Device device() {
-    session.checkActive();
+    context.checkActive();
     return device;
   }
 
   @Override
   public Work allReduce(DeviceView input, DeviceView output, ReduceOp op) {
-    return submit(requests.allReduce(input, output, op));
+    return submit(ops.allReduce(input, output, op));
   }
 
   @Override
@@ -106,12 +106,12 @@ public final class TaskCommunicator implements Communicator {
 
   @Override
   public Work allReduceFused(List<? extends DeviceView> data, ReduceOp op) {
-    return submit(requests.allReduceFused(data, op));
+    return submit(ops.allReduceFused(data, op));
   }
 
   @Override
   public Work broadcast(@Nullable DeviceView input, DeviceView output, int root) {
-    return submit(requests.broadcast(input, output, root));
+    return submit(ops.broadcast(input, output, root));
   }
 
   @Override
@@ -141,90 +141,83 @@ public final class TaskCommunicator implements Communicator {
 
   @Override
   public Work reduce(DeviceView input, @Nullable DeviceView output, ReduceOp op, int root) {
-    return submit(requests.reduce(input, output, op, root));
+    return submit(ops.reduce(input, output, op, root));
   }
 
   @Override
   public Work allGather(DeviceView input, DeviceView output) {
-    return submit(
-        requests.allGather(input, requests.equalParts("The output of allGather", output)));
+    return submit(ops.allGather(input, ops.equalSlices("The output of allGather", output)));
   }
 
   @Override
   public Work allGather(DeviceView input, DeviceView output, long[] counts) {
-    return submit(
-        requests.allGather(input, requests.parts("The output of allGather", output, counts)));
+    return submit(ops.allGather(input, ops.slices("The output of allGather", output, counts)));
   }
 
   @Override
   public Work reduceScatter(DeviceView input, DeviceView output, ReduceOp op) {
     return submit(
-        requests.reduceScatter(
-            requests.equalParts("The input of reduceScatter", input), output, op));
+        ops.reduceScatter(ops.equalSlices("The input of reduceScatter", input), output, op));
   }
 
   @Override
   public Work reduceScatter(DeviceView input, long[] counts, DeviceView output, ReduceOp op) {
     return submit(
-        requests.reduceScatter(
-            requests.parts("The input of reduceScatter", input, counts), output, op));
+        ops.reduceScatter(ops.slices("The input of reduceScatter", input, counts), output, op));
   }
 
   @Override
   public Work allToAll(DeviceView input, DeviceView output) {
     return submit(
-        requests.allToAll(
-            requests.equalParts("The input of allToAll", input),
-            requests.equalParts("The output of allToAll", output)));
+        ops.allToAll(
+            ops.equalSlices("The input of allToAll", input),
+            ops.equalSlices("The output of allToAll", output)));
   }
 
   @Override
   public Work allToAll(
       DeviceView input, long[] sendCounts, DeviceView output, long[] receiveCounts) {
     return submit(
-        requests.allToAll(
-            requests.parts("The input of allToAll", input, sendCounts),
-            requests.parts("The output of allToAll", output, receiveCounts)));
+        ops.allToAll(
+            ops.slices("The input of allToAll", input, sendCounts),
+            ops.slices("The output of allToAll", output, receiveCounts)));
   }
 
   @Override
   public Work gather(DeviceView input, @Nullable DeviceView output, int root) {
-    RankSlices parts =
-        requests.isRoot(root) ? requests.equalParts("The output of gather", output) : null;
-    return submit(requests.gather(input, parts, root));
+    RankSlices slices = ops.isRoot(root) ? ops.equalSlices("The output of gather", output) : null;
+    return submit(ops.gather(input, slices, root));
   }
 
   @Override
   public Work gather(
       DeviceView input, @Nullable DeviceView output, long @Nullable [] counts, int root) {
-    RankSlices parts =
-        requests.isRoot(root) ? requests.parts("The output of gather", output, counts) : null;
-    return submit(requests.gather(input, parts, root));
+    RankSlices slices =
+        ops.isRoot(root) ? ops.slices("The output of gather", output, counts) : null;
+    return submit(ops.gather(input, slices, root));
   }
 
   @Override
   public Work scatter(@Nullable DeviceView input, DeviceView output, int root) {
-    RankSlices parts =
-        requests.isRoot(root) ? requests.equalParts("The input of scatter", input) : null;
-    return submit(requests.scatter(parts, output, root));
+    RankSlices slices = ops.isRoot(root) ? ops.equalSlices("The input of scatter", input) : null;
+    return submit(ops.scatter(slices, output, root));
   }
 
   @Override
   public Work scatter(
       @Nullable DeviceView input, long @Nullable [] counts, DeviceView output, int root) {
-    RankSlices parts =
-        requests.isRoot(root) ? requests.parts("The input of scatter", input, counts) : null;
-    return submit(requests.scatter(parts, output, root));
+    RankSlices slices = ops.isRoot(root) ? ops.slices("The input of scatter", input, counts) : null;
+    return submit(ops.scatter(slices, output, root));
   }
 
   @Override
   public Work send(DeviceView data, int peer) {
-    return submit(requests.send(data, peer));
+    return submit(ops.send(data, peer));
   }
 
   @Override
   public Work receive(DeviceView data, int peer) {
-    return submit(requests.receive(data, peer));
+    return submit(ops.receive(data, peer));
   }
 
   @Override
@@ -235,8 +228,10 @@ public final class TaskCommunicator implements Communicator {
   @Override
   public void barrier() {
     launcher.checkOutsideGroup("barrier");
-    try (TaskBuffer token = device.buffers().reserve(ElementType.INT8, 1)) {
-      submit(requests.allReduce(token, token, ReduceOp.MAX).as(CallSignature.of(Operation.BARRIER)))
+    try (TaskBuffer token = device.allocator().reserve(ElementType.INT8, 1)) {
+      submit(
+              ops.allReduce(token, token, ReduceOp.MAX)
+                  .withSignature(CallSignature.of(Operation.BARRIER)))
           .await();
     }
   }
@@ -244,32 +239,33 @@ public final class TaskCommunicator implements Communicator {
   @Override
   public @Nullable Communicator split(int color, int key, Map<String, String> options) {
     return launcher
-        .inOneTurn("split", () -> new Splitter(device, team).split(color, key, options, envelopes))
+        .runExclusively(
+            "split", () -> new Splitter(device, handle).split(color, key, options, exchange))
         .map(part -> new TaskCommunicator(device, launcher, part, after))
         .orElse(null);
   }
 
   @Override
   public Communicator onStream(DeviceStream stream) {
-    return new TaskCommunicator(device, launcher, team, device.streams().laneOf(stream));
+    return new TaskCommunicator(device, launcher, handle, device.streams().tracked(stream));
   }
 
   @Override
   public DeviceBuffer allocateWindow(ElementType type, long count) {
-    return launcher.inOneTurn("allocateWindow", () -> device.zeroed(newWindow(type, count)));
+    return launcher.runExclusively("allocateWindow", () -> device.zeroed(newWindow(type, count)));
   }
 
   @Override
   @SuppressWarnings({"unchecked", "NullAway"}) // The root's T, which may be null.
   public <T extends @Nullable Object> T broadcastObject(@Nullable T value, int root) {
-    requests.checkRank("root", root);
-    return (T) launcher.inOneTurn("broadcastObject", () -> objects.broadcast(value, root));
+    ops.checkRank("root", root);
+    return (T) launcher.runExclusively("broadcastObject", () -> objects.broadcast(value, root));
   }
 
   @Override
   @SuppressWarnings("unchecked") // Every rank passed a T.
   public <T extends @Nullable Object> List<T> allGatherObjects(T value) {
-    return (List<T>) launcher.inOneTurn("allGatherObjects", () -> objects.allGather(value));
+    return (List<T>) launcher.runExclusively("allGatherObjects", () -> objects.allGather(value));
   }
 
   @Override
@@ -277,7 +273,7 @@ public final class TaskCommunicator implements Communicator {
   public <T extends @Nullable Object> T allReduceObjects(T value, Combiner<T> combiner) {
     requireNonNull(combiner, "The combiner is null.");
     return (T)
-        launcher.inOneTurn(
+        launcher.runExclusively(
             "allReduceObjects", () -> objects.allReduce(value, (Combiner<Object>) combiner));
   }
 
@@ -293,78 +289,80 @@ public final class TaskCommunicator implements Communicator {
     try (TaskBuffer steps =
         device.upload(HeapArray.of(new int[] {Batches.needed(all.size(), maxBatchSize)}))) {
       submit(
-          requests.allReduce(steps, steps, ReduceOp.MAX).as(CallSignature.of(Operation.BATCHES)));
+          ops.allReduce(steps, steps, ReduceOp.MAX)
+              .withSignature(CallSignature.of(Operation.BATCHES)));
       int agreed = steps.toIntArray()[0];
-      session.waiter().confirm(); // After a disagreement, the number would be garbage.
+      context.waiter().awaitMatched(); // After a disagreement, the number would be garbage.
       return Batches.cut(all, agreed);
     }
   }
 
   @Override
   public int attempt() {
-    session.checkActive();
-    return session.spec().driverClient().attempt();
+    context.checkActive();
+    return context.spec().driverClient().attempt();
   }
 
   @Override
   public void saveCheckpoint(Object state) {
     launcher.checkOutsideGroup("saveCheckpoint");
     byte[] bytes = objects.encodeCheckpoint(requireNonNull(state, "The checkpoint is null."));
-    session.waiter().confirm();
-    session.waiter().drain();
-    session.group().check();
-    session
+    context.waiter().awaitMatched();
+    context.waiter().drain();
+    context.cachedComm().check();
+    context
         .failures()
         .failOnError(
             () ->
-                session
+                context
                     .spec()
                     .driverClient()
-                    .save(bytes, session.policy().start("the driver to take a checkpoint")));
+                    .save(bytes, context.policy().start("the driver to take a checkpoint")));
   }
 
   @Override
   public <T> Optional<T> checkpoint(Class<T> type) {
-    session.checkActive();
-    return session
+    context.checkActive();
+    return context
         .spec()
         .driverClient()
         .checkpoint()
-        .map(session.spec().codec()::decode)
+        .map(context.spec().codec()::decode)
         .map(type::cast);
   }
 
-  private Work submit(CollectiveOp request) {
-    return launcher.submit(request, after);
+  private Work submit(CollectiveOp collective) {
+    return launcher.submit(collective, after);
   }
 
   private TaskBuffer newWindow(ElementType type, long count) {
-    TaskBuffer window = device.buffers().reserveSymmetric(type, count);
-    device.windows().add(team, window);
+    TaskBuffer window = device.allocator().reserveSymmetric(type, count);
+    device.windows().add(handle, window);
     Call call =
         Call.collective(
-            team.rankSet(),
+            handle.rankSet(),
             new CallSignature(Operation.ALLOCATE_WINDOW, count, type, null, NO_ROOT));
-    Object what = session.lockAndGet(() -> session.callLog().record(List.of(call)));
-    session.waiter().confirm();
+    Object what = context.lockAndGet(() -> context.callLog().record(List.of(call)));
+    context.waiter().awaitMatched();
     if (count > 0) {
-      session
+      context
           .waiter()
           .lockWhenIdleAndRun(
               () ->
-                  session
-                      .memory()
+                  context
+                      .deviceContext()
                       .onFree(
                           window.start(),
-                          team.collectives()
-                              .register(window.start(), window.bytes(), session.policy(), what)));
+                          handle
+                              .backendComm()
+                              .register(window.start(), window.bytes(), context.policy(), what)));
     }
     return window;
   }
 
   private void reduceHeap(HeapArray data, ReduceOp op) {
     launcher.checkOutsideGroup("allReduce of an array");
-    requests.checkReducible(data.type(), op);
+    ops.checkReducible(data.type(), op);
     try (TaskBuffer buffer = device.upload(data)) {
       allReduce(buffer, op);
       buffer.read(data);
@@ -373,9 +371,9 @@ public final class TaskCommunicator implements Communicator {
 
   private void broadcastHeap(HeapArray data, int root) {
     launcher.checkOutsideGroup("broadcast of an array");
-    boolean isRoot = requests.isRoot(root);
+    boolean isRoot = ops.isRoot(root);
     try (TaskBuffer buffer =
-        isRoot ? device.upload(data) : device.buffers().reserve(data.type(), data.length())) {
+        isRoot ? device.upload(data) : device.allocator().reserve(data.type(), data.length())) {
       Work work = broadcast(buffer, root);
       if (isRoot) {
         work.await();

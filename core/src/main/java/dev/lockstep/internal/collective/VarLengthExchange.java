@@ -21,79 +21,81 @@ import java.util.stream.IntStream;
  * bytes, so a short string takes one call and a long one two.
  */
 final class VarLengthExchange {
-  private static final int ENVELOPE_BYTES = 1024;
-  private static final int INLINE_BYTES = ENVELOPE_BYTES - Integer.BYTES;
+  private static final int HEADER_BYTES = 1024;
+  private static final int INLINE_BYTES = HEADER_BYTES - Integer.BYTES;
 
   private final TaskDevice device;
-  private final CollectiveOps requests;
+  private final CollectiveOps ops;
   private final Function<CollectiveOp, Work> launcher;
   private final int rank;
   private final int size;
 
-  VarLengthExchange(TaskDevice device, CommHandle team, Function<CollectiveOp, Work> launcher) {
+  VarLengthExchange(TaskDevice device, CommHandle handle, Function<CollectiveOp, Work> launcher) {
     this.device = device;
-    this.requests = new CollectiveOps(device, team);
+    this.ops = new CollectiveOps(device, handle);
     this.launcher = launcher;
-    this.rank = team.rank();
-    this.size = team.size();
+    this.rank = handle.rank();
+    this.size = handle.size();
   }
 
   /** Off the root, {@code own} is empty. */
   byte[] broadcast(Operation operation, byte[] own, int root) {
     CallSignature signature = CallSignature.of(operation, root);
-    return move(own, rank == root, view -> requests.broadcast(view, view, root).as(signature));
+    return move(
+        own, rank == root, view -> ops.broadcast(view, view, root).withSignature(signature));
   }
 
   void send(byte[] own, int peer) {
-    move(own, true, view -> requests.send(view, peer));
+    move(own, true, view -> ops.send(view, peer));
   }
 
   byte[] receive(int peer) {
-    return move(new byte[0], false, view -> requests.receive(view, peer));
+    return move(new byte[0], false, view -> ops.receive(view, peer));
   }
 
   List<byte[]> allGather(Operation operation, byte[] own) {
     long[] counts = new long[size];
-    Arrays.fill(counts, ENVELOPE_BYTES);
-    List<byte[]> envelopes = gather(operation, seal(own), counts);
-    Arrays.setAll(counts, peer -> length(envelopes.get(peer)));
+    Arrays.fill(counts, HEADER_BYTES);
+    List<byte[]> headers = gather(operation, headerOf(own), counts);
+    Arrays.setAll(counts, peer -> length(headers.get(peer)));
     if (Arrays.stream(counts).allMatch(count -> count <= INLINE_BYTES)) {
-      return envelopes.stream().map(VarLengthExchange::open).toList();
+      return headers.stream().map(VarLengthExchange::inlineBytes).toList();
     }
-    device.session().waiter().confirm(); // After a disagreement, the lengths would be garbage.
+    device.context().waiter().awaitMatched(); // After a disagreement, the lengths would be garbage.
     return gather(operation, own, counts);
   }
 
   private List<byte[]> gather(Operation operation, byte[] own, long[] counts) {
-    try (TaskBuffer all = device.buffers().reserve(ElementType.INT8, Arrays.stream(counts).sum())) {
-      RankSlices parts = requests.parts(operation.methodName(), all, counts);
+    try (TaskBuffer all =
+        device.allocator().reserve(ElementType.INT8, Arrays.stream(counts).sum())) {
+      RankSlices slices = ops.slices(operation.methodName(), all, counts);
       List<DeviceView> views =
           IntStream.range(0, size)
-              .mapToObj(peer -> all.view(parts.offsets()[peer], counts[peer]))
+              .mapToObj(peer -> all.view(slices.offsets()[peer], counts[peer]))
               .toList();
       views.get(rank).copyFrom(own);
       Work unused =
           launcher.apply(
-              requests.allGather(views.get(rank), parts).as(CallSignature.of(operation)));
+              ops.allGather(views.get(rank), slices).withSignature(CallSignature.of(operation)));
       return views.stream().map(DeviceView::toByteArray).toList();
     }
   }
 
   private byte[] move(byte[] own, boolean sends, Function<TaskView, CollectiveOp> transfer) {
-    byte[] envelope = carry(sends ? seal(own) : new byte[ENVELOPE_BYTES], sends, transfer);
-    int length = length(envelope);
+    byte[] header = moveFixed(sends ? headerOf(own) : new byte[HEADER_BYTES], sends, transfer);
+    int length = length(header);
     if (length <= INLINE_BYTES) {
-      return open(envelope);
+      return inlineBytes(header);
     }
-    device.session().waiter().confirm();
-    return carry(sends ? own : new byte[length], sends, transfer);
+    device.context().waiter().awaitMatched();
+    return moveFixed(sends ? own : new byte[length], sends, transfer);
   }
 
-  private byte[] carry(byte[] bytes, boolean sends, Function<TaskView, CollectiveOp> transfer) {
+  private byte[] moveFixed(byte[] bytes, boolean sends, Function<TaskView, CollectiveOp> transfer) {
     try (TaskBuffer buffer =
         sends
             ? device.upload(HeapArray.of(bytes))
-            : device.buffers().reserve(ElementType.INT8, bytes.length)) {
+            : device.allocator().reserve(ElementType.INT8, bytes.length)) {
       Work work = launcher.apply(transfer.apply(buffer));
       if (sends) {
         work.await();
@@ -104,16 +106,16 @@ final class VarLengthExchange {
     }
   }
 
-  private static byte[] seal(byte[] bytes) {
-    ByteBuffer envelope = ByteBuffer.allocate(ENVELOPE_BYTES).putInt(bytes.length);
-    return (bytes.length <= INLINE_BYTES ? envelope.put(bytes) : envelope).array();
+  private static byte[] headerOf(byte[] bytes) {
+    ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES).putInt(bytes.length);
+    return (bytes.length <= INLINE_BYTES ? header.put(bytes) : header).array();
   }
 
-  private static int length(byte[] envelope) {
-    return ByteBuffer.wrap(envelope).getInt() & Integer.MAX_VALUE;
+  private static int length(byte[] header) {
+    return ByteBuffer.wrap(header).getInt() & Integer.MAX_VALUE;
   }
 
-  private static byte[] open(byte[] envelope) {
-    return Arrays.copyOfRange(envelope, Integer.BYTES, Integer.BYTES + length(envelope));
+  private static byte[] inlineBytes(byte[] header) {
+    return Arrays.copyOfRange(header, Integer.BYTES, Integer.BYTES + length(header));
   }
 }

@@ -61,7 +61,7 @@ public final class CachedCommunicator {
   private final CallChecker checker;
   private final CommFamily family;
   private final Map<ElementType, PeerInfo> unreducible = new EnumMap<>(ElementType.class);
-  private volatile @Nullable CommHandle team;
+  private volatile @Nullable CommHandle handle;
   private final AtomicBoolean closing = new AtomicBoolean();
   private volatile boolean closed;
   private volatile @Nullable RuntimeException closeFailure;
@@ -69,18 +69,17 @@ public final class CachedCommunicator {
 
   private CachedCommunicator(
       RankSpec spec,
-      List<PeerInfo> members,
+      List<PeerInfo> peers,
       ControlChannel control,
       Map<Route, SocketChannel> data,
-      DeviceContext memory) {
+      DeviceContext deviceContext) {
     this.id = spec.stage();
-    this.key = spec.groupKey();
+    this.key = spec.cacheKey();
     this.control = control;
-    this.checker = new CallChecker(control, spec.size(), rank -> members.get(rank).toString());
-    members.forEach(
-        member -> member.unreducible().forEach(type -> unreducible.putIfAbsent(type, member)));
+    this.checker = new CallChecker(control, spec.size(), rank -> peers.get(rank).toString());
+    peers.forEach(peer -> peer.unreducible().forEach(type -> unreducible.putIfAbsent(type, peer)));
     this.family =
-        memory.family(
+        deviceContext.family(
             new Peers(
                 spec.rank(),
                 spec.size(),
@@ -92,21 +91,22 @@ public final class CachedCommunicator {
   public static CachedCommunicator over(
       Map<Route, SocketChannel> sockets,
       RankSpec spec,
-      List<PeerInfo> members,
-      DeviceContext memory) {
+      List<PeerInfo> peers,
+      DeviceContext deviceContext) {
     Map<Integer, SocketChannel> star = new HashMap<>();
     Map<Route, SocketChannel> data = new HashMap<>(sockets);
     for (Route route : sockets.keySet()) {
-      if (route.lane() == Route.CONTROL) {
+      if (route.index() == Route.CONTROL) {
         star.put(route.peer(), data.remove(route));
       }
     }
     try {
       ControlChannel control =
-          new ControlChannel(spec.rank(), spec.size(), star, rank -> members.get(rank).toString());
-      CachedCommunicator group = new CachedCommunicator(spec, members, control, data, memory);
-      control.start(group.checker, group::close);
-      return group;
+          new ControlChannel(spec.rank(), spec.size(), star, rank -> peers.get(rank).toString());
+      CachedCommunicator cachedComm =
+          new CachedCommunicator(spec, peers, control, data, deviceContext);
+      control.start(cachedComm.checker, cachedComm::close);
+      return cachedComm;
     } catch (IOException e) {
       sockets.values().forEach(Sockets::close);
       throw new BackendException("cannot open its control channel: " + e, e);
@@ -126,8 +126,8 @@ public final class CachedCommunicator {
   }
 
   /** Returns the communicator of all ranks, once it is connected. */
-  public CommHandle team() {
-    return requireNonNull(team);
+  public CommHandle handle() {
+    return requireNonNull(handle);
   }
 
   public @Nullable PeerInfo unableToReduce(ElementType type) {
@@ -135,8 +135,8 @@ public final class CachedCommunicator {
   }
 
   /** Returns whether jobs have left so many splits that a new start is due. It needs the lease. */
-  public boolean isBloated() {
-    return team().countSplits() > SPLITS_KEPT;
+  public boolean hasTooManySplits() {
+    return handle().countSplits() > SPLITS_KEPT;
   }
 
   /** Spares the ranks in {@link #rejoin} their wait for this one. */
@@ -146,17 +146,17 @@ public final class CachedCommunicator {
 
   public void connect(RankSpec spec, WaitPolicy policy) {
     try {
-      BackendComm collectives = family.connect(spec.options(), policy.and(this::check));
+      BackendComm backendComm = family.connect(spec.options(), policy.and(this::check));
       RankSet everyone = new RankSet("", IntStream.range(0, spec.size()).boxed().toList());
-      team = new CommHandle(everyone, spec.rank(), collectives, spec.options());
+      handle = new CommHandle(everyone, spec.rank(), backendComm, spec.options());
     } catch (BackendException e) {
       check(); // A peer's failure explains ours.
       throw e;
     }
   }
 
-  boolean serves(String groupKey) {
-    return key.equals(groupKey) && isUsable();
+  boolean serves(String cacheKey) {
+    return key.equals(cacheKey) && isUsable();
   }
 
   /** Returns whether peers still run the stage that last used it, and so may need it. */

@@ -17,22 +17,22 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class CommHandle {
   private final RankSet rankSet;
   private final int rank;
-  private final BackendComm collectives;
+  private final BackendComm backendComm;
   private final Options options;
 
   /** By how the ranks were divided. All of them have the same keys, so they agree on reuse. */
   private final Map<String, Optional<CommHandle>> splits = new HashMap<>();
 
-  private final BitSet introduced = new BitSet();
+  private final BitSet connectedPeers = new BitSet();
   private final Set<Object> connected = ConcurrentHashMap.newKeySet();
   private boolean used;
 
-  public CommHandle(RankSet rankSet, int rank, BackendComm collectives, Options options) {
+  public CommHandle(RankSet rankSet, int rank, BackendComm backendComm, Options options) {
     this.rankSet = rankSet;
     this.rank = rank;
-    this.collectives = collectives;
+    this.backendComm = backendComm;
     this.options = options;
-    introduced.set(rank);
+    connectedPeers.set(rank);
   }
 
   public RankSet rankSet() {
@@ -47,8 +47,8 @@ public final class CommHandle {
     return rankSet.members().size();
   }
 
-  public BackendComm collectives() {
-    return collectives;
+  public BackendComm backendComm() {
+    return backendComm;
   }
 
   public Options options() {
@@ -66,14 +66,14 @@ public final class CommHandle {
   }
 
   /** Returns true once for each peer. */
-  public boolean meets(int peer) {
-    boolean first = !introduced.get(peer);
-    introduced.set(peer);
+  public boolean markPeerConnected(int peer) {
+    boolean first = !connectedPeers.get(peer);
+    connectedPeers.set(peer);
     return first;
   }
 
   /** Returns true once for each kind of call that needs connections of its own. */
-  public boolean connects(Object connections) {
+  public boolean markConnected(Object connections) {
     return connected.add(connections);
   }
 
@@ -82,7 +82,7 @@ public final class CommHandle {
   }
 
   /** Returns true once. */
-  public boolean isNew() {
+  public boolean markUsed() {
     boolean first = !used;
     used = true;
     return first;

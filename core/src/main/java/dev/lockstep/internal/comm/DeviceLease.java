@@ -16,27 +16,27 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeviceLease {
   private final String device;
-  private final DeviceContext memory;
+  private final DeviceContext deviceContext;
 
   @GuardedBy("this")
   private boolean leased;
 
   @GuardedBy("this")
-  private String lastSeat = "";
+  private String lastPlacementKey = "";
 
-  private volatile @Nullable CachedCommunicator group;
+  private volatile @Nullable CachedCommunicator cachedComm;
 
-  DeviceLease(String device, DeviceContext memory) {
+  DeviceLease(String device, DeviceContext deviceContext) {
     this.device = device;
-    this.memory = memory;
+    this.deviceContext = deviceContext;
   }
 
   String device() {
     return device;
   }
 
-  public DeviceContext memory() {
-    return memory;
+  public DeviceContext deviceContext() {
+    return deviceContext;
   }
 
   synchronized boolean tryLease() {
@@ -49,70 +49,70 @@ public final class DeviceLease {
     leased = false;
   }
 
-  public synchronized @Nullable CachedCommunicator reusableGroup(String key) {
-    return group != null && group.serves(key) ? group : null;
+  public synchronized @Nullable CachedCommunicator reusableComm(String key) {
+    return cachedComm != null && cachedComm.serves(key) ? cachedComm : null;
   }
 
   public synchronized boolean isBusy() {
-    return group != null && group.isBusy();
+    return cachedComm != null && cachedComm.isBusy();
   }
 
-  synchronized boolean lastServed(String seat) {
-    return lastSeat.equals(seat);
+  synchronized boolean lastServed(String placementKey) {
+    return lastPlacementKey.equals(placementKey);
   }
 
-  public synchronized void keep(CachedCommunicator built, String seat) {
-    lastSeat = seat;
-    group = built;
+  public synchronized void keep(CachedCommunicator built, String placementKey) {
+    lastPlacementKey = placementKey;
+    cachedComm = built;
   }
 
-  public synchronized void failGroup(LockstepException failure) {
-    if (group != null) {
-      group.fail(failure);
+  public synchronized void failComm(LockstepException failure) {
+    if (cachedComm != null) {
+      cachedComm.fail(failure);
     }
   }
 
   /** Returns once nothing of the cached communicator is left, on the host or on the stream. */
-  public void discardGroup(Wait wait) {
-    CachedCommunicator old = group();
+  public void discardComm(Wait wait) {
+    CachedCommunicator old = cachedComm();
     if (old != null) {
       old.close();
       while (!old.isClosed()) {
         wait.pause();
       }
     }
-    memory.awaitIdle(wait);
+    deviceContext.awaitIdle(wait);
   }
 
   /** Until a failed communicator is aborted, it may yet launch on memory that was freed. */
   public boolean isPoolSafe() {
-    CachedCommunicator current = group;
+    CachedCommunicator current = cachedComm;
     return current == null || current.isUsable() || current.isClosed();
   }
 
   /** Gives back what is not in use. */
   void tidy() {
-    CachedCommunicator current = group();
+    CachedCommunicator current = cachedComm();
     BooleanSupplier safe = this::isPoolSafe;
     synchronized (this) {
-      if (!leased && current == group) {
+      if (!leased && current == cachedComm) {
         if (current != null && !current.isUsable()) {
           current.close();
         }
-        memory.shrinkIfIdle(true, safe); // The monitor keeps a new lease out meanwhile.
+        deviceContext.shrinkIfIdle(true, safe); // The monitor keeps a new lease out meanwhile.
         return;
       }
     }
     // Without the monitor, since a task can hold the device's lock for as long as it waits.
-    memory.shrinkIfIdle(false, safe);
+    deviceContext.shrinkIfIdle(false, safe);
   }
 
   /** Comes before {@link #close} on any slot: two ranks in one process must abort together. */
   synchronized void startClosing() {
     if (leased) {
-      failGroup(new RankLostException("An executor of this job is shutting down."));
-    } else if (group != null) {
-      group.close();
+      failComm(new RankLostException("An executor of this job is shutting down."));
+    } else if (cachedComm != null) {
+      cachedComm.close();
     }
   }
 
@@ -122,16 +122,16 @@ public final class DeviceLease {
       wait.pause();
     }
     try {
-      discardGroup(wait);
+      discardComm(wait);
     } catch (BackendException deviceDead) {
-      Cleanup.after(deviceDead, memory::close);
+      Cleanup.after(deviceDead, deviceContext::close);
       throw deviceDead;
     }
-    CachedCommunicator last = group();
-    Cleanup.all(memory::close, last == null ? () -> {} : last::checkClosedWell);
+    CachedCommunicator last = cachedComm();
+    Cleanup.all(deviceContext::close, last == null ? () -> {} : last::checkClosedWell);
   }
 
-  private synchronized @Nullable CachedCommunicator group() {
-    return group;
+  private synchronized @Nullable CachedCommunicator cachedComm() {
+    return cachedComm;
   }
 }

@@ -24,7 +24,7 @@ public final class DeviceRegistry {
   private static final Logger LOG = LoggerFactory.getLogger(DeviceRegistry.class);
   private static final Duration CLOSE_LIMIT = Duration.ofSeconds(10);
 
-  private final List<DeviceLease> slots = new CopyOnWriteArrayList<>();
+  private final List<DeviceLease> leases = new CopyOnWriteArrayList<>();
   private final LongSupplier clock;
 
   @GuardedBy("this")
@@ -36,39 +36,39 @@ public final class DeviceRegistry {
   }
 
   /** A rank without the lease still needs its slot, to tell its peers which GPU it is on. */
-  public record Claim(DeviceLease slot, boolean leased) {}
+  public record LeaseAttempt(DeviceLease lease, boolean leased) {}
 
   /**
    * Never waits for a lease. A slot is busy while the peers of its last rank still run, and on the
    * CPU a rank then takes another. Only its first try may take its own, where it kept its buffers,
    * since the news that those peers have returned may be on its way.
    */
-  public synchronized Claim claim(RankSpec spec, boolean firstTry) {
+  public synchronized LeaseAttempt tryLease(RankSpec spec, boolean firstTry) {
     checkOpen();
     Backend backend = spec.backend();
     String device = backend.resolve(spec.device());
     String name = backend.name() + " " + device;
     List<DeviceLease> candidates =
-        slots.stream().filter(slot -> slot.device().equals(name)).toList();
-    String seat = spec.seatKey();
-    for (DeviceLease slot : candidates) {
-      if (slot.lastServed(seat) && (firstTry || !slot.isBusy()) && slot.tryLease()) {
-        return new Claim(slot, true);
+        leases.stream().filter(lease -> lease.device().equals(name)).toList();
+    String placementKey = spec.placementKey();
+    for (DeviceLease lease : candidates) {
+      if (lease.lastServed(placementKey) && (firstTry || !lease.isBusy()) && lease.tryLease()) {
+        return new LeaseAttempt(lease, true);
       }
     }
-    for (DeviceLease slot : candidates) {
-      if ((backend.usesGpus() || !slot.isBusy()) && slot.tryLease()) {
-        return new Claim(slot, true);
+    for (DeviceLease lease : candidates) {
+      if ((backend.usesGpus() || !lease.isBusy()) && lease.tryLease()) {
+        return new LeaseAttempt(lease, true);
       }
     }
     if (backend.usesGpus() && !candidates.isEmpty()) {
-      return new Claim(candidates.get(0), false);
+      return new LeaseAttempt(candidates.get(0), false);
     }
-    DeviceLease slot =
+    DeviceLease lease =
         new DeviceLease(name, new DeviceContext(backend.open(device, spec.device()), clock));
-    Claim claim = new Claim(slot, slot.tryLease());
-    slots.add(slot);
-    return claim;
+    LeaseAttempt attempt = new LeaseAttempt(lease, lease.tryLease());
+    leases.add(lease);
+    return attempt;
   }
 
   /** On the CPU every rank can read any memory, so resident data has a slot that no rank takes. */
@@ -76,36 +76,36 @@ public final class DeviceRegistry {
     checkOpen();
     String device = backend.resolve(request);
     String name = backend.name() + " " + device + (backend.usesGpus() ? "" : " for resident data");
-    for (DeviceLease slot : slots) {
-      if (slot.device().equals(name)) {
-        return slot;
+    for (DeviceLease lease : leases) {
+      if (lease.device().equals(name)) {
+        return lease;
       }
     }
-    DeviceLease slot =
+    DeviceLease lease =
         new DeviceLease(name, new DeviceContext(backend.open(device, request), clock));
-    slots.add(slot);
-    return slot;
+    leases.add(lease);
+    return lease;
   }
 
   /** Shrinks idle pools and drops communicators that peers have left. Call it now and then. */
   public void tidy() {
-    for (DeviceLease slot : slots) {
+    for (DeviceLease lease : leases) {
       try {
-        slot.tidy();
+        lease.tidy();
       } catch (RuntimeException e) {
-        LOG.warn("Could not shrink the memory pool of {}", slot.device(), e);
+        LOG.warn("Could not shrink the memory pool of {}", lease.device(), e);
       }
     }
   }
 
   /** Returns each open device's memory figures. */
   public List<MemoryUse> memoryUse() {
-    return slots.stream().map(slot -> slot.memory().use()).toList();
+    return leases.stream().map(lease -> lease.deviceContext().use()).toList();
   }
 
   /** The same in short, and without waiting for any device. */
   public List<DeviceUse> glance() {
-    return slots.stream().map(slot -> slot.memory().glance()).toList();
+    return leases.stream().map(lease -> lease.deviceContext().glance()).toList();
   }
 
   /**
@@ -119,10 +119,10 @@ public final class DeviceRegistry {
         new WaitPolicy("Shutdown", Setting.TIMEOUT, CLOSE_LIMIT, System::nanoTime, () -> {})
             .start("a device to fall idle");
     List<Runnable> steps = new ArrayList<>();
-    slots.forEach(slot -> steps.add(slot::startClosing));
+    leases.forEach(lease -> steps.add(lease::startClosing));
     steps.add(freeData);
-    slots.forEach(slot -> steps.add(() -> slot.close(wait)));
-    slots.clear();
+    leases.forEach(lease -> steps.add(() -> lease.close(wait)));
+    leases.clear();
     Cleanup.all(steps);
   }
 

@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
  * What a rank tells the others through the rendezvous.
  *
  * @param leased whether it got its device's lease
- * @param cachedGroup the id of a communicator that it could reuse, or empty
+ * @param cachedCommId the id of a communicator that it could reuse, or empty
  * @param secret for the new communicator's sockets; only rank 0's is used
  */
 public record PeerInfo(
@@ -28,7 +28,7 @@ public record PeerInfo(
     String library,
     Set<ElementType> unreducible,
     boolean leased,
-    String cachedGroup,
+    String cachedCommId,
     String secret) {
 
   public String encode() {
@@ -41,7 +41,7 @@ public record PeerInfo(
         sharingId,
         library,
         Boolean.toString(leased),
-        cachedGroup,
+        cachedCommId,
         secret,
         unreducible.stream().map(Enum::name).collect(Collectors.joining(",")));
   }
@@ -78,21 +78,21 @@ public record PeerInfo(
   }
 
   /** Throws unless these ranks can form a communicator. Every rank comes to the same verdict. */
-  public static void checkCompatible(List<PeerInfo> members, boolean shareGpus) {
-    PeerInfo first = members.get(0);
+  public static void checkCompatible(List<PeerInfo> peers, boolean shareGpus) {
+    PeerInfo first = peers.get(0);
     Map<String, PeerInfo> byGpu = new HashMap<>();
-    for (PeerInfo member : members) {
-      if (!member.library.equals(first.library)) {
+    for (PeerInfo peer : peers) {
+      if (!peer.library.equals(first.library)) {
         throw new LockstepException(
             "%s runs %s, but %s runs %s. Install one version with the same variables everywhere, or name it in %s."
-                .formatted(first, first.library, member, member.library, Setting.LIBRARY_PATH));
+                .formatted(first, first.library, peer, peer.library, Setting.LIBRARY_PATH));
       }
-      String gpu = shareGpus ? member.uuid + member.sharingId : member.uuid;
-      PeerInfo other = member.uuid.isEmpty() ? null : byGpu.putIfAbsent(gpu, member);
+      String gpu = shareGpus ? peer.uuid + peer.sharingId : peer.uuid;
+      PeerInfo other = peer.uuid.isEmpty() ? null : byGpu.putIfAbsent(gpu, peer);
       if (other != null) {
         throw new LockstepException(
             "%s and %s are both on %s. %s"
-                .formatted(other, member, member.uuid, cure(other, member, shareGpus)));
+                .formatted(other, peer, peer.uuid, cure(other, peer, shareGpus)));
       }
     }
   }

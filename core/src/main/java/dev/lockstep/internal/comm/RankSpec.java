@@ -50,13 +50,13 @@ public record RankSpec(
   }
 
   /** A rank with the same key gets the same device, and so finds the buffers that it kept. */
-  public String seatKey() {
+  public String placementKey() {
     return rank + " of " + size + " at " + placement;
   }
 
   /** A cached communicator serves only a rank with the same key. */
-  public String groupKey() {
-    return seatKey() + " with " + options().communicatorKey();
+  public String cacheKey() {
+    return placementKey() + " with " + options().communicatorKey();
   }
 
   public RankFacts facts(String communicator, DeviceInfo info) {

@@ -43,17 +43,17 @@ final class AllReduce {
     int rank = transport.rank();
     int size = transport.size();
     int bytes = (int) count * type.bytes();
-    int group = Integer.highestOneBit(size);
-    if (rank >= group) {
-      transport.send(rank - group, data, bytes);
-      transport.receive(rank - group, data, bytes);
+    int powerOfTwo = Integer.highestOneBit(size);
+    if (rank >= powerOfTwo) {
+      transport.send(rank - powerOfTwo, data, bytes);
+      transport.receive(rank - powerOfTwo, data, bytes);
       return;
     }
-    boolean standsIn = rank + group < size;
-    if (standsIn) {
-      receiveAndReduce(rank + group, data, bytes, type, op);
+    boolean hasExtraRank = rank + powerOfTwo < size;
+    if (hasExtraRank) {
+      receiveAndReduce(rank + powerOfTwo, data, bytes, type, op);
     }
-    for (int distance = 1; distance < group; distance *= 2) {
+    for (int distance = 1; distance < powerOfTwo; distance *= 2) {
       transport.startSend(rank ^ distance, data, bytes);
       transport.receive(rank ^ distance, scratch, bytes);
       transport.finishSend();
@@ -61,8 +61,8 @@ final class AllReduce {
     }
     // Partners computed a+b and b+a, whose bits differ only between two kinds of NaN.
     reductions.unifyNans(data, bytes, type);
-    if (standsIn) {
-      transport.send(rank + group, data, bytes);
+    if (hasExtraRank) {
+      transport.send(rank + powerOfTwo, data, bytes);
     }
   }
 

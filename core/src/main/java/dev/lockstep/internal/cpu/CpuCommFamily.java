@@ -19,20 +19,20 @@ final class CpuCommFamily implements CommFamily {
   private final Peers peers;
   private final Transport transport;
   private final CpuStream stream;
-  private final CpuPrimitives operations;
+  private final CpuPrimitives primitives;
   private final AtomicReference<RuntimeException> failure = new AtomicReference<>();
 
   CpuCommFamily(Peers peers, CpuStream stream, long scratch) {
     this.peers = peers;
     this.transport = new Transport(peers);
     this.stream = stream;
-    this.operations = new CpuPrimitives(transport, scratch);
+    this.primitives = new CpuPrimitives(transport, scratch);
   }
 
   @Override
   public BackendComm connect(Options options, WaitPolicy policy) {
     transport.open();
-    return new Part(IntStream.range(0, peers.size()).toArray(), peers.rank());
+    return new CpuComm(IntStream.range(0, peers.size()).toArray(), peers.rank());
   }
 
   @Override
@@ -50,11 +50,11 @@ final class CpuCommFamily implements CommFamily {
   }
 
   /** Some of the ranks. All parts share the sockets, since they share the stream's order. */
-  private final class Part implements BackendComm {
+  private final class CpuComm implements BackendComm {
     private final int[] members;
     private final int rank;
 
-    Part(int[] members, int rank) {
+    CpuComm(int[] members, int rank) {
       this.members = members;
       this.rank = rank;
     }
@@ -69,7 +69,8 @@ final class CpuCommFamily implements CommFamily {
         List<Integer> chosen, Options options, WaitPolicy policy, Object call) {
       return chosen.isEmpty()
           ? null
-          : new Part(chosen.stream().mapToInt(old -> members[old]).toArray(), chosen.indexOf(rank));
+          : new CpuComm(
+              chosen.stream().mapToInt(old -> members[old]).toArray(), chosen.indexOf(rank));
     }
 
     @Override
@@ -84,8 +85,8 @@ final class CpuCommFamily implements CommFamily {
       }
       try {
         transport.begin(members, rank, policy, call);
-        batch.accept(operations);
-        operations.finishTransfers();
+        batch.accept(primitives);
+        primitives.finishTransfers();
       } catch (LockstepException | BackendException e) {
         failure.compareAndSet(null, e);
       } catch (RuntimeException | Error e) {

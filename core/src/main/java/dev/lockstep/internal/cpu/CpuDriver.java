@@ -66,9 +66,9 @@ final class CpuDriver implements DeviceDriver {
 
   @Override
   public DeviceTimer timer() {
-    return queue -> {
+    return backendStream -> {
       AtomicReference<OptionalLong> time = new AtomicReference<>(OptionalLong.empty());
-      ((CpuStream) queue).submit(() -> time.set(OptionalLong.of(System.nanoTime())));
+      ((CpuStream) backendStream).submit(() -> time.set(OptionalLong.of(System.nanoTime())));
       return () -> requireNonNull(time.get());
     };
   }

@@ -18,10 +18,10 @@ final class HostPool {
 
   /** Returns 0 if the system refuses. */
   long take(long bytes) {
-    long size = blockSize(bytes);
-    Deque<Long> blocks = unused.get(size);
-    if (blocks != null && !blocks.isEmpty()) {
-      return blocks.pop();
+    long size = chunkSize(bytes);
+    Deque<Long> chunks = unused.get(size);
+    if (chunks != null && !chunks.isEmpty()) {
+      return chunks.pop();
     }
     long address = size < 0 ? 0 : OffHeap.allocate(size);
     if (address != 0) {
@@ -31,7 +31,7 @@ final class HostPool {
   }
 
   void give(long address, long bytes) {
-    unused.computeIfAbsent(blockSize(bytes), size -> new ArrayDeque<>()).push(address);
+    unused.computeIfAbsent(chunkSize(bytes), size -> new ArrayDeque<>()).push(address);
   }
 
   long reservedBytes() {
@@ -40,15 +40,15 @@ final class HostPool {
 
   void trim() {
     unused.forEach(
-        (size, blocks) -> {
-          blocks.forEach(OffHeap::free);
-          reservedBytes -= size * blocks.size();
+        (size, chunks) -> {
+          chunks.forEach(OffHeap::free);
+          reservedBytes -= size * chunks.size();
         });
     unused.clear();
   }
 
   /** Rounds up by at most a sixteenth, so that buffers of nearly one size share their blocks. */
-  private static long blockSize(long bytes) {
+  private static long chunkSize(long bytes) {
     long step = Math.max(SMALLEST_STEP, Long.highestOneBit(bytes) / 16);
     return (bytes + step - 1) & -step;
   }

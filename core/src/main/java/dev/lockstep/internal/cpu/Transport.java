@@ -62,8 +62,8 @@ final class Transport {
 
   private Transport(Peers peers, @Nullable Transport second) {
     this.second = second;
-    this.sockets = new SocketChannel[peers.size()][Route.DATA_LANES];
-    peers.sockets().forEach((route, socket) -> sockets[route.peer()][route.lane()] = socket);
+    this.sockets = new SocketChannel[peers.size()][Route.DATA_SOCKETS];
+    peers.sockets().forEach((route, socket) -> sockets[route.peer()][route.index()] = socket);
   }
 
   int rank() {

@@ -60,7 +60,7 @@ public final class DeviceContext {
 
   /** The pinned memory of loading tasks that have ended. */
   @GuardedBy("lock")
-  private final Deque<Long> spareUploaders = new ArrayDeque<>();
+  private final Deque<Long> spareUploadBuffers = new ArrayDeque<>();
 
   private final LongSupplier clock;
 
@@ -171,7 +171,7 @@ public final class DeviceContext {
   }
 
   /** Returns {@link #UPLOAD_BUFFER_BYTES} of pinned memory, from an earlier loader if it can. */
-  public long takeUploader(Wait wait) {
+  public long takeUploadBuffer(Wait wait) {
     return pin(UPLOAD_BUFFER_BYTES, true, wait);
   }
 
@@ -185,8 +185,8 @@ public final class DeviceContext {
     for (; ; wait.pause()) {
       synchronized (lock) {
         checkOpen();
-        if (reusesSpare && !spareUploaders.isEmpty()) {
-          return spareUploaders.pop();
+        if (reusesSpare && !spareUploadBuffers.isEmpty()) {
+          return spareUploadBuffers.pop();
         }
         if (isIdle()) {
           return driver.allocateStaging(bytes);
@@ -208,9 +208,9 @@ public final class DeviceContext {
     }
   }
 
-  public void giveUploader(long address) {
+  public void returnUploadBuffer(long address) {
     synchronized (lock) {
-      spareUploaders.push(address);
+      spareUploadBuffers.push(address);
       touch();
     }
   }
@@ -313,19 +313,19 @@ public final class DeviceContext {
     }
   }
 
-  public void free(MemoryRange block) {
+  public void free(MemoryRange range) {
     synchronized (lock) {
       if (released) {
         return; // A killed loader outlived the device, and the pool went with that.
       }
-      account(-block.bytes());
+      account(-range.bytes());
       touch();
-      Runnable deregister = windows.remove(block.address());
+      Runnable deregister = windows.remove(range.address());
       if (deregister != null) {
         deferredFrees.add(deregister);
-        deferredFrees.add(() -> driver.freeSymmetric(block.address()));
+        deferredFrees.add(() -> driver.freeSymmetric(range.address()));
       } else {
-        driver.free(block.address(), block.bytes());
+        driver.free(range.address(), range.bytes());
       }
     }
   }
@@ -380,7 +380,7 @@ public final class DeviceContext {
       lastUse = clock.getAsLong(); // So that a device in error is not asked again at once.
       if (tryTrim()) {
         trimmed = true;
-        freeUploaders();
+        freeUploadBuffers();
         if (stagingToo) {
           freeStaging();
         }
@@ -399,14 +399,14 @@ public final class DeviceContext {
       closed = true;
       List<Runnable> steps = new ArrayList<>();
       kept.values().stream()
-          .filter(block -> block.count() > 0)
-          .forEach(block -> steps.add(() -> free(block)));
+          .filter(range -> range.count() > 0)
+          .forEach(range -> steps.add(() -> free(range)));
       steps.addAll(
           List.of(
               this::freeDeferred,
               this::unloadKernels,
               this::closeBlas,
-              this::freeUploaders,
+              this::freeUploadBuffers,
               this::freeStaging,
               this::closeDriver));
       Cleanup.all(steps);
@@ -428,10 +428,10 @@ public final class DeviceContext {
     }
   }
 
-  private void freeUploaders() {
+  private void freeUploadBuffers() {
     synchronized (lock) {
-      while (!spareUploaders.isEmpty()) {
-        driver.freeStaging(spareUploaders.pop());
+      while (!spareUploadBuffers.isEmpty()) {
+        driver.freeStaging(spareUploadBuffers.pop());
       }
     }
   }

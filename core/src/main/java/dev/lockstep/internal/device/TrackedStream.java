@@ -7,45 +7,45 @@ import org.jspecify.annotations.Nullable;
 /** A stream as one task sees it. The device's lock guards what is not volatile. */
 public final class TrackedStream {
   /** An operation on a stream. */
-  public record Point(TrackedStream lane, long sequence) {
+  public record Point(TrackedStream stream, long sequence) {
     public boolean isVerified() {
-      return sequence <= lane.verified;
+      return sequence <= stream.verified;
     }
 
     /** A closed stream cannot be asked, so a point on the one that waits for it stands in. */
     public Point current() {
-      Point heir = lane.heir;
-      return heir == null || isVerified() ? this : heir;
+      Point successor = stream.successor;
+      return successor == null || isVerified() ? this : successor;
     }
   }
 
-  private final BackendStream queue;
+  private final BackendStream backendStream;
 
   /** Operations up to this sequence number are known to have succeeded. */
   private volatile long verified;
 
   private volatile long submitted;
-  private volatile @Nullable Point heir;
+  private volatile @Nullable Point successor;
 
   /** The stream must be idle, as far as its sequence numbers go. */
-  public TrackedStream(BackendStream queue, long verified) {
-    this.queue = queue;
+  public TrackedStream(BackendStream backendStream, long verified) {
+    this.backendStream = backendStream;
     this.verified = verified;
     this.submitted = verified;
   }
 
   /** Throws if it is closed. */
-  public BackendStream queue() {
-    if (heir != null) {
+  public BackendStream backendStream() {
+    if (successor != null) {
       throw new IllegalStateException(
           "The stream is closed. Close a stream only after its last use.");
     }
-    return queue;
+    return backendStream;
   }
 
   /** Needs no lock. */
   public void advance(long sequence) {
-    queue.advance(sequence);
+    backendStream.advance(sequence);
   }
 
   /** Returns the latest operation, and needs no lock. */
@@ -63,13 +63,13 @@ public final class TrackedStream {
 
   /** Takes note of what was just queued, and returns that. */
   public Point queued() {
-    submitted = queue.lastSequence();
+    submitted = backendStream.lastSequence();
     return latest();
   }
 
   /** Returns a point after all that is on the stream, whoever queued it. */
   public Point mark() {
-    queue().mark();
+    backendStream().mark();
     return queued();
   }
 
@@ -80,14 +80,14 @@ public final class TrackedStream {
   /** Makes later operations run after a point on any stream. */
   public void follow(@Nullable Point earlier) {
     Point point = earlier == null ? null : earlier.current();
-    if (point != null && point.lane != this && !point.isVerified()) {
-      queue().waitFor(point.lane.queue, point.sequence);
+    if (point != null && point.stream != this && !point.isVerified()) {
+      backendStream().waitFor(point.stream.backendStream, point.sequence);
       queued();
     }
   }
 
   /** Closes it, and has another stream wait for what is left. */
   public void closeInto(TrackedStream main) {
-    Cleanup.all(() -> main.follow(mark()), () -> heir = main.latest(), queue::close);
+    Cleanup.all(() -> main.follow(mark()), () -> successor = main.latest(), backendStream::close);
   }
 }

@@ -44,7 +44,7 @@ public final class Connector implements AutoCloseable {
 
   /** Listens on a free port of one address. */
   public static Connector listen(String host, int rank, int size) {
-    int backlog = (1 + Route.DATA_LANES) * size + SPARE_CONNECTIONS;
+    int backlog = (1 + Route.DATA_SOCKETS) * size + SPARE_CONNECTIONS;
     ServerSocketChannel server = null;
     try {
       server = ServerSocketChannel.open();

@@ -31,12 +31,12 @@ public final class ControlChannel implements AutoCloseable {
   /** How often the listener gets a turn. */
   public static final Duration TICK = Duration.ofMillis(50);
 
-  private static final int TICKS_PER_PULSE = 5;
-  private static final Duration SILENCE = TICK.multipliedBy(4 * TICKS_PER_PULSE);
+  private static final int TICKS_PER_HEARTBEAT = 5;
+  private static final Duration SILENCE = TICK.multipliedBy(4 * TICKS_PER_HEARTBEAT);
 
   /** Runs on the channel's thread and under its lock, so it must not block. */
   public interface Listener {
-    void onNote(int from, String text);
+    void onText(int from, String text);
 
     void onTick();
   }
@@ -91,8 +91,8 @@ public final class ControlChannel implements AutoCloseable {
   }
 
   /** Starts reading. {@code atFailure} runs at the first failure, and must not block. */
-  public synchronized void start(Listener notes, Runnable atFailure) {
-    listener = notes;
+  public synchronized void start(Listener receiver, Runnable atFailure) {
+    listener = receiver;
     onFailure = atFailure;
     if (links.isEmpty()) {
       allLinksEnded.countDown();
@@ -123,11 +123,11 @@ public final class ControlChannel implements AutoCloseable {
 
   /** Sends a note to a listener: from any rank to rank 0, or from rank 0 to any. */
   public synchronized void tell(int to, String text) {
-    Message note = new Message(Kind.NOTE, "", text);
+    Message message = new Message(Kind.TEXT, "", text);
     if (to == rank) {
-      handle(rank, note);
+      handle(rank, message);
     }
-    links.stream().filter(link -> link.peer() == to).forEach(link -> link.send(note));
+    links.stream().filter(link -> link.peer() == to).forEach(link -> link.send(message));
   }
 
   /** Runs a step that must not interleave with the listener's. It must not block. */
@@ -223,10 +223,10 @@ public final class ControlChannel implements AutoCloseable {
 
   private synchronized void tick() {
     requireNonNull(listener).onTick();
-    if (++ticks % TICKS_PER_PULSE == 0) {
+    if (++ticks % TICKS_PER_HEARTBEAT == 0) {
       links.stream()
           .filter(link -> !link.hasBacklog())
-          .forEach(link -> link.send(new Message(Kind.PULSE, "", "")));
+          .forEach(link -> link.send(new Message(Kind.HEARTBEAT, "", "")));
     }
   }
 
@@ -270,8 +270,8 @@ public final class ControlChannel implements AutoCloseable {
         }
       }
       case PROPOSE, DECIDED -> decide(message);
-      case NOTE -> requireNonNull(listener).onNote(from, message.value());
-      case PULSE -> {}
+      case TEXT -> requireNonNull(listener).onText(from, message.value());
+      case HEARTBEAT -> {}
       case FAILED -> fail(Failure.decode(message.value()));
       case LEAVING -> leave();
     }

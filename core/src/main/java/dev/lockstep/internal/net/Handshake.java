@@ -80,7 +80,7 @@ final class Handshake {
   /** Goes as far as it can without blocking, and returns whether the peer has proved itself. */
   boolean advance() throws IOException {
     if (awaiting == Awaiting.CONNECTION && socket.finishConnect()) {
-      hello.putInt(MAGIC).put((byte) route().lane());
+      hello.putInt(MAGIC).put((byte) route().index());
       hello.putInt(rank).putInt(route().peer()).put(nonce());
       Sockets.write(socket, hello.flip());
       awaiting = Awaiting.CHALLENGE;

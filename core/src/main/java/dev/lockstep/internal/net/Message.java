@@ -16,9 +16,9 @@ record Message(Kind kind, String key, String value) {
     /** From rank 0: the key's one value. */
     DECIDED,
     /** Either way: for the channel's listener. */
-    NOTE,
+    TEXT,
     /** Either way: this process is alive. */
-    PULSE,
+    HEARTBEAT,
     /** Either way: the communicator has failed, for the reason in the value. */
     FAILED,
     /** Either way: a rank with no task on it is giving up the communicator. */

@@ -90,14 +90,14 @@ public final class BlockMover {
 
   private Moved receive(Move move) {
     LongBuffer layouts = LongBuffer.wrap(receive(receive(1, move.source)[0], move.source));
-    RankSpec spec = device.session().spec();
+    RankSpec spec = device.context().spec();
     try (PartitionWriter writer =
         store.writer(
             move.result,
             move.partition,
             spec.backend(),
             spec.device(),
-            device.session().policy())) {
+            device.context().policy())) {
       List<StoredBlock> blocks = new ArrayList<>();
       while (layouts.hasRemaining()) {
         List<MemoryRange> buffers = new ArrayList<>();

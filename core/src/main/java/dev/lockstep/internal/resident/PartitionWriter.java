@@ -36,15 +36,15 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
   /** The most that resident data leaves free for the buffers of the runs over it. */
   private static final long MAX_HEADROOM = 4L << 30;
 
-  private final Consumer<ResidentPartition> shelf;
-  private final DeviceLease slot;
-  private final DeviceContext memory;
+  private final Consumer<ResidentPartition> onCommit;
+  private final DeviceLease lease;
+  private final DeviceContext deviceContext;
   private final AtomicLong spilledBytes;
   private final int partition;
   private final WaitPolicy policy;
-  private final HostGuard host;
+  private final HostGuard hostGuard;
   private final SpillAllocator spill;
-  private final ResidentPartition parcel = new ResidentPartition();
+  private final ResidentPartition resident = new ResidentPartition();
   private final long cap;
   private final long deviceLimit;
   private final long spillLimit;
@@ -56,33 +56,33 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
   private boolean closed;
 
   PartitionWriter(
-      Consumer<ResidentPartition> shelf,
-      DeviceLease slot,
-      boolean remote,
+      Consumer<ResidentPartition> onCommit,
+      DeviceLease lease,
+      boolean usesGpus,
       AtomicLong spilledBytes,
-      HostGuard host,
+      HostGuard hostGuard,
       int partition,
       Options options,
       WaitPolicy policy) {
-    this.shelf = shelf;
-    this.slot = slot;
-    this.memory = slot.memory();
+    this.onCommit = onCommit;
+    this.lease = lease;
+    this.deviceContext = lease.deviceContext();
     this.spilledBytes = spilledBytes;
     this.partition = partition;
     this.policy = policy;
-    this.host = host;
-    this.spill = new SpillAllocator(memory, policy);
-    this.cap = options.get(Setting.MAX_DEVICE_MEMORY).orElse(memory.info().defaultCap());
-    MemoryUse use = memory.use();
+    this.hostGuard = hostGuard;
+    this.spill = new SpillAllocator(deviceContext, policy);
+    this.cap = options.get(Setting.MAX_DEVICE_MEMORY).orElse(deviceContext.info().defaultCap());
+    MemoryUse use = deviceContext.use();
     // The host counts its file cache as taken, so only a GPU's figure is a limit.
-    long room = remote ? Math.min(cap, use.reserved() + use.free()) : cap;
+    long room = usesGpus ? Math.min(cap, use.reserved() + use.free()) : cap;
     this.deviceLimit = room - Math.min(room / 4, MAX_HEADROOM);
     this.spillLimit =
         options
             .get(Setting.MAX_SPILL_MEMORY)
             .orElse(Math.max(0, HostMemory.totalBytes() - Runtime.getRuntime().maxMemory()) / 4);
-    this.uploader = remote ? new PinnedUploader(memory, policy) : null;
-    memory.idleAfter(options.get(Setting.IDLE_TIMEOUT));
+    this.uploader = usesGpus ? new PinnedUploader(deviceContext, policy) : null;
+    deviceContext.idleAfter(options.get(Setting.IDLE_TIMEOUT));
   }
 
   @Override
@@ -124,7 +124,7 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
       bytes = StoredBlock.align(bytes + buffer.bytes());
     }
     StoredBlock block = place(bytes, layout);
-    parcel.blocks().add(block);
+    resident.blocks().add(block);
     return block;
   }
 
@@ -133,8 +133,8 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
     if (uploader != null) {
       uploader.drain();
     }
-    shelf.accept(parcel);
-    return parcel.size();
+    onCommit.accept(resident);
+    return resident.size();
   }
 
   /** Frees what was added, unless it was committed. */
@@ -142,7 +142,7 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
   public void close() {
     if (!closed) {
       closed = true;
-      Cleanup.all(uploader == null ? () -> {} : uploader::close, spill::close, parcel::release);
+      Cleanup.all(uploader == null ? () -> {} : uploader::close, spill::close, resident::release);
     }
   }
 
@@ -151,14 +151,14 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
       return new StoredBlock(partition, 0, 0, false, layout, new RefCount(() -> {}));
     }
     if (uploader == null) {
-      host.check(bytes, policy.who());
+      hostGuard.check(bytes, policy.who());
     }
     long address = onDevice(bytes);
     if (address == 0) {
       return onHost(bytes, layout);
     }
     // The steps that free a block must not refer to this object, and so to the loading task.
-    DeviceContext pool = memory;
+    DeviceContext pool = deviceContext;
     RefCount users =
         new RefCount(() -> pool.free(new MemoryRange(address, ElementType.INT8, bytes)));
     return new StoredBlock(partition, address, bytes, false, layout, users);
@@ -166,10 +166,10 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
 
   private StoredBlock onHost(long bytes, List<MemoryRange> layout) {
     if (uploader != null) {
-      host.check(bytes, policy.who());
+      hostGuard.check(bytes, policy.who());
     }
-    AtomicLong account = spilledBytes;
-    long before = account.getAndAdd(bytes);
+    AtomicLong spillTotal = spilledBytes;
+    long before = spillTotal.getAndAdd(bytes);
     SpillAllocator.Range range;
     try {
       if (before + bytes > spillLimit) {
@@ -177,7 +177,7 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
       }
       range = spill.allocate(bytes);
     } catch (RuntimeException e) {
-      account.addAndGet(-bytes);
+      spillTotal.addAndGet(-bytes);
       throw e instanceof BackendException refusal && !refusal.isLoss()
           ? (RuntimeException) tooBig(bytes, before).initCause(refusal)
           : e;
@@ -185,7 +185,7 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
     RefCount users =
         new RefCount(
             () -> {
-              account.addAndGet(-bytes);
+              spillTotal.addAndGet(-bytes);
               range.slab().release();
             });
     return new StoredBlock(partition, range.address(), bytes, true, layout, users);
@@ -195,10 +195,10 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
     for (Wait wait = policy.start("a failed communicator to let go of the device");
         ;
         wait.pause()) {
-      synchronized (memory.lock()) {
-        memory.checkOpen();
-        if (slot.isPoolSafe()) {
-          return memory.allocate(bytes, deviceLimit);
+      synchronized (deviceContext.lock()) {
+        deviceContext.checkOpen();
+        if (lease.isPoolSafe()) {
+          return deviceContext.allocate(bytes, deviceLimit);
         }
       }
     }
@@ -210,8 +210,8 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
             .formatted(
                 policy.who(),
                 Units.size(bytes),
-                memory.info().name(),
-                Units.size(memory.allocatedBytes()),
+                deviceContext.info().name(),
+                Units.size(deviceContext.allocatedBytes()),
                 Units.size(deviceLimit),
                 Units.size(cap),
                 Setting.MAX_DEVICE_MEMORY,

@@ -13,7 +13,7 @@ import java.util.function.LongConsumer;
 final class PinnedUploader {
   static final long PIECE_BYTES = DeviceContext.UPLOAD_BUFFER_BYTES / 2;
 
-  private final DeviceContext memory;
+  private final DeviceContext deviceContext;
   private final WaitPolicy policy;
 
   /** By half, the sequence number of the last copy out of it. */
@@ -22,25 +22,25 @@ final class PinnedUploader {
   private long base;
   private int half;
 
-  PinnedUploader(DeviceContext memory, WaitPolicy policy) {
-    this.memory = memory;
+  PinnedUploader(DeviceContext deviceContext, WaitPolicy policy) {
+    this.deviceContext = deviceContext;
     this.policy = policy;
   }
 
   /** {@code fill} writes up to a piece at the address that it gets. */
   void send(long target, long bytes, LongConsumer fill) {
     if (base == 0) {
-      base = memory.takeUploader(policy.start("the device to fall idle"));
+      base = deviceContext.takeUploadBuffer(policy.start("the device to fall idle"));
     }
     half = 1 - half;
     await(busyUntil[half]);
     long staged = base + half * PIECE_BYTES;
     fill.accept(staged);
-    synchronized (memory.lock()) {
-      memory.checkOpen();
-      BackendStream queue = memory.driver().stream();
-      queue.copy(target, staged, bytes);
-      busyUntil[half] = queue.lastSequence();
+    synchronized (deviceContext.lock()) {
+      deviceContext.checkOpen();
+      BackendStream backendStream = deviceContext.driver().stream();
+      backendStream.copy(target, staged, bytes);
+      busyUntil[half] = backendStream.lastSequence();
     }
   }
 
@@ -51,21 +51,21 @@ final class PinnedUploader {
   /** A copy that is still pending is then of data that no one will read. */
   void close() {
     if (base != 0) {
-      memory.giveUploader(base);
+      deviceContext.returnUploadBuffer(base);
     }
   }
 
   private void await(long sequence) {
     for (Wait wait = policy.start("a copy to the device"); ; wait.pause()) {
-      BackendStream queue;
-      synchronized (memory.lock()) {
-        memory.checkOpen();
-        queue = memory.driver().stream();
-        if (queue.isComplete(sequence)) {
+      BackendStream backendStream;
+      synchronized (deviceContext.lock()) {
+        deviceContext.checkOpen();
+        backendStream = deviceContext.driver().stream();
+        if (backendStream.isComplete(sequence)) {
           return;
         }
       }
-      queue.advance(sequence);
+      backendStream.advance(sequence);
     }
   }
 }

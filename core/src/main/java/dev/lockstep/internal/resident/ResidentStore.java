@@ -30,28 +30,28 @@ public final class ResidentStore {
   /** Names one attempt's copy of a partition. The driver numbers its rounds of loading. */
   public record Key(long data, int round, long attempt) implements Serializable {}
 
-  private final DeviceRegistry slots;
+  private final DeviceRegistry registry;
   private final AtomicLong spilledBytes = new AtomicLong();
-  private final HostGuard host = new HostGuard(HostMemory::limits);
-  private final Map<Key, ResidentPartition> parcels = new HashMap<>();
+  private final HostGuard hostGuard = new HostGuard(HostMemory::limits);
+  private final Map<Key, ResidentPartition> partitions = new HashMap<>();
 
   /** By data set, the round up to which the driver has decided. */
   @GuardedBy("this")
-  private final Map<Long, Integer> swept = new HashMap<>();
+  private final Map<Long, Integer> sweptRounds = new HashMap<>();
 
-  public ResidentStore(DeviceRegistry slots) {
-    this.slots = slots;
+  public ResidentStore(DeviceRegistry registry) {
+    this.registry = registry;
   }
 
   /** Starts to take a partition. The caller must close what it returns. */
   public PartitionWriter writer(
       Key key, int partition, Backend backend, DeviceRequest device, WaitPolicy policy) {
     return new PartitionWriter(
-        parcel -> store(key, parcel),
-        slots.forResidentData(backend, device),
+        resident -> store(key, resident),
+        registry.forResidentData(backend, device),
         backend.usesGpus(),
         spilledBytes,
-        host,
+        hostGuard,
         partition,
         device.options(),
         policy);
@@ -61,10 +61,10 @@ public final class ResidentStore {
   public void sweep(long data, int round, Set<Long> attempts) {
     List<Runnable> steps = new ArrayList<>();
     synchronized (this) {
-      swept.merge(data, round, Math::max);
-      for (Key key : List.copyOf(parcels.keySet())) {
+      sweptRounds.merge(data, round, Math::max);
+      for (Key key : List.copyOf(partitions.keySet())) {
         if (key.data == data && key.round <= round && !attempts.contains(key.attempt)) {
-          steps.add(requireNonNull(parcels.remove(key))::release);
+          steps.add(requireNonNull(partitions.remove(key))::release);
         }
       }
     }
@@ -85,29 +85,29 @@ public final class ResidentStore {
 
   /** Returns the size of all that it holds, on devices and on the host. */
   public synchronized long bytes() {
-    return parcels.values().stream().mapToLong(ResidentPartition::bytes).sum();
+    return partitions.values().stream().mapToLong(ResidentPartition::bytes).sum();
   }
 
   public void close() {
     List<Long> all;
     synchronized (this) {
-      all = parcels.keySet().stream().map(Key::data).distinct().toList();
+      all = partitions.keySet().stream().map(Key::data).distinct().toList();
     }
     all.forEach(data -> sweep(data, LAST_ROUND, Set.of()));
   }
 
-  synchronized void store(Key key, ResidentPartition parcel) {
-    if (key.round > swept.getOrDefault(key.data, -1)) {
-      parcels.put(key, parcel.share());
+  synchronized void store(Key key, ResidentPartition resident) {
+    if (key.round > sweptRounds.getOrDefault(key.data, -1)) {
+      partitions.put(key, resident.share());
     }
   }
 
   private ResidentPartition find(Key key) {
-    ResidentPartition parcel = parcels.get(key);
-    if (parcel == null) {
+    ResidentPartition resident = partitions.get(key);
+    if (resident == null) {
       throw new IllegalStateException(
           "The resident data was closed while this run was starting. Close it after its last run.");
     }
-    return parcel;
+    return resident;
   }
 }

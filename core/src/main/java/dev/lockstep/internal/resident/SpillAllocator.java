@@ -12,7 +12,7 @@ final class SpillAllocator implements AutoCloseable {
   private static final long MIN_SLAB_BYTES = 64 << 10;
   private static final long MAX_SLAB_BYTES = 32 << 20;
 
-  private final DeviceContext memory;
+  private final DeviceContext deviceContext;
   private final WaitPolicy policy;
   private RefCount slab = new RefCount(() -> {});
   private long next;
@@ -22,8 +22,8 @@ final class SpillAllocator implements AutoCloseable {
   /** Its owner releases {@code slab} once. */
   record Range(long address, RefCount slab) {}
 
-  SpillAllocator(DeviceContext memory, WaitPolicy policy) {
-    this.memory = memory;
+  SpillAllocator(DeviceContext deviceContext, WaitPolicy policy) {
+    this.deviceContext = deviceContext;
     this.policy = policy;
   }
 
@@ -32,9 +32,9 @@ final class SpillAllocator implements AutoCloseable {
       // Slabs grow with the data, so that the unused end of the last is a small share of it.
       long usual = Math.max(MIN_SLAB_BYTES, Math.min(totalBytes / 8, MAX_SLAB_BYTES));
       long size = Math.max(1, usual / bytes) * bytes;
-      long base = memory.pin(size, policy.start("the device to fall idle"));
+      long base = deviceContext.pin(size, policy.start("the device to fall idle"));
       RefCount full = slab;
-      slab = unpinning(memory, base);
+      slab = unpinning(deviceContext, base);
       next = base;
       end = base + size;
       full.release();
@@ -52,7 +52,7 @@ final class SpillAllocator implements AutoCloseable {
   }
 
   /** Static, so that resident data does not keep its loading task from being collected. */
-  private static RefCount unpinning(DeviceContext memory, long base) {
-    return new RefCount(() -> memory.unpin(base));
+  private static RefCount unpinning(DeviceContext deviceContext, long base) {
+    return new RefCount(() -> deviceContext.unpin(base));
   }
 }

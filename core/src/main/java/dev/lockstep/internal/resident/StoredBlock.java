@@ -28,6 +28,6 @@ public record StoredBlock(
 
   /** Returns the block as a borrowed buffer of bytes, which the caller must close. */
   TaskBuffer lendTo(TaskDevice device) {
-    return device.buffers().adopt(address, bytes, spilled);
+    return device.allocator().adopt(address, bytes, spilled);
   }
 }

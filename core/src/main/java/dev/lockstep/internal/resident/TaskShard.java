@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class TaskShard implements Shard, AutoCloseable {
 
   private final TaskDevice device;
-  private final List<ResidentPartition> parcels;
+  private final List<ResidentPartition> partitions;
   private final List<StoredBlock> blocks;
   private final boolean streamed;
 
@@ -28,7 +28,7 @@ public final class TaskShard implements Shard, AutoCloseable {
   private @Nullable List<List<ResidentBlock>> batches;
   private boolean closed;
 
-  private record Shown(StoredBlock stored, TaskView bytes) implements ResidentBlock {
+  private record BlockView(StoredBlock stored, TaskView bytes) implements ResidentBlock {
     @Override
     public int partition() {
       return stored.partition();
@@ -53,10 +53,10 @@ public final class TaskShard implements Shard, AutoCloseable {
     }
   }
 
-  TaskShard(TaskDevice device, List<ResidentPartition> parcels) {
+  TaskShard(TaskDevice device, List<ResidentPartition> partitions) {
     this.device = device;
-    this.parcels = parcels;
-    this.blocks = parcels.stream().flatMap(parcel -> parcel.blocks().stream()).toList();
+    this.partitions = partitions;
+    this.blocks = partitions.stream().flatMap(resident -> resident.blocks().stream()).toList();
     this.streamed = blocks.stream().anyMatch(StoredBlock::spilled);
   }
 
@@ -93,7 +93,7 @@ public final class TaskShard implements Shard, AutoCloseable {
       closed = true;
       List<Runnable> steps = new ArrayList<>();
       borrowed.forEach(view -> steps.add(view::close));
-      parcels.forEach(parcel -> steps.add(parcel::release));
+      partitions.forEach(resident -> steps.add(resident::release));
       Cleanup.all(steps);
     }
   }
@@ -106,14 +106,14 @@ public final class TaskShard implements Shard, AutoCloseable {
       do {
         bytes += blocks.get(to++).bytes();
       } while (to < blocks.size() && bytes + blocks.get(to).bytes() <= limit);
-      cuts.add(blocks.subList(from, to).stream().map(this::show).toList());
+      cuts.add(blocks.subList(from, to).stream().map(this::viewOf).toList());
     }
     return cuts;
   }
 
-  private ResidentBlock show(StoredBlock block) {
+  private ResidentBlock viewOf(StoredBlock block) {
     TaskBuffer bytes = block.lendTo(device);
     borrowed.add(bytes);
-    return new Shown(block, bytes);
+    return new BlockView(block, bytes);
   }
 }

@@ -22,7 +22,7 @@ public interface DeviceFunction {
   void check(Shape shape);
 
   /** Takes a sequence number. Each argument is in the low bytes of its word. */
-  void launch(BackendStream queue, Shape shape, long[] arguments);
+  void launch(BackendStream backendStream, Shape shape, long[] arguments);
 
   /** No launch may be pending. */
   void unload();

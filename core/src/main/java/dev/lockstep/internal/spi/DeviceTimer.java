@@ -12,7 +12,7 @@ public interface DeviceTimer {
   }
 
   /** Queues a stamp, or returns null for a stream that it cannot time. */
-  @Nullable Stamp stamp(BackendStream queue);
+  @Nullable Stamp stamp(BackendStream backendStream);
 
   /** Runs a step inside a range that the vendor's profiler shows. */
   default void inRange(String name, Runnable step) {

@@ -33,62 +33,63 @@ public final class CompletionPoller {
           new SynchronousQueue<>(),
           body -> Threads.create("completion", body));
 
-  private final RankContext session;
+  private final RankContext context;
 
   /** A stream's operations end in order, so only its first needs polling. */
   @GuardedBy("this")
-  private final Map<TrackedStream, Queue<Promise>> byLane = new HashMap<>();
+  private final Map<TrackedStream, Queue<PendingFuture>> byStream = new HashMap<>();
 
   @GuardedBy("this")
   private boolean polling;
 
-  private record Promise(
+  private record PendingFuture(
       TrackedStream.Point point, Wait deadline, CompletableFuture<Void> future) {}
 
-  public CompletionPoller(RankContext session) {
-    this.session = session;
+  public CompletionPoller(RankContext context) {
+    this.context = context;
   }
 
   public synchronized CompletableFuture<Void> after(TrackedStream.Point point, Object what) {
-    Promise promise = new Promise(point, session.policy().start(what), new CompletableFuture<>());
-    byLane
+    PendingFuture pending =
+        new PendingFuture(point, context.policy().start(what), new CompletableFuture<>());
+    byStream
         .computeIfAbsent(
-            point.lane(),
-            lane -> new PriorityQueue<>(Comparator.comparingLong(each -> each.point.sequence())))
-        .add(promise);
+            point.stream(),
+            stream -> new PriorityQueue<>(Comparator.comparingLong(each -> each.point.sequence())))
+        .add(pending);
     if (!polling) {
       polling = true;
       THREADS.execute(this::poll);
     }
-    return promise.future.whenCompleteAsync((result, failure) -> {}, THREADS);
+    return pending.future.whenCompleteAsync((result, failure) -> {}, THREADS);
   }
 
   private void poll() {
-    for (List<Promise> firsts = firsts(); !firsts.isEmpty(); firsts = firsts()) {
-      for (Promise promise : firsts) {
+    for (List<PendingFuture> firsts = firsts(); !firsts.isEmpty(); firsts = firsts()) {
+      for (PendingFuture pending : firsts) {
         try {
-          if (session.waiter().isDone(promise.point)) {
-            promise.future.complete(null);
+          if (context.waiter().isDone(pending.point)) {
+            pending.future.complete(null);
           } else {
-            session.failures().failOnError(promise.deadline::pause);
+            context.failures().failOnError(pending.deadline::pause);
           }
         } catch (RuntimeException e) {
           // The task may have ended too, but the failure says more.
-          Failure first = session.group().firstFailure();
-          promise.future.completeExceptionally(first == null ? e : first.toPeerException());
+          Failure first = context.cachedComm().firstFailure();
+          pending.future.completeExceptionally(first == null ? e : first.toPeerException());
         }
       }
     }
   }
 
-  private synchronized List<Promise> firsts() {
-    for (Queue<Promise> promises : byLane.values()) {
-      while (!promises.isEmpty() && promises.element().future.isDone()) {
-        promises.remove();
+  private synchronized List<PendingFuture> firsts() {
+    for (Queue<PendingFuture> futures : byStream.values()) {
+      while (!futures.isEmpty() && futures.element().future.isDone()) {
+        futures.remove();
       }
     }
-    byLane.values().removeIf(Queue::isEmpty);
-    polling = !byLane.isEmpty();
-    return byLane.values().stream().map(Queue::element).toList();
+    byStream.values().removeIf(Queue::isEmpty);
+    polling = !byStream.isEmpty();
+    return byStream.values().stream().map(Queue::element).toList();
   }
 }

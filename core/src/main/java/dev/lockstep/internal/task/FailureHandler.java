@@ -13,15 +13,15 @@ import dev.lockstep.internal.spi.BackendException;
 /** Passes a task's first failure on to its peers and to the driver. Thread safe. */
 public final class FailureHandler {
   private final RankSpec spec;
-  private final CachedCommunicator group;
+  private final CachedCommunicator cachedComm;
   private final CallLog callLog;
 
   @GuardedBy("this")
   private boolean reported;
 
-  FailureHandler(RankSpec spec, CachedCommunicator group, CallLog callLog) {
+  FailureHandler(RankSpec spec, CachedCommunicator cachedComm, CallLog callLog) {
     this.spec = spec;
-    this.group = group;
+    this.cachedComm = cachedComm;
     this.callLog = callLog;
   }
 
@@ -40,14 +40,14 @@ public final class FailureHandler {
   /** Fails the communicator on every rank, and returns its first failure, which may be earlier. */
   public LockstepException fail(RuntimeException failure) {
     LockstepException named = spec.explain(failure);
-    if (group.isUsable() && !(named instanceof KilledException)) {
+    if (cachedComm.isUsable() && !(named instanceof KilledException)) {
       if (named instanceof LockstepTimeoutException) {
         named = new LockstepTimeoutException(named.getMessage() + callLog.report(), named);
       } else {
-        callLog.awaitVerdict();
+        callLog.awaitPossibleMismatch();
       }
     }
-    return group.fail(named);
+    return cachedComm.fail(named);
   }
 
   /**
@@ -55,7 +55,7 @@ public final class FailureHandler {
    * its watchdog is still reporting.
    */
   public synchronized void report() {
-    Failure first = group.firstFailure();
+    Failure first = cachedComm.firstFailure();
     if (first != null && !reported) {
       reported = true;
       spec.report(first);

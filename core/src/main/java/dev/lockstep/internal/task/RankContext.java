@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RankContext {
   private final RankSpec spec;
-  private final DeviceLease slot;
-  private final DeviceContext memory;
-  private final CachedCommunicator group;
+  private final DeviceLease lease;
+  private final DeviceContext deviceContext;
+  private final CachedCommunicator cachedComm;
   private final CallLog callLog;
   private final TrackedStream main;
   private final WaitPolicy policy;
@@ -38,20 +38,21 @@ public final class RankContext {
 
   private volatile boolean ended;
 
-  public RankContext(RankSpec spec, DeviceLease slot, CachedCommunicator group) {
+  public RankContext(RankSpec spec, DeviceLease lease, CachedCommunicator cachedComm) {
     this.spec = spec;
-    this.slot = slot;
-    this.memory = slot.memory();
-    this.lock = memory.lock();
-    this.group = group;
-    this.metrics = new RankMetrics(spec.facts(group.id(), memory.info()), System::nanoTime);
-    this.callLog = group.checker().open(spec.stage());
-    this.policy = spec.policy().and(callLog::checkAudited).and(group::check);
+    this.lease = lease;
+    this.deviceContext = lease.deviceContext();
+    this.lock = deviceContext.lock();
+    this.cachedComm = cachedComm;
+    this.metrics =
+        new RankMetrics(spec.facts(cachedComm.id(), deviceContext.info()), System::nanoTime);
+    this.callLog = cachedComm.checker().open(spec.stage());
+    this.policy = spec.policy().and(callLog::checkMatchable).and(cachedComm::check);
     synchronized (lock) {
-      BackendStream queue = memory.driver().stream();
-      this.main = new TrackedStream(queue, queue.lastSequence());
+      BackendStream backendStream = deviceContext.driver().stream();
+      this.main = new TrackedStream(backendStream, backendStream.lastSequence());
     }
-    this.failures = new FailureHandler(spec, group, callLog);
+    this.failures = new FailureHandler(spec, cachedComm, callLog);
     this.waiter = new RankWaiter(this);
   }
 
@@ -59,12 +60,12 @@ public final class RankContext {
     return spec;
   }
 
-  public DeviceContext memory() {
-    return memory;
+  public DeviceContext deviceContext() {
+    return deviceContext;
   }
 
-  public CachedCommunicator group() {
-    return group;
+  public CachedCommunicator cachedComm() {
+    return cachedComm;
   }
 
   public CallLog callLog() {
@@ -79,7 +80,7 @@ public final class RankContext {
   public void begin() {
     spec.observer().began(metrics);
     if (metrics.facts().traces()) {
-      lockAndRun(() -> tracer = new Tracer(memory.driver().timer(), metrics, main));
+      lockAndRun(() -> tracer = new Tracer(deviceContext.driver().timer(), metrics, main));
     }
   }
 
@@ -137,8 +138,8 @@ public final class RankContext {
         Cleanup.all(this::endTrace, lastStep);
       }
     } finally {
-      metrics.end(group.firstFailure() == null);
-      slot.release();
+      metrics.end(cachedComm.firstFailure() == null);
+      lease.release();
       spec.observer().ended(metrics);
     }
   }
@@ -146,7 +147,7 @@ public final class RankContext {
   private void endTrace() {
     Tracer ending = tracer;
     if (ending != null) {
-      failures.failOnError(() -> ending.close(group.firstFailure() == null));
+      failures.failOnError(() -> ending.close(cachedComm.firstFailure() == null));
     }
   }
 
@@ -162,6 +163,6 @@ public final class RankContext {
   /** Throws if the task has ended or the communicator has failed. */
   void checkUsable() {
     checkActive();
-    group.check();
+    cachedComm.check();
   }
 }

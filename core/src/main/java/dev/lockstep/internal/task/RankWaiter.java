@@ -26,10 +26,10 @@ public final class RankWaiter {
   /** What an abort may take, however short the timeout. */
   private static final Duration ABORT_TIME = Duration.ofSeconds(10);
 
-  private final RankContext session;
+  private final RankContext context;
   private final DeviceLock lock;
   private final FailureHandler failures;
-  private final CachedCommunicator group;
+  private final CachedCommunicator cachedComm;
   private final CallLog callLog;
   private final TrackedStream main;
   private final WaitPolicy policy;
@@ -37,21 +37,21 @@ public final class RankWaiter {
   private final Object earlierCalls = withLastCall("its work up to ");
   private final Object peersCalls = withLastCall("its peers to reach ");
 
-  RankWaiter(RankContext session) {
-    this.session = session;
-    this.lock = session.lock();
-    this.failures = session.failures();
-    this.group = session.group();
-    this.callLog = session.callLog();
-    this.main = session.main();
-    this.policy = session.policy();
-    this.metrics = session.metrics();
+  RankWaiter(RankContext context) {
+    this.context = context;
+    this.lock = context.lock();
+    this.failures = context.failures();
+    this.cachedComm = context.cachedComm();
+    this.callLog = context.callLog();
+    this.main = context.main();
+    this.policy = context.policy();
+    this.metrics = context.metrics();
   }
 
   /** Waits until the stream has room for more operations. */
-  public void makeRoom(TrackedStream lane) {
-    if (lane.backlog() >= MAX_PENDING) {
-      await(new TrackedStream.Point(lane, lane.latest().sequence() - MAX_PENDING / 2));
+  public void makeRoom(TrackedStream stream) {
+    if (stream.backlog() >= MAX_PENDING) {
+      await(new TrackedStream.Point(stream, stream.latest().sequence() - MAX_PENDING / 2));
     }
   }
 
@@ -61,7 +61,7 @@ public final class RankWaiter {
       drain();
       synchronized (lock) {
         if (main.backlog() == 0) {
-          return session.lockAndGet(step);
+          return context.lockAndGet(step);
         }
       }
     }
@@ -84,15 +84,15 @@ public final class RankWaiter {
     if (point.current().isVerified()) {
       return;
     }
-    session.checkUsable();
+    context.checkUsable();
     Wait wait = policy.start(what);
     boolean onCalls = metrics.beginWaitIfPending();
     boolean slow = false;
     try {
-      point.lane().advance(point.sequence());
+      point.stream().advance(point.sequence());
       while (!poll(point, slow)) {
         slow = wait.pause();
-        point.lane().advance(point.sequence());
+        point.stream().advance(point.sequence());
       }
     } catch (BackendException | LockstepException e) {
       throw failures.fail(e);
@@ -126,7 +126,7 @@ public final class RankWaiter {
 
   public boolean isDone(TrackedStream.Point point) {
     return point.current().isVerified()
-        || session.lockAndGet(
+        || context.lockAndGet(
             () -> {
               policy.check().run(); // A loop on isDone() is a wait too, and must end with the task.
               return poll(point, true);
@@ -156,7 +156,7 @@ public final class RankWaiter {
     } catch (LockstepException failure) {
       // It stays the communicator's, and so the task's.
     }
-    if (group.firstFailure() == null) {
+    if (cachedComm.firstFailure() == null) {
       return;
     }
     boolean interrupted = Thread.interrupted();
@@ -169,10 +169,10 @@ public final class RankWaiter {
                   policy.clock(),
                   () -> {})
               .start("a failed communicator to let go of borrowed memory");
-      while (!group.isClosed() || (lastUse != null && !hasLeft(lastUse))) {
+      while (!cachedComm.isClosed() || (lastUse != null && !hasLeft(lastUse))) {
         wait.pause();
       }
-      session.memory().awaitIdle(wait);
+      context.deviceContext().awaitIdle(wait);
     } catch (BackendException deviceDead) {
       // Then nothing runs on it.
     } finally {
@@ -187,18 +187,18 @@ public final class RankWaiter {
   }
 
   /** Waits until the peers have matched this rank's calls. */
-  public void confirm() {
-    session.checkActive(); // Rank 0 has forgotten an ended task, and would never answer.
+  public void awaitMatched() {
+    context.checkActive(); // Rank 0 has forgotten an ended task, and would never answer.
     metrics.beginWait();
     try {
-      failures.failOnError(() -> callLog.confirm(policy.start(peersCalls)));
+      failures.failOnError(() -> callLog.awaitMatched(policy.start(peersCalls)));
     } finally {
       metrics.endWait();
     }
   }
 
   /** Waits for this rank's work, and throws unless all went well and the ranks agree. */
-  public void verify() {
+  public void awaitAllAndVerify() {
     boolean onCalls = metrics.beginWaitIfPending();
     try {
       failures.failOnError(() -> callLog.close(policy.start(peersCalls)));
@@ -206,7 +206,7 @@ public final class RankWaiter {
       endWait(onCalls);
     }
     drain();
-    group.check();
+    cachedComm.check();
   }
 
   /** Becomes text only in an error. */
@@ -225,20 +225,20 @@ public final class RankWaiter {
       if (point.isVerified()) {
         return true;
       }
-      session.checkUsable();
-      boolean complete = point.lane().queue().isComplete(point.sequence());
+      context.checkUsable();
+      boolean complete = point.stream().backendStream().isComplete(point.sequence());
       if (complete || thorough) {
         // An aborted stream also reports success, so this must follow the query.
-        group.family().checkHealth();
-        group.check();
-        Tracer tracer = session.tracer();
+        cachedComm.family().checkHealth();
+        cachedComm.check();
+        Tracer tracer = context.tracer();
         if (tracer != null) {
           tracer.collect();
         }
       }
       if (complete) {
-        point.lane().verify(point.sequence());
-        if (point.lane() == main) {
+        point.stream().verify(point.sequence());
+        if (point.stream() == main) {
           metrics.reached(point.sequence());
         }
       }
@@ -249,7 +249,7 @@ public final class RankWaiter {
   private boolean hasLeft(TrackedStream.Point awaited) {
     synchronized (lock) {
       TrackedStream.Point point = awaited.current();
-      return point.isVerified() || point.lane().queue().isComplete(point.sequence());
+      return point.isVerified() || point.stream().backendStream().isComplete(point.sequence());
     }
   }
 }

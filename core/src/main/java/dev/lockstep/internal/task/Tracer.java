@@ -28,11 +28,11 @@ public final class Tracer {
   private final Map<TrackedStream, Integer> streams = new HashMap<>();
 
   /** By stream. */
-  private final Map<Integer, Deque<Open>> open = new TreeMap<>();
+  private final Map<Integer, Deque<OpenSpan>> open = new TreeMap<>();
 
   private int spans;
 
-  private static final class Open {
+  private static final class OpenSpan {
     final int stream;
     final String name;
     final String detail;
@@ -40,7 +40,7 @@ public final class Tracer {
     final DeviceTimer.Stamp start;
     DeviceTimer.@Nullable Stamp end;
 
-    Open(int stream, String name, String detail, long queued, DeviceTimer.Stamp start) {
+    OpenSpan(int stream, String name, String detail, long queued, DeviceTimer.Stamp start) {
       this.stream = stream;
       this.name = name;
       this.detail = detail;
@@ -56,23 +56,23 @@ public final class Tracer {
   }
 
   /** Runs the step that queues an operation. */
-  public void trace(TrackedStream lane, Object what, Runnable step) {
+  public void trace(TrackedStream tracked, Object what, Runnable step) {
     collect();
     String detail = what.toString();
     String name =
         what instanceof NumberedCall numbered ? numbered.call().operation().methodName() : detail;
     long queued = System.nanoTime();
-    DeviceTimer.Stamp start = hasRoom() ? timer.stamp(lane.queue()) : null;
+    DeviceTimer.Stamp start = hasRoom() ? timer.stamp(tracked.backendStream()) : null;
     if (start == null) {
       timer.inRange(detail, step);
       return;
     }
-    int stream = streams.computeIfAbsent(lane, unseen -> streams.size());
-    Open span = new Open(stream, name, detail, queued, start);
+    int stream = streams.computeIfAbsent(tracked, unseen -> streams.size());
+    OpenSpan span = new OpenSpan(stream, name, detail, queued, start);
     spans++;
     open.computeIfAbsent(stream, idle -> new ArrayDeque<>()).add(span);
     timer.inRange(detail, step);
-    span.end = timer.stamp(lane.queue());
+    span.end = timer.stamp(tracked.backendStream());
   }
 
   /** Hands the metrics the operations that have finished. */
@@ -81,9 +81,9 @@ public final class Tracer {
     open.values().removeIf(Deque::isEmpty);
   }
 
-  private void collect(Deque<Open> stream) {
+  private void collect(Deque<OpenSpan> stream) {
     while (!stream.isEmpty()) {
-      Open span = stream.element();
+      OpenSpan span = stream.element();
       if (span.end == null) {
         stream.remove(); // Its launch was refused.
       } else if (span.end.poll().isPresent()) {
@@ -118,7 +118,7 @@ public final class Tracer {
   }
 
   /** The device's clock can drift a little from the host's. */
-  private void record(Open span, long end, boolean finished) {
+  private void record(OpenSpan span, long end, boolean finished) {
     long start = Math.max(span.queued, span.start.poll().orElse(end));
     metrics.traced(
         new TraceSpan(

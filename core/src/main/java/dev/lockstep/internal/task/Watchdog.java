@@ -23,17 +23,17 @@ public final class Watchdog {
   private static final Duration UNTIL_INTERRUPT = Duration.ofSeconds(2);
 
   private final Thread task = Thread.currentThread();
-  private final RankContext session;
+  private final RankContext context;
   private final WaitPolicy policy;
   private final Thread thread = Threads.create("watchdog", this::run);
   private TrackedStream.@Nullable Point oldest;
   private long oldestSince;
-  private @Nullable Thread probe;
+  private @Nullable Thread deviceQuery;
   private volatile boolean stopped;
 
-  public Watchdog(RankContext session) {
-    this.session = session;
-    this.policy = session.policy();
+  public Watchdog(RankContext context) {
+    this.context = context;
+    this.policy = context.policy();
   }
 
   public void start() {
@@ -48,10 +48,10 @@ public final class Watchdog {
   private void run() {
     try {
       for (LockSupport.parkNanos(PERIOD_NANOS); !stopped; LockSupport.parkNanos(PERIOD_NANOS)) {
-        session.failures().failOnError(this::poll);
+        context.failures().failOnError(this::poll);
       }
     } catch (LockstepException failure) {
-      session.failures().report();
+      context.failures().report();
       interruptOnceKilled();
     } catch (IllegalStateException taskEnded) {
       // Between the check of the flag and the poll.
@@ -62,7 +62,7 @@ public final class Watchdog {
   private void interruptOnceKilled() {
     for (long killedFor = 0; !stopped && killedFor < UNTIL_INTERRUPT.toNanos(); ) {
       LockSupport.parkNanos(PERIOD_NANOS);
-      killedFor += session.spec().killed().getAsBoolean() ? PERIOD_NANOS : 0;
+      killedFor += context.spec().killed().getAsBoolean() ? PERIOD_NANOS : 0;
     }
     synchronized (this) {
       if (!stopped) {
@@ -72,25 +72,25 @@ public final class Watchdog {
   }
 
   private void poll() {
-    session.checkActive();
+    context.checkActive();
     policy.check().run();
     TrackedStream.Point pending =
-        session.main().backlog() == 0 ? null : session.main().firstUnverified();
+        context.main().backlog() == 0 ? null : context.main().firstUnverified();
     long now = policy.clock().getAsLong();
     if (pending == null || !pending.equals(oldest)) {
       oldest = pending;
       oldestSince = now;
     } else if (now - oldestSince - GRACE.toNanos() > policy.limit().toNanos()) {
-      throw session.waiter().workTimedOut();
-    } else if (probe == null || !probe.isAlive()) {
+      throw context.waiter().workTimedOut();
+    } else if (deviceQuery == null || !deviceQuery.isAlive()) {
       // On a thread of its own: whoever holds the device's lock may be stuck inside CUDA.
-      probe = Threads.start("probe", this::askDevice);
+      deviceQuery = Threads.start("probe", this::askDevice);
     }
   }
 
   private void askDevice() {
     try {
-      session.waiter().catchUp();
+      context.waiter().catchUp();
     } catch (LockstepException | IllegalStateException over) {
       // The next poll sees the failure, or the task's end.
     }

@@ -58,24 +58,24 @@ public record HostMemory(long available, long total) {
         CgroupFiles files = fields[1].isEmpty() ? V2 : V1;
         Path mount = root.resolve(files.mount);
         // A container may have its own group mounted as the root, so the walk ends there.
-        for (Path group = mount.resolve(fields[2].substring(1));
-            group != null && group.startsWith(mount);
-            group = group.getParent()) {
-          ofGroup(group, files).ifPresent(limits::add);
+        for (Path cgroup = mount.resolve(fields[2].substring(1));
+            cgroup != null && cgroup.startsWith(mount);
+            cgroup = cgroup.getParent()) {
+          ofCgroup(cgroup, files).ifPresent(limits::add);
         }
       }
     }
     return limits;
   }
 
-  private static Optional<HostMemory> ofGroup(Path group, CgroupFiles files) {
-    String limit = read(group.resolve(files.limit));
-    String usage = read(group.resolve(files.usage));
+  private static Optional<HostMemory> ofCgroup(Path cgroup, CgroupFiles files) {
+    String limit = read(cgroup.resolve(files.limit));
+    String usage = read(cgroup.resolve(files.usage));
     // No limit is written as "max", or as a number of 19 digits.
     if (!limit.matches("\\d{1,18}") || usage.isEmpty()) {
       return Optional.empty();
     }
-    String statistics = read(group.resolve("memory.stat"));
+    String statistics = read(cgroup.resolve("memory.stat"));
     long cache =
         field(statistics, files.prefix + "active_file")
             + field(statistics, files.prefix + "inactive_file");
