@@ -2,7 +2,10 @@ package dev.lockstep;
 
 import java.nio.Buffer;
 
-/** Takes one partition's data to its rank's device. Only the loader's own thread may call it. */
+/**
+ * The sink to which a loader writes one partition's data, for its rank's device. Only the loader's
+ * own thread may call it.
+ */
 public interface BlockSink {
   /**
    * Adds a block: buffers that stay together, such as some rows' features and their labels. Blocks

@@ -26,7 +26,10 @@ public interface Communicator {
   /** The colour of a rank that joins no part of a {@link #split}. */
   int NO_COLOR = -1;
 
-  /** Returns this rank, from 0 to {@code size() - 1}. Outside a split, it is the partition. */
+  /**
+   * Returns this rank, from 0 to {@code size() - 1}. Except in a split, it is the task's partition
+   * id.
+   */
   int rank();
 
   /** Returns the number of ranks. */
@@ -84,7 +87,10 @@ public interface Communicator {
   /** Fills a heap array from that of rank {@code root}, and waits for it. */
   void broadcast(byte[] data, int root);
 
-  /** Replaces the root's elements with their reduction over all ranks. The others' stay. */
+  /**
+   * Replaces the root's elements with their reduction over all ranks. The other ranks' are
+   * unchanged.
+   */
   default Work reduce(DeviceView data, ReduceOp op, int root) {
     return reduce(data, data, op, root);
   }
@@ -170,7 +176,10 @@ public interface Communicator {
     return split(color, key, Map.of());
   }
 
-  /** Splits with some of this communicator's options replaced, alike on the ranks of a colour. */
+  /**
+   * Like {@link #split(int, int)}, with some of this communicator's options replaced. All ranks of
+   * a colour must pass the same options.
+   */
   @Nullable Communicator split(int color, int key, Map<String, String> options);
 
   /**
@@ -180,10 +189,10 @@ public interface Communicator {
   Communicator onStream(DeviceStream stream);
 
   /**
-   * Returns zeros that are registered with this communicator as a symmetric window, for NCCL's
-   * fastest algorithms and {@link CtaPolicy#ZERO}. Every rank must call it, with one size. In a
-   * later collective, other windows or offsets on different ranks are a disagreement. It blocks and
-   * bypasses the pool, so keep it out of loops.
+   * Returns a buffer of zeros that is registered with this communicator as a symmetric window, for
+   * NCCL's fastest algorithms and {@link CtaPolicy#ZERO}. Every rank must call it, with the same
+   * size. In a later collective, every rank must use the same window and offset, or the job fails.
+   * It blocks and bypasses the pool, so keep it out of loops.
    */
   DeviceBuffer allocateWindow(ElementType type, long count);
 
@@ -208,7 +217,7 @@ public interface Communicator {
   int attempt();
 
   /**
-   * Leaves a small object with the driver, for every rank of a later attempt of this {@code run}. A
+   * Saves a small object on the driver, for every rank of a later attempt of this {@code run}. A
    * job has one checkpoint, so that its ranks cannot resume from different steps: any rank may
    * save, and the last to do so wins. It waits for this rank's calls, and saves nothing after a
    * failure.

@@ -7,8 +7,8 @@ public enum CtaPolicy {
   /** Fewer thread blocks, which leaves more of the GPU to other kernels. */
   EFFICIENCY,
   /**
-   * None, where the copy engines can do the work: an {@code allGather} on one host, between buffers
-   * from {@link Communicator#allocateWindow}. It needs NCCL 2.28.
+   * No thread blocks, where the copy engines can do the work: an {@code allGather} on one host,
+   * between buffers from {@link Communicator#allocateWindow}. It needs NCCL 2.28.
    */
   ZERO
 }

@@ -1,7 +1,8 @@
 package dev.lockstep;
 
 /**
- * Device memory and its ownership. One that is still open when its task ends is freed and logged.
+ * A {@link DeviceView} that owns its memory, and must be closed. One that is still open when its
+ * task ends is freed, with a warning in the log.
  */
 public interface DeviceBuffer extends DeviceView, AutoCloseable {
   /**

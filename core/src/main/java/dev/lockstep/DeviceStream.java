@@ -19,8 +19,8 @@ public interface DeviceStream extends AutoCloseable {
   Work mark();
 
   /**
-   * Lets go of the stream without waiting. What is on it still runs, and later collectives run
-   * after that. A borrowed stream stays its owner's. Closing twice is harmless.
+   * Closes the stream without waiting. What is on it still runs, and later collectives run after
+   * that. A borrowed stream is not destroyed. Closing twice is harmless.
    */
   @Override
   void close();

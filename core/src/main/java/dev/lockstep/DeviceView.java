@@ -18,13 +18,17 @@ public interface DeviceView {
   /** Returns the {@code count} elements from {@code offset}, which share this view's memory. */
   DeviceView view(long offset, long count);
 
-  /** Returns the same bytes as elements of another type, whose size must divide their place. */
+  /**
+   * Returns the same bytes as elements of another type. The view's start and length in bytes must
+   * be multiples of that type's size.
+   */
   DeviceView reinterpret(ElementType type);
 
   /**
-   * Lends the memory to another library: waits for the calls made on the buffer so far, and returns
-   * the address of the first element. It is valid until the buffer is closed. Closing comes after
-   * the work on the task's open {@link DeviceStream}s; any other use must have ended by then.
+   * Returns the address of the first element, for another library, after waiting for the calls made
+   * on the buffer so far. It is valid until the buffer is closed. The memory is freed only after
+   * the work on the task's open {@link DeviceStream}s; any other use must have ended before the
+   * close.
    */
   long address();
 

@@ -8,7 +8,7 @@ package dev.lockstep;
  * }</pre>
  */
 public interface Kernel {
-  /** Returns the kernel with a row of blocks that has at least this many threads in all. */
+  /** Returns the kernel with a one-dimensional grid that has at least this many threads in all. */
   Kernel threads(long count);
 
   /** Returns the kernel with this many blocks. The default is one. */

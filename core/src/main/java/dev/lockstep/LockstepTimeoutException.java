@@ -1,6 +1,9 @@
 package dev.lockstep;
 
-/** A wait reached its deadline. The message names the option that sets it. */
+/**
+ * The exception of a wait that reached its deadline. The message names the option that sets the
+ * deadline.
+ */
 public final class LockstepTimeoutException extends LockstepException {
   private static final long serialVersionUID = 1;
 

@@ -1,6 +1,9 @@
 package dev.lockstep;
 
-/** A buffer fits neither the device nor Lockstep's cap. The communicator stays usable. */
+/**
+ * The exception for a buffer that does not fit on the device, or under Lockstep's cap. The
+ * communicator stays usable.
+ */
 public final class OutOfDeviceMemoryException extends LockstepException {
   private static final long serialVersionUID = 1;
 

@@ -1,6 +1,9 @@
 package dev.lockstep;
 
-/** An executor or a connection was lost. {@code run} throws it only when out of attempts. */
+/**
+ * The exception for a lost executor or connection. {@code run} throws it only when it has no
+ * attempts left.
+ */
 public final class RankLostException extends LockstepException {
   private static final long serialVersionUID = 1;
 

@@ -11,6 +11,6 @@ public interface ResidentBlock {
   /** Returns the number of buffers. */
   int size();
 
-  /** Returns a buffer, by its place in the call that added it. */
+  /** Returns a buffer, by its index among the arguments of {@link BlockSink#add}. */
   DeviceView buffer(int index);
 }

@@ -11,7 +11,10 @@ public interface Shard {
   /** Returns the size of all its blocks. */
   long bytes();
 
-  /** Returns whether some blocks lie in host memory, and cross to the device in each use. */
+  /**
+   * Returns whether some blocks did not fit on the device, and are read from host memory at each
+   * use.
+   */
   boolean isStreamed();
 
   /**

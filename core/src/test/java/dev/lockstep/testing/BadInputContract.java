@@ -18,7 +18,10 @@ import java.util.stream.LongStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
-/** Bad arguments are refused with both values, and change nothing. */
+/**
+ * The contract for bad arguments: they are refused with a message that shows both values, and
+ * change nothing.
+ */
 public interface BadInputContract {
   Ranks ranks();
 

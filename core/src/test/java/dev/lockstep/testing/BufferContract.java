@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Device memory: its contents, its lifetime and its caps. */
+/** The contract for device memory: its contents, its lifetime and its caps. */
 public interface BufferContract {
   Ranks ranks();
 

@@ -26,7 +26,10 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The results of the collectives. It makes few calls, since each takes 30 ms on a shared GPU. */
+/**
+ * The contract for the results of the collectives. It makes few calls, since each takes 30 ms on a
+ * shared GPU.
+ */
 public interface CollectivesContract {
   Ranks ranks();
 

@@ -16,7 +16,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Each way for ranks to disagree fails the job, with both sides. It needs two ranks or more. */
+/**
+ * The contract for ranks that make different calls: the job fails, and the error shows both sides.
+ * It needs two ranks or more.
+ */
 public interface DisagreementContract {
   Ranks ranks();
 
@@ -104,7 +107,7 @@ public interface DisagreementContract {
             (comm, data) -> comm.allGather(data.view(0, 1), window(comm).view(1, comm.size()))));
   }
 
-  /** The task's end frees it. */
+  /** Returns a buffer that is left for the task's end to free. */
   static DeviceView window(Communicator comm) {
     return comm.allocateWindow(FLOAT64, 10);
   }

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** Waits for what a background thread does. */
+/** An assertion that is retried, for what a background thread does. */
 public final class Eventually {
   private static final Duration LIMIT = Duration.ofSeconds(30);
 

@@ -17,7 +17,7 @@ import java.io.IOException;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** A failed job ends with its cause, and the next one works. */
+/** The contract for failures: a failed job ends with its cause, and the next one works. */
 public interface FailureContract {
   Ranks ranks();
 

@@ -24,7 +24,7 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Sends and receives, groups, fusion and splits. */
+/** The contract for sends and receives, groups, fusion and splits. */
 public interface GroupContract {
   Ranks ranks();
 

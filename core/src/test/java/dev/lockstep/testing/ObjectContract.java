@@ -12,7 +12,7 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Objects and batches. */
+/** The contract for the collectives over objects, and for batches. */
 public interface ObjectContract {
   Ranks ranks();
 

@@ -20,7 +20,7 @@ import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Work, streams, lending and threads. */
+/** The contract for {@code Work}, streams, borrowed memory and calls from several threads. */
 public interface StreamContract {
   Ranks ranks();
 

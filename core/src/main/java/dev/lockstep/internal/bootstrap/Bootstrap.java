@@ -28,7 +28,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes a task from knowing only itself to holding a lease and a working communicator. */
+/**
+ * The start of a rank: it leases the device, and reuses the cached communicator or builds one with
+ * its peers.
+ */
 public final class Bootstrap {
   private static final Logger LOG = LoggerFactory.getLogger(Bootstrap.class);
   private static final int SECRET_BYTES = 32;
@@ -44,7 +47,10 @@ public final class Bootstrap {
     this.policy = spec.policy();
   }
 
-  /** Every rank of the stage calls this. The caller must end what it returns. */
+  /**
+   * Joins the stage's communicator. Every rank calls this, and must finish or abandon what it
+   * returns.
+   */
   public static RankLifecycle join(RankSpec spec, DeviceRegistry registry, Rendezvous rendezvous) {
     RankLifecycle lifecycle;
     try {

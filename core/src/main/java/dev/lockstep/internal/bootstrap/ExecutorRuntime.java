@@ -25,7 +25,7 @@ public final class ExecutorRuntime implements AutoCloseable {
     return store;
   }
 
-  /** Releases all of it, within a bounded time. */
+  /** Releases the communicators, the data and the devices, within a bounded time. */
   @Override
   public void close() {
     devices.close(store::close);

@@ -15,7 +15,10 @@ import dev.lockstep.internal.util.Cleanup;
 import dev.lockstep.internal.util.UserCode;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A task's place in a communicator, from joining until one of the two ways to end. Thread safe. */
+/**
+ * The owner of a task's communicator and device, from {@link Bootstrap#join} until {@link #finish}
+ * or {@link #abandon}. Thread safe.
+ */
 public final class RankLifecycle {
   private final RankContext context;
   private final TaskDevice device;
@@ -40,7 +43,10 @@ public final class RankLifecycle {
     return context.metrics();
   }
 
-  /** If this throws, the lifecycle has ended. */
+  /**
+   * Starts the watchdog, the metrics and any early connecting. If it throws, the task has already
+   * been ended.
+   */
   void start() {
     watchdog.start();
     orEnd(
@@ -73,7 +79,7 @@ public final class RankLifecycle {
 
   /**
    * Ends a task that failed, and fails its peers with the cause. It returns the stage's first
-   * failure, of which this one may be only an echo.
+   * failure, which may be another rank's that led to this one.
    */
   public LockstepException abandon(Throwable cause) {
     return ending.compareAndSet(false, true) ? end(cause) : context.failures().fail(explain(cause));
@@ -105,7 +111,10 @@ public final class RankLifecycle {
     return first;
   }
 
-  /** Whatever type a user throws, only a failure that Lockstep saw itself counts as a loss. */
+  /**
+   * Turns what the task threw into a failure that names this rank. Only a loss that Lockstep saw
+   * itself becomes a {@link RankLostException}, so a user's exception cannot cause a retry.
+   */
   private LockstepException explain(Throwable cause) {
     if (cause instanceof OutOfDeviceMemoryException outOfMemory) {
       return outOfMemory;

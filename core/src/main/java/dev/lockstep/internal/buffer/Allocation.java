@@ -6,14 +6,17 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A task's hold on the memory behind a buffer. The device's lock guards what is not volatile. */
+/**
+ * The memory behind a buffer and its views, with its last use and whether it is closed. It belongs
+ * to one task. The device's lock guards what is not volatile.
+ */
 public final class Allocation {
-  /** Who gets the memory back. */
+  /** Whose memory it is, which decides what closing does. */
   public enum Owner {
     POOL,
     WINDOW,
     LENDER,
-    /** A lender too, of pinned host memory. */
+    /** Borrowed, as from a {@link #LENDER}, but spilled resident data in pinned host memory. */
     SPILL;
 
     boolean lends() {
@@ -21,7 +24,10 @@ public final class Allocation {
     }
   }
 
-  /** A view in a call that has yet to start. In a group it keeps other uses out meanwhile. */
+  /**
+   * The use of a view by a call that has yet to launch. It keeps the memory from being freed, and
+   * in a group it also keeps conflicting calls out.
+   */
   public record PendingUse(TaskView view, boolean writes, boolean grouped) {
     public void take() {
       view.allocation().pendingUses.add(this);
@@ -63,7 +69,10 @@ public final class Allocation {
     return pendingUses;
   }
 
-  /** Each use waits for the one before it, so the last stands for all. */
+  /**
+   * Returns the point after its latest use. Each use waits for the one before it, so that covers
+   * all of them.
+   */
   public TrackedStream.@Nullable Point lastUse() {
     return lastUse;
   }

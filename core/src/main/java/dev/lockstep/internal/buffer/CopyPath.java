@@ -7,8 +7,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Queues copies. CUDA blocks the caller of one from host memory to host memory until the stream
- * reaches it, with no deadline. So such a copy, which spilled data needs, goes through the device.
+ * The way that a copy takes: direct, or through a scratch buffer on the device. Spilled data needs
+ * copies from host memory to host memory, for which CUDA blocks the caller, with no deadline, until
+ * the stream reaches them. So those go through the device.
  */
 final class CopyPath implements AutoCloseable {
   private static final CopyPath DIRECT = new CopyPath(null);
@@ -19,7 +20,7 @@ final class CopyPath implements AutoCloseable {
     this.scratch = scratch;
   }
 
-  /** {@code bytes} is the length of the longest copy. */
+  /** Returns the path for copies of up to {@code bytes}. The caller must close it. */
   static CopyPath of(TaskDevice device, boolean hostToHost, long bytes) {
     return hostToHost && bytes > 0
         ? new CopyPath(
@@ -27,7 +28,7 @@ final class CopyPath implements AutoCloseable {
         : DIRECT;
   }
 
-  /** Returns the views that a step with this copier uses. */
+  /** Returns these views, and the scratch buffer if there is one. */
   List<TaskView> with(TaskView... views) {
     return scratch == null
         ? List.of(views)

@@ -7,8 +7,9 @@ import dev.lockstep.internal.util.OffHeap;
 import java.util.Arrays;
 
 /**
- * Copies between the heap and the device through a fixed amount of pinned memory. Pieces take turns
- * in its segments, so the CPU fills or empties one while the device works on another. Thread safe.
+ * A task's copier between the heap and the device, through a fixed amount of pinned memory. That is
+ * used as a ring of segments, so the CPU fills or empties one while the device works on another.
+ * Thread safe.
  */
 final class PinnedCopier {
   private static final int SEGMENTS = 4;

@@ -22,7 +22,8 @@ public final class SymmetricWindows {
   private final Map<CommHandle, Integer> counts = new HashMap<>();
 
   /**
-   * {@code number} counts the task's windows on that communicator, and so is alike on its ranks.
+   * A window. {@code number} counts the task's windows on that communicator, and so is the same on
+   * all of its ranks.
    */
   private record Window(CommHandle handle, int number, TaskView whole) {
     boolean isClosed() {
@@ -44,7 +45,7 @@ public final class SymmetricWindows {
     return places.stream().allMatch(WindowPlace.OUTSIDE::equals) ? call : call.withPlaces(places);
   }
 
-  /** By address, since borrowed memory may be a window's. */
+  /** Finds a view's window by address, since a borrowed buffer may point into one. */
   private WindowPlace placeOf(TaskView view, CommHandle handle) {
     for (Window window : open) {
       if (window.handle == handle && !window.isClosed() && window.whole.overlaps(view)) {

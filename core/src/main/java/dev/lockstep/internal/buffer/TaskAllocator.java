@@ -23,7 +23,10 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The memory that a task holds, so that none outlives it unless it is kept. Thread safe. */
+/**
+ * A task's allocator. It tracks every buffer, so that none outlives the task unless it is kept.
+ * Thread safe.
+ */
 public final class TaskAllocator {
   private static final Logger LOG = LoggerFactory.getLogger(TaskAllocator.class);
   private static final int LEAKS_LISTED = 5;
@@ -42,7 +45,7 @@ public final class TaskAllocator {
     this.deviceContext = context.deviceContext();
   }
 
-  /** Returns a buffer that holds whatever the pool left in it. */
+  /** Returns a buffer from the pool, without zeroing it. */
   public TaskBuffer reserve(ElementType type, long count) {
     long bytes = bytes(type, count);
     long before = reservedBytes();
@@ -52,7 +55,7 @@ public final class TaskAllocator {
                 bytes == 0 ? 0 : deviceContext.allocate(bytes), type, count, Allocation.Owner.POOL);
     Optional<TaskBuffer> buffer = context.lockAndGet(attempt);
     if (buffer.isEmpty() && bytes <= deviceContext.cap() - deviceContext.allocatedBytes()) {
-      trim(); // The pool's unused blocks may be what the device lacks.
+      trim(); // The device may have enough once the pool has given back its unused memory.
       buffer = context.lockAndGet(attempt);
     }
     if (buffer.isPresent() && reservedBytes() > Math.max(before, deviceContext.cap())) {
@@ -144,7 +147,10 @@ public final class TaskAllocator {
     }
   }
 
-  /** Works on a failed communicator too, since try-with-resources gets here then. */
+  /**
+   * Closes a buffer. That must work on a failed communicator too, since try-with-resources calls it
+   * then.
+   */
   void close(Allocation allocation) {
     synchronized (deviceContext.lock()) {
       if (!open.contains(allocation) || named.containsValue(allocation)) {
@@ -203,7 +209,9 @@ public final class TaskAllocator {
     }
   }
 
-  /** The pool is in the order of the collectives' stream, so that waits for the other uses. */
+  /**
+   * Frees memory in the order of the main stream, which must first wait for uses on other streams.
+   */
   private void free(Allocation allocation) {
     MemoryRange range = allocation.range();
     if (range.count() == 0 || allocation.owner().lends()) {

@@ -10,7 +10,10 @@ import dev.lockstep.internal.task.RankContext;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** {@link DeviceBlas} over a task's views, in line with its collectives. */
+/**
+ * The device's {@link DeviceBlas} for one task. It takes views in place of addresses, and runs on
+ * the main stream.
+ */
 public final class TaskBlas {
   private final TaskDevice device;
   private final DeviceBlas blas;
@@ -47,7 +50,7 @@ public final class TaskBlas {
     submit(List.of(matrix(u, n, n), matrix(a, n, k)), () -> blas.solve(n, k, start(u), start(a)));
   }
 
-  /** Throws unless the view holds that much. */
+  /** Returns the start of a view as a matrix, and throws if the view is too short. */
   private TaskView matrix(DeviceView view, int rows, int columns) {
     return device.own(view.view(0, (long) rows * columns));
   }

@@ -2,7 +2,9 @@ package dev.lockstep.internal.buffer;
 
 import dev.lockstep.DeviceBuffer;
 
-/** The view that covers a whole allocation, and may free it. */
+/**
+ * The {@link DeviceBuffer} of a task: the view that covers a whole allocation, and can close it.
+ */
 public final class TaskBuffer extends TaskView implements DeviceBuffer {
   TaskBuffer(Allocation allocation) {
     super(allocation, allocation.range());

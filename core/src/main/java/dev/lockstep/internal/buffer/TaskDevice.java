@@ -21,7 +21,10 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A task's handle on its device, and the parts behind it. */
+/**
+ * The {@link Device} of one task. It owns the task's allocator, streams and windows, and queues
+ * each step after the earlier uses of its buffers.
+ */
 public final class TaskDevice implements Device {
   private static final long MAX_WORKSPACE_BYTES = 256 << 20;
 
@@ -173,7 +176,9 @@ public final class TaskDevice implements Device {
     return buffer;
   }
 
-  /** Returns the view behind the interface, if it is open and this task's. */
+  /**
+   * Returns the implementation behind a user's view, and throws unless it is open and this task's.
+   */
   public TaskView own(@Nullable DeviceView view) {
     if (requireNonNull(view, "The buffer is null.") instanceof TaskView ours) {
       ours.checkOpen();

@@ -18,9 +18,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A loaded kernel with the shape of its launches.
+ * The {@link Kernel} of a task: a loaded function with the stream and the shape of its launches.
  *
- * @param threads if not negative, it decides the grid
+ * @param threads if not negative, the number of threads from which the grid is computed
  */
 record TaskKernel(
     TaskDevice device,
@@ -46,7 +46,7 @@ record TaskKernel(
       } catch (BackendException e) {
         throw context.spec().explain(e);
       }
-      // Loading waits for the device, and would do so without a deadline.
+      // Loading blocks with no deadline until the device is idle, so wait for that here first.
       function = context.waiter().lockWhenIdleAndGet(() -> deviceContext.loadKernel(source, load));
     }
     return new TaskKernel(device, source.name(), function, context.main(), DEFAULT_SHAPE, -1);

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 
-/** A task's own and borrowed streams. Thread safe. */
+/** The streams that a task has opened or borrowed beside the main one. Thread safe. */
 public final class TaskStreams {
   private final TaskDevice device;
   private final RankContext context;
@@ -48,7 +48,7 @@ public final class TaskStreams {
             .formatted(context.spec().who()));
   }
 
-  /** Makes a stream wait for all of these. The caller holds the device's lock. */
+  /** Makes a stream wait for all that is on the open ones. The caller holds the device's lock. */
   void orderAllBefore(TrackedStream later) {
     open.forEach(stream -> later.follow(stream.tracked.mark()));
   }
@@ -88,7 +88,7 @@ public final class TaskStreams {
       return new TaskWork(device).launched(point, "the work on a stream");
     }
 
-    /** Works on a failed communicator too, since try-with-resources gets here then. */
+    /** Must work on a failed communicator too, since try-with-resources calls it then. */
     @Override
     public void close() {
       synchronized (context.lock()) {

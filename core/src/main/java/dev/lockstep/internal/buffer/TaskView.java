@@ -8,7 +8,10 @@ import dev.lockstep.internal.device.MemoryRange;
 import dev.lockstep.internal.device.TrackedStream;
 import dev.lockstep.internal.task.RankContext;
 
-/** A range of an {@link Allocation}. It checks every argument before the device sees it. */
+/**
+ * The {@link DeviceView} of a task: a range of an {@link Allocation}. It checks every argument
+ * before the device sees it.
+ */
 public class TaskView implements DeviceView {
   /** The longest array that every JVM can make. */
   private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
@@ -38,17 +41,20 @@ public class TaskView implements DeviceView {
     return allocation.owner() == Allocation.Owner.SPILL;
   }
 
-  /** Under the device's lock, this holds until the lock is released. */
+  /** Throws if the buffer is closed. While the caller holds the device's lock, it stays open. */
   public void checkOpen() {
     allocation.checkOpen();
   }
 
-  /** Throws unless it is open, and no call that has yet to start uses it. It needs the lock. */
+  /**
+   * Throws unless it is open, and no call in an open group uses it. The caller holds the device's
+   * lock.
+   */
   public void checkFree() {
     checkAvailable(true);
   }
 
-  /** The same, but readers may share. */
+  /** Like {@link #checkFree}, but several calls may read it if none writes. */
   public void checkAvailable(boolean writes) {
     checkOpen();
     for (Allocation.PendingUse use : allocation.pendingUses()) {
@@ -77,7 +83,10 @@ public class TaskView implements DeviceView {
     }
   }
 
-  /** By address, since borrowed memory may be another buffer's. */
+  /**
+   * Returns whether two views share memory. It compares addresses, since a borrowed buffer may
+   * point into another.
+   */
   public boolean overlaps(TaskView other) {
     return Math.max(start(), other.start())
         < Math.min(start() + bytes(), other.start() + other.bytes());

@@ -12,7 +12,9 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A call's {@link Work}. In a group it has no place on a stream until the group ends. */
+/**
+ * The {@link Work} of one call. A call in a group has no point on a stream until the group ends.
+ */
 public final class TaskWork implements Work {
   private final TaskDevice device;
   private final CompletableFuture<Void> launched = new CompletableFuture<>();

@@ -6,9 +6,10 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks that ranks make the same calls, which no backend does. Each task writes a {@link CallLog},
- * the control channel's thread sends that to rank 0 on each tick, and an {@link CallCoordinator}
- * there compares. A call thus costs no round trip. The control channel's lock guards it.
+ * The check that all ranks make the same calls, which NCCL does not do. Each task writes a {@link
+ * CallLog}, the control channel's thread sends that to rank 0 on each tick, and the {@link
+ * CallCoordinator} there compares the logs. A call thus costs no round trip. The control channel's
+ * lock guards it.
  */
 public final class CallChecker implements ControlChannel.Listener {
   static final String SILENT = "stopped answering: frozen, or cut off from the network";

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a {@link Call} as one line of fields for the control channel, and reads it back. */
+/** The form of a {@link Call} on the control channel: one line of fields, separated by tabs. */
 final class CallCodec {
   private CallCodec() {}
 

@@ -13,21 +13,24 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * Rank 0's side: it keeps a {@link CallMatcher} for each stage. The control channel's lock guards
- * it.
+ * Rank 0's side of the call check: it feeds the ranks' logs to a {@link CallMatcher} for each
+ * stage, and answers the ranks. The control channel's lock guards it.
  */
 final class CallCoordinator {
   private final ControlChannel control;
   private final int size;
   private final IntFunction<String> nameOf;
 
-  /** A rank's last word on one stage can arrive after another's first on the next. */
+  /**
+   * By stage. There can be two, since one rank's last message about a stage can arrive after
+   * another's first about the next.
+   */
   private final Map<String, StageState> stages = new HashMap<>();
 
   private static final class StageState {
     final CallMatcher matcher;
 
-    /** By rank, the numbers of matched calls that it waits to hear of. */
+    /** By rank, the counts of matched calls at which it wants to be told. */
     final Map<Integer, NavigableSet<Long>> waiting = new HashMap<>();
 
     boolean unchecked;
@@ -53,8 +56,8 @@ final class CallCoordinator {
     if (message.kind() == CheckMessage.Kind.RETURNED) {
       matcher.markReturned(rank);
       if (!state.ending) {
-        // A rank that has returned may take the communicator with it when its executor goes. From
-        // now on all hear of their matches unasked, so that they can end without it.
+        // The executor of a rank that has returned may shut down, and end the communicator. So from
+        // now on every rank is told of its matches without asking, and can finish without it.
         state.ending = true;
         IntStream.range(0, size).forEach(each -> await(state, each));
       }
@@ -85,7 +88,10 @@ final class CallCoordinator {
     state.waiting.computeIfAbsent(rank, none -> new TreeSet<>()).add(state.matcher.calls(rank));
   }
 
-  /** Runs on a tick, not for each note, as its cost grows with the square of the ranks. */
+  /**
+   * Fails the communicator if the ranks disagree. It runs on a tick and not for each message, as
+   * its cost grows with the square of the ranks.
+   */
   void check() {
     for (StageState state : stages.values()) {
       if (state.unchecked && state.matcher.isStuck()) {

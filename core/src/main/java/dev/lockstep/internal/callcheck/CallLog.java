@@ -13,9 +13,11 @@ import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** One task's calls, on their way to rank 0. Thread safe. */
+/**
+ * The log of one task's calls, which is sent to rank 0 to be compared with its peers'. Thread safe.
+ */
 public final class CallLog {
-  /** Enough for the peers' call logs to arrive and be checked. */
+  /** Enough time for the peers' logs to arrive and be checked. */
   private static final Duration MISMATCH_LIMIT = ControlChannel.TICK.multipliedBy(5);
 
   private static final Duration REPORT_LIMIT = Duration.ofSeconds(1);
@@ -60,17 +62,23 @@ public final class CallLog {
     return Objects.toString(last, "no calls");
   }
 
-  /** Waits until the peers have matched every call so far. The wait's check sees a disagreement. */
+  /**
+   * Waits until the peers have matched every call so far. If they disagree, the wait's check
+   * throws.
+   */
   public void awaitMatched(Wait wait) {
     await(CheckMessage.Kind.CONFIRM, wait);
   }
 
-  /** The same, and tells the peers that no call will follow. */
+  /** Like {@link #awaitMatched}, and tells the peers that no call will follow. */
   public void close(Wait wait) {
     await(CheckMessage.Kind.RETURNED, wait);
   }
 
-  /** Before a failure is announced, gives a disagreement that may have caused it time to show. */
+  /**
+   * Waits briefly for this rank's calls to be checked. If a disagreement caused the failure that is
+   * about to be announced, it is then reported in its place.
+   */
   public void awaitPossibleMismatch() {
     long calls = calls();
     if (matched < calls) {
@@ -79,7 +87,10 @@ public final class CallLog {
     }
   }
 
-  /** Returns a sentence on where each rank is, behind a space; or nothing for a rank alone. */
+  /**
+   * Returns a space and a sentence on where each rank is, to append to a message. With one rank it
+   * is empty.
+   */
   public String report() {
     if (alone) {
       return "";
@@ -116,7 +127,10 @@ public final class CallLog {
     }
   }
 
-  /** The channel's lock keeps the notes in order. Recording goes on meanwhile. */
+  /**
+   * Sends the unsent calls to rank 0. The channel's lock keeps the messages in order, and does not
+   * hold up {@link #record}.
+   */
   void send(CheckMessage.Kind kind) {
     control.lockAndRun(
         () -> {

@@ -13,10 +13,10 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Replays all ranks' calls of one stage on rank 0, as if each call blocked until its peers had made
- * theirs. Every kind of disagreement then shows in one way: ranks that wait for each other in a
- * circle, or for one that has returned. A slow rank has only not yet reported its call, and is in
- * no circle, so no clock is involved. Not thread safe.
+ * The comparison of all ranks' calls in one stage. It replays them as if each call blocked until
+ * its peers had made theirs. Every kind of disagreement then shows in one way: ranks that wait for
+ * each other in a circle, or for one that has returned. A rank that is merely slow has no unmatched
+ * call and so is in no circle, which is why no timeout is needed. Not thread safe.
  */
 final class CallMatcher {
   private final List<RankCalls> callsByRank = new ArrayList<>();
@@ -71,7 +71,7 @@ final class CallMatcher {
         .allMatch(rankCalls -> rankCalls.returned && rankCalls.steps.isEmpty());
   }
 
-  /** Strikes out all that a rank's new calls have completed. */
+  /** Removes all the steps that can be matched now that the rank {@code first} has added calls. */
   void match(int first) {
     Set<Integer> moved = new LinkedHashSet<>(List.of(first));
     while (!moved.isEmpty()) {
@@ -131,7 +131,7 @@ final class CallMatcher {
         return;
       }
     }
-    // Equal terms carry over from pair to pair, but lengths by peer do not.
+    // Equal signatures are transitive, but lengths by peer must be checked for every pair.
     if (call.sent().isEmpty()
         || call.rankSet().members().stream().allMatch(member -> awaited(member).isEmpty())) {
       call.rankSet().members().forEach(member -> callsByRank.get(member).steps.remove());

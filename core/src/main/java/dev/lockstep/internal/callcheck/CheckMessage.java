@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.StringTokenizer;
 
 /**
- * What ranks and their coordinator tell each other.
+ * A message between a rank's {@link CallLog} and the {@link CallCoordinator} on rank 0.
  *
  * @param body for calls, the form of {@link #encodeSteps}
  */
@@ -15,9 +15,9 @@ record CheckMessage(Kind kind, String stage, String body) {
   enum Kind {
     /** To rank 0: my next calls. */
     CALLS,
-    /** To rank 0: the same, and tell me once all of mine are matched. */
+    /** To rank 0: my next calls, and tell me once all of mine are matched. */
     CONFIRM,
-    /** To rank 0: the same again, and I will make no more. */
+    /** To rank 0: my last calls, and tell me once all of mine are matched. */
     RETURNED,
     /** To rank 0: my next calls, and tell me where everyone is. */
     ASK,
@@ -39,8 +39,8 @@ record CheckMessage(Kind kind, String stage, String body) {
   }
 
   /**
-   * Loops repeat a few calls, so each distinct one gets a line, and the first line lists their
-   * indexes: after a space for a new step, and after a plus within one.
+   * Encodes steps as text. Loops repeat a few calls, so each distinct one gets a line, and the
+   * first line lists their indexes: after a space for a new step, and after a plus within one.
    */
   static String encodeSteps(List<List<Call>> steps) {
     Map<Call, Integer> distinct = new LinkedHashMap<>();

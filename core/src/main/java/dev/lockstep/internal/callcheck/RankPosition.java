@@ -8,7 +8,13 @@ import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 
-/** Where a rank is: a verb in both numbers, and the rest of the clause. */
+/**
+ * Where a rank is among its calls, as a clause of an error message.
+ *
+ * @param singular the verb for one rank, such as "is"
+ * @param plural the verb for several ranks, such as "are"
+ * @param rest what follows the verb
+ */
 record RankPosition(String singular, String plural, String rest) {
   private static final int CLAUSES_SHOWN = 8;
   private static final int RANKS_SHOWN = 16;

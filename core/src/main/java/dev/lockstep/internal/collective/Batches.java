@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Cuts rows into a given number of batches. */
+/** The arithmetic of {@code Communicator.batches}: it cuts rows into a given number of batches. */
 final class Batches {
   private Batches() {}
 
@@ -12,7 +12,7 @@ final class Batches {
     return rows == 0 ? 0 : (rows - 1) / maxBatchSize + 1;
   }
 
-  /** The longer batches come first. */
+  /** Returns batches whose sizes differ by at most one, the longer ones first. */
   static <T> List<List<T>> cut(List<T> rows, int steps) {
     List<List<T>> batches = new ArrayList<>(steps);
     int from = 0;

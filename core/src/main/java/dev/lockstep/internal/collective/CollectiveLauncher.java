@@ -34,7 +34,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts a task's requests on the stream: at once, or when their thread's group ends. Thread safe.
+ * The launcher of a task's calls: it logs each and puts it on the main stream, at once or when its
+ * thread's {@code group()} ends. Thread safe.
  */
 public final class CollectiveLauncher {
   /**
@@ -57,13 +58,16 @@ public final class CollectiveLauncher {
   /** The splits that the metrics have been told of. Guarded by the device's lock. */
   private final Set<CommHandle> usedSplits = new HashSet<>();
 
-  /** Keeps another thread's calls from between the steps of one call. */
+  /** Keeps other threads' calls from coming between the steps of one call. */
   private final Object launchLock = new Object();
 
   @GuardedBy("launchLock")
   private boolean closed;
 
-  /** {@code ready} is where the caller's stream was at the call. */
+  /**
+   * A call that has yet to launch. {@code ready} is the point that it must wait for on the caller's
+   * stream, if it named one.
+   */
   private record PendingCall(
       CollectiveOp collective,
       List<Allocation.PendingUse> pendingUses,
@@ -81,6 +85,10 @@ public final class CollectiveLauncher {
     this.checksNan = context.spec().options().get(Setting.CHECK_NAN);
   }
 
+  /**
+   * Launches a call, or adds it to this thread's open group. It runs after what is now on {@code
+   * after}.
+   */
   Work submit(CollectiveOp collective, @Nullable TrackedStream after) {
     OpenGroup group = groups.isEmpty() ? null : groups.get(Thread.currentThread());
     if (group == null && after == null && isPlain(collective)) {
@@ -146,7 +154,7 @@ public final class CollectiveLauncher {
     }
   }
 
-  /** Runs a call that has several steps. */
+  /** Runs a call that has several steps, with no other thread's calls between them. */
   <T> T runExclusively(String operation, Supplier<T> call) {
     checkOutsideGroup(operation);
     synchronized (launchLock) {
@@ -156,7 +164,8 @@ public final class CollectiveLauncher {
   }
 
   /**
-   * Refuses other threads' calls from now on. One after the task's last word would go unchecked.
+   * Refuses all calls from now on. One from another thread after the task has returned would never
+   * be checked against the peers'.
    */
   public void close() {
     synchronized (launchLock) {
@@ -193,8 +202,9 @@ public final class CollectiveLauncher {
   }
 
   /**
-   * The usual call, under one hold of the lock and so with no claims. A training loop makes too few
-   * calls for the JIT to compile the general path, which then costs several times this one.
+   * Launches the usual call, under one hold of the device's lock, so that its views need not be
+   * reserved. This path exists because a training loop makes too few calls for the JIT to compile
+   * the general one, which then costs several times as much.
    */
   private Work launchPlain(CollectiveOp collective) {
     synchronized (launchLock) {
@@ -226,7 +236,10 @@ public final class CollectiveLauncher {
     }
   }
 
-  /** Claims a request's memory, so that it outlives a close and nothing else touches it. */
+  /**
+   * Reserves a call's views until it launches, so that closing their buffers does not free them and
+   * no other call writes them.
+   */
   private PendingCall reserveViews(
       CollectiveOp collective, @Nullable TrackedStream after, boolean grouped) {
     List<Allocation.PendingUse> pendingUses = new ArrayList<>();
@@ -321,9 +334,10 @@ public final class CollectiveLauncher {
   }
 
   /**
-   * NCCL leaks a socket for each connection that an abort finds half made, and connecting waits for
-   * the peers anyway. So such a call first waits for them here. A group of transfers cannot: a peer
-   * may need one of them before it makes its next.
+   * Returns whether the launch will make new connections, and should first wait for the peers to
+   * reach it. NCCL leaks a socket for each connection that an abort finds half made, and connecting
+   * waits for the peers anyway. A group of transfers cannot wait: a peer may need one of them
+   * before it makes its next.
    */
   private boolean mayConnect(CommHandle handle, List<PendingCall> calls) {
     CollectiveOp first = calls.get(0).collective;
@@ -333,7 +347,10 @@ public final class CollectiveLauncher {
         && (calls.size() == 1 || !first.isTransfer());
   }
 
-  /** Counts a call that was launched from {@code since} on. It needs the lock. */
+  /**
+   * Adds a call to the metrics, as launched at the time {@code since}. The caller holds the
+   * device's lock.
+   */
   private void count(CollectiveOp collective, TrackedStream.Point point, long since) {
     RankMetrics metrics = context.metrics();
     metrics.launched(point.sequence(), collective.call().operation(), collective.bytes(), since);
@@ -385,7 +402,10 @@ public final class CollectiveLauncher {
     }
   }
 
-  /** No peer can match a transfer between a rank and itself, so its own group must. */
+  /**
+   * Checks the transfers between a rank and itself. No peer can match them, so both ends must be in
+   * one group.
+   */
   private void checkOwnTransfers(List<PendingCall> calls) {
     Map<List<Object>, List<Object>> lengths = new HashMap<>();
     for (PendingCall pending : calls) {

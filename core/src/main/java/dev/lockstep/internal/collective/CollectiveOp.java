@@ -13,10 +13,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call whose arguments have been checked.
+ * A collective or a transfer whose arguments have been checked, ready to launch.
  *
+ * @param call what the ranks compare
  * @param reads the views that it only reads
- * @param scratch null unless it works on a copy
+ * @param body issues the backend's primitives
+ * @param scratch null unless it works on a copy of its data
  * @param pairwise whether it is made of sends, though all ranks give the same lengths
  */
 record CollectiveOp(
@@ -33,7 +35,7 @@ record CollectiveOp(
     ALL_PAIRS
   }
 
-  /** Copies into and out of a temporary buffer, which ends with the request. */
+  /** A temporary buffer, with the copies into it before the launch and out of it afterwards. */
   record ScratchCopy(
       TaskBuffer buffer, List<BackendStream.Copy> in, List<BackendStream.Copy> out) {}
 
@@ -66,7 +68,7 @@ record CollectiveOp(
         pairwise);
   }
 
-  /** Returns a value that is equal for requests that use the same connections of NCCL's. */
+  /** Returns a key that is equal for calls that use the same connections of NCCL's. */
   Object connections() {
     if (isTransfer()) {
       return call.peer();

@@ -21,9 +21,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks the arguments of one communicator's calls, and puts each in terms of {@link
- * CollectivePrimitives}. A backend never sees a bad one: NCCL would give up the communicator over
- * it.
+ * The factory of one communicator's {@link CollectiveOp}s: it checks a call's arguments, and
+ * expresses it in {@link CollectivePrimitives}. A backend must never see a bad argument, since NCCL
+ * would give up the communicator over it.
  */
 final class CollectiveOps {
   private final TaskDevice device;
@@ -160,7 +160,7 @@ final class CollectiveOps {
               .formatted(
                   rank, from.counts()[rank], input.type(), to.counts()[rank], to.whole().type()));
     }
-    // A part could arrive before the one in its place has left.
+    // In place, a part could arrive before the one that it overwrites has left, so send a copy.
     TaskBuffer copy =
         input.overlaps(to.whole()) ? device.allocator().reserve(input.type(), input.count()) : null;
     RankSlices source = copy == null ? from : new RankSlices(copy, from.counts(), from.offsets());
@@ -183,7 +183,7 @@ final class CollectiveOps {
                 List.of()));
   }
 
-  /** {@code to} is null off the root. */
+  /** Builds a gather. {@code to} is null on every rank but the root. */
   CollectiveOp gather(DeviceView input, @Nullable RankSlices to, int root) {
     TaskView from = device.own(input);
     if (to != null) {
@@ -201,7 +201,7 @@ final class CollectiveOps {
         });
   }
 
-  /** {@code from} is null off the root. */
+  /** Builds a scatter. {@code from} is null on every rank but the root. */
   CollectiveOp scatter(@Nullable RankSlices from, DeviceView output, int root) {
     TaskView to = device.own(output);
     if (from != null) {
@@ -287,7 +287,10 @@ final class CollectiveOps {
     }
   }
 
-  /** Returns an output that has the input's type and length, and is it or lies apart from it. */
+  /**
+   * Returns the output after checking that it has the input's type and length, and is either the
+   * input itself or apart from it.
+   */
   private TaskView matchingOutput(String operation, TaskView from, @Nullable DeviceView output) {
     TaskView to = device.own(output);
     from.checkMatches("output", to.type(), to.count());

@@ -17,14 +17,19 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Packs many small allreduces into one for each type. NCCL's own groups would still make a round
- * between the ranks for each buffer.
+ * The builder of {@code allReduceFused}: it packs many small buffers into one allreduce for each
+ * type. NCCL's own groups would still make a round between the ranks for each buffer.
  */
 final class Fusion {
-  /** Above this, two copies cost more than a call of its own. */
+  /**
+   * The largest buffer that is packed. Above it, two copies cost more than an allreduce of its own.
+   */
   private static final long PACKED_BYTES = 256 << 10;
 
-  /** Each type's run starts where the device can use its widest loads. */
+  /**
+   * Each type's packed data starts at a multiple of this, so that the device can use its widest
+   * loads.
+   */
   private static final long ALIGNMENT = 16;
 
   private Fusion() {}

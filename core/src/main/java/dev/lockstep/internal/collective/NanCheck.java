@@ -14,17 +14,22 @@ import dev.lockstep.internal.task.RankContext;
 import java.util.List;
 import java.util.Set;
 
-/** What {@link Setting#CHECK_NAN} does. It reads the buffers back, so each call then blocks. */
+/**
+ * The search for NaNs that {@link Setting#CHECK_NAN} turns on. It reads the buffers back, so each
+ * call then blocks.
+ */
 final class NanCheck {
   private static final int PIECE = 1 << 18;
 
-  /** Those by which one rank's NaN becomes everyone's. */
+  /** The reductions in which one rank's NaN reaches every rank's result. */
   private static final Set<ReduceOp> SPREADING =
       Set.of(ReduceOp.SUM, ReduceOp.PRODUCT, ReduceOp.AVERAGE);
 
   private NanCheck() {}
 
-  /** Finds the rank that is to blame, which the result would no longer show. */
+  /**
+   * Checks the input, to find the rank that a NaN came from. The result would have it on all ranks.
+   */
   static void before(TaskDevice device, CollectiveOp collective, Object call) {
     ReduceOp reduction = collective.call().signature().reduction();
     if (reduction != null && SPREADING.contains(reduction)) {
@@ -66,7 +71,7 @@ final class NanCheck {
     if (carrier != ElementType.FLOAT32 && carrier != ElementType.FLOAT64) {
       return -1;
     }
-    // Through an alias, since the call's own claim keeps readers out, and its buffer may be closed.
+    // Read through an alias, since the call has reserved the view, and its buffer may be closed.
     MemoryRange range = new MemoryRange(view.start(), view.type(), view.count());
     Allocation.Owner owner = view.isSpilled() ? Allocation.Owner.SPILL : Allocation.Owner.LENDER;
     TaskView alias = new TaskView(new Allocation(device, range, owner), range);

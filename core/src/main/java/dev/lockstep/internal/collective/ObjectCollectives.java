@@ -12,7 +12,7 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Collectives over serialised objects. */
+/** The collectives over Java objects, which are serialised and sent as bytes. */
 final class ObjectCollectives {
   /** A checkpoint goes through Spark's RPC, and then with every task. */
   private static final int MAX_CHECKPOINT_BYTES = 16 << 20;

@@ -13,7 +13,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Operations that only make a backend connect. They are not the task's calls, and get no number.
+ * Dummy operations that make NCCL set up its connections. They are not the task's calls, so they
+ * are not logged or counted.
  */
 public final class Preconnect {
   /** NCCL connects each algorithm when first chosen, and chooses by size. */
@@ -21,7 +22,10 @@ public final class Preconnect {
 
   private Preconnect() {}
 
-  /** Does what {@link Setting#LAZY_SETUP_CHANNELS} asks, if the communicator is new. */
+  /**
+   * Runs each kind of operation once, if the communicator is new and {@link
+   * Setting#LAZY_SETUP_CHANNELS} is off.
+   */
   public static void ifWanted(TaskDevice device, CommHandle handle) {
     RankContext context = device.context();
     if (!context.lockAndGet(handle::markUsed)
@@ -51,8 +55,9 @@ public final class Preconnect {
   }
 
   /**
-   * Swaps a byte with each of these ranks of the stage that is new to transfers. NCCL connects the
-   * directions that a group uses in one handshake, which fails if the two ends group differently.
+   * Exchanges a byte with each of these ranks of the stage with which there has been no transfer
+   * yet. NCCL connects the directions that a group uses in one handshake, which fails if the two
+   * ends group their transfers differently.
    */
   static void connectPeers(TaskDevice device, CommHandle handle, List<Integer> ranks, Object what) {
     RankContext context = device.context();
@@ -69,7 +74,7 @@ public final class Preconnect {
     if (peers.isEmpty()) {
       return;
     }
-    // The call is on record by now, so running out of memory must fail the peers too.
+    // The call is already logged, so running out of memory here must fail the peers too.
     context
         .failures()
         .failOnError(

@@ -14,7 +14,9 @@ import org.jspecify.annotations.Nullable;
 /** A view cut into one part for each rank. Making one checks that the lengths add up. */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and the arrays are its own.
 record RankSlices(TaskView whole, long[] counts, long[] offsets) {
-  /** {@code name} is the view's part in the call, such as "The output of allGather". */
+  /**
+   * Cuts a view into equal parts. {@code name} is for errors, such as "The output of allGather".
+   */
   static RankSlices equal(String name, TaskView whole, int ranks) {
     if (whole.count() % ranks != 0) {
       throw new IllegalArgumentException(
@@ -78,7 +80,10 @@ record RankSlices(TaskView whole, long[] counts, long[] offsets) {
     }
   }
 
-  /** Returns a rank's own buffer, or in place the whole, which starts alike on every rank. */
+  /**
+   * Returns the view whose place in a window the ranks must agree on: the rank's own buffer, or the
+   * whole if it works in place, since each rank's part starts elsewhere.
+   */
   TaskView placeOf(TaskView own) {
     return own.overlaps(whole) ? whole : own;
   }

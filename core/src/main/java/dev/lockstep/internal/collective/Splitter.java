@@ -20,14 +20,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Divides a communicator, or finds the part that an earlier such division made. */
+/**
+ * The implementation of {@code Communicator.split}. It reuses the result of an earlier split with
+ * the same arguments.
+ */
 final class Splitter {
   private final TaskDevice device;
   private final RankContext context;
 
   private final CommHandle parent;
 
-  /** What one rank asks for. */
+  /** The arguments that one rank passed. */
   private record SplitArgs(int color, int key, String options) {
     byte[] encode() {
       return (color + "\n" + key + "\n" + options).getBytes(UTF_8);
@@ -89,7 +92,10 @@ final class Splitter {
     return options;
   }
 
-  /** Every rank comes to the same verdict, so the communicator stays usable. */
+  /**
+   * Throws unless the ranks of each colour have the same options. All ranks throw alike, so the
+   * communicator stays usable.
+   */
   private static void checkAlike(List<SplitArgs> allArgs) {
     Map<Integer, Integer> firstOfColor = new HashMap<>();
     for (int rank = 0; rank < allArgs.size(); rank++) {

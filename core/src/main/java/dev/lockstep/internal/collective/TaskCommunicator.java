@@ -29,7 +29,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A task's handle on one {@link CommHandle}, perhaps with a stream that its calls wait for. */
+/**
+ * The {@link Communicator} of one task, over one {@link CommHandle}. After {@link #onStream}, it
+ * also has a stream that its calls wait for.
+ */
 public final class TaskCommunicator implements Communicator {
   private final TaskDevice device;
   private final RankContext context;

@@ -17,8 +17,9 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * Moves byte strings whose lengths the receivers do not know. A length travels with the first
- * bytes, so a short string takes one call and a long one two.
+ * Collectives and transfers of byte strings whose lengths the receivers do not know. A header of
+ * fixed size has the length, and the bytes too if they fit. So a short string takes one call and a
+ * long one two.
  */
 final class VarLengthExchange {
   private static final int HEADER_BYTES = 1024;
@@ -38,7 +39,7 @@ final class VarLengthExchange {
     this.size = handle.size();
   }
 
-  /** Off the root, {@code own} is empty. */
+  /** Returns the root's bytes. On the other ranks, {@code own} is empty. */
   byte[] broadcast(Operation operation, byte[] own, int root) {
     CallSignature signature = CallSignature.of(operation, root);
     return move(

@@ -36,8 +36,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One rank's end of a communicator that outlives tasks: the backend's collectives and the control
- * channel. A failure anywhere ends it everywhere. Thread safe.
+ * One rank's communicator as the executor keeps it from task to task: the backend's communicator
+ * with its splits, the control channel and the call checker. A failure on any rank ends it on all.
+ * Thread safe.
  */
 public final class CachedCommunicator {
   private static final Logger LOG = LoggerFactory.getLogger(CachedCommunicator.class);
@@ -45,7 +46,9 @@ public final class CachedCommunicator {
   /** After this, a rank that has not acknowledged a failure is taken to be frozen. */
   private static final Duration SPREAD_LIMIT = Duration.ofSeconds(2);
 
-  /** After this, asking through the rendezvous costs less than waiting on. */
+  /**
+   * How long a vote to reuse it may take. After that, the rendezvous costs less than waiting on.
+   */
   private static final Duration REJOIN_LIMIT = Duration.ofSeconds(1);
 
   /** Each split holds device memory until the whole communicator is released. */
@@ -87,7 +90,7 @@ public final class CachedCommunicator {
                 (make, policy) -> share(spec.rank(), make, policy)));
   }
 
-  /** Takes over the sockets. */
+  /** Returns a communicator that is not yet connected. It takes over the sockets. */
   public static CachedCommunicator over(
       Map<Route, SocketChannel> sockets,
       RankSpec spec,
@@ -130,16 +133,20 @@ public final class CachedCommunicator {
     return requireNonNull(handle);
   }
 
+  /** Returns a rank whose device cannot reduce this type, or null if all can. */
   public @Nullable PeerInfo unableToReduce(ElementType type) {
     return unreducible.get(type);
   }
 
-  /** Returns whether jobs have left so many splits that a new start is due. It needs the lease. */
+  /**
+   * Returns whether jobs have left so many splits that it should be built anew. The caller holds
+   * the lease.
+   */
   public boolean hasTooManySplits() {
     return handle().countSplits() > SPLITS_KEPT;
   }
 
-  /** Spares the ranks in {@link #rejoin} their wait for this one. */
+  /** Votes against reuse, so that the ranks in {@link #rejoin} need not wait for this one. */
   public void decline(String stage) {
     control.propose(JOIN + stage, NO);
   }
@@ -150,7 +157,7 @@ public final class CachedCommunicator {
       RankSet everyone = new RankSet("", IntStream.range(0, spec.size()).boxed().toList());
       handle = new CommHandle(everyone, spec.rank(), backendComm, spec.options());
     } catch (BackendException e) {
-      check(); // A peer's failure explains ours.
+      check(); // If a peer failed first, its failure is the better one to throw.
       throw e;
     }
   }
@@ -169,8 +176,9 @@ public final class CachedCommunicator {
   }
 
   /**
-   * Agrees, without the rendezvous, that the stage's tasks are exactly this group's ranks. All that
-   * call it get one answer, and it is yes only if every rank did.
+   * Votes over the control channel to reuse this communicator for a stage, which needs no
+   * rendezvous. All ranks that call it get one answer, and it is yes only if every rank of the
+   * communicator called it.
    */
   public boolean rejoin(String stage, WaitPolicy policy) {
     String question = JOIN + stage;
@@ -219,7 +227,7 @@ public final class CachedCommunicator {
     return closed;
   }
 
-  /** Throws what the release threw, if it has ended that way. */
+  /** Throws the exception with which the release failed, if it did. */
   void checkClosedWell() {
     RuntimeException failure = closeFailure;
     if (failure != null) {
@@ -253,7 +261,10 @@ public final class CachedCommunicator {
     }
   }
 
-  /** An abort can complete a peer's collective with garbage, so the peer must hear first. */
+  /**
+   * Waits until the peers know of the failure. That must come before the abort, which can complete
+   * a peer's collective with garbage.
+   */
   private void awaitSpread() {
     try {
       if (control.failure() != null && !control.awaitSpread(SPREAD_LIMIT)) {
@@ -266,6 +277,7 @@ public final class CachedCommunicator {
     }
   }
 
+  /** Gives every rank the bytes that rank 0 makes, such as NCCL's unique id. */
   private byte[] share(int rank, Supplier<byte[]> make, WaitPolicy policy) {
     if (rank == 0) {
       control.propose("id", Base64.getEncoder().encodeToString(make.get()));

@@ -11,8 +11,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * A backend's communicator, or a split of one, as it lasts from job to job. The device's lock
- * guards what changes.
+ * One communicator of a backend, as an {@code ncclComm_t} is: that of all ranks, or a split. It
+ * lasts from job to job, and remembers its splits and which connections it has made. The device's
+ * lock guards the splits and the peers.
  */
 public final class CommHandle {
   private final RankSet rankSet;
@@ -20,7 +21,10 @@ public final class CommHandle {
   private final BackendComm backendComm;
   private final Options options;
 
-  /** By how the ranks were divided. All of them have the same keys, so they agree on reuse. */
+  /**
+   * The splits, by the arguments of all ranks. Every rank has the same keys, so they agree on
+   * reuse. A value is empty where this rank joined no part.
+   */
   private final Map<String, Optional<CommHandle>> splits = new HashMap<>();
 
   private final BitSet connectedPeers = new BitSet();
@@ -65,14 +69,14 @@ public final class CommHandle {
         .sum();
   }
 
-  /** Returns true once for each peer. */
+  /** Records that transfers with a peer are connected, and returns whether that is new. */
   public boolean markPeerConnected(int peer) {
     boolean first = !connectedPeers.get(peer);
     connectedPeers.set(peer);
     return first;
   }
 
-  /** Returns true once for each kind of call that needs connections of its own. */
+  /** Records that a set of connections has been made, and returns whether that is new. */
   public boolean markConnected(Object connections) {
     return connected.add(connections);
   }
@@ -81,7 +85,7 @@ public final class CommHandle {
     return connected.contains(connections);
   }
 
-  /** Returns true once. */
+  /** Records that a task has used it, and returns whether this is the first. */
   public boolean markUsed() {
     boolean first = !used;
     used = true;

@@ -11,8 +11,9 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A device with its one lease and its one cached communicator. Two communicators that launch on one
- * GPU in different orders deadlock, which the lease rules out. Thread safe.
+ * The right to launch collectives on one device, which one task holds at a time, and the device's
+ * cached communicator. Two communicators that launch on one GPU in different orders deadlock, which
+ * the lease rules out. Thread safe.
  */
 public final class DeviceLease {
   private final String device;
@@ -49,10 +50,12 @@ public final class DeviceLease {
     leased = false;
   }
 
+  /** Returns the cached communicator if it is usable and has this {@link RankSpec#cacheKey}. */
   public synchronized @Nullable CachedCommunicator reusableComm(String key) {
     return cachedComm != null && cachedComm.serves(key) ? cachedComm : null;
   }
 
+  /** Returns whether the peers of this device's last rank are still running. */
   public synchronized boolean isBusy() {
     return cachedComm != null && cachedComm.isBusy();
   }
@@ -84,13 +87,16 @@ public final class DeviceLease {
     deviceContext.awaitIdle(wait);
   }
 
-  /** Until a failed communicator is aborted, it may yet launch on memory that was freed. */
+  /**
+   * Returns whether freed memory may be handed out again. Until a failed communicator is aborted,
+   * it may still launch on memory that was freed.
+   */
   public boolean isPoolSafe() {
     CachedCommunicator current = cachedComm;
     return current == null || current.isUsable() || current.isClosed();
   }
 
-  /** Gives back what is not in use. */
+  /** Closes a communicator that is no longer usable, and gives back idle memory. */
   void tidy() {
     CachedCommunicator current = cachedComm();
     BooleanSupplier safe = this::isPoolSafe;
@@ -99,15 +105,18 @@ public final class DeviceLease {
         if (current != null && !current.isUsable()) {
           current.close();
         }
-        deviceContext.shrinkIfIdle(true, safe); // The monitor keeps a new lease out meanwhile.
+        deviceContext.shrinkIfIdle(true, safe); // No task can lease it meanwhile.
         return;
       }
     }
-    // Without the monitor, since a task can hold the device's lock for as long as it waits.
+    // Outside this object's lock, since a task can hold the device's lock for a long time.
     deviceContext.shrinkIfIdle(false, safe);
   }
 
-  /** Comes before {@link #close} on any slot: two ranks in one process must abort together. */
+  /**
+   * Starts to end the communicator. Call it on all leases before {@link #close} on any, since two
+   * ranks in one process must abort together.
+   */
   synchronized void startClosing() {
     if (leased) {
       failComm(new RankLostException("An executor of this job is shutting down."));
@@ -116,7 +125,10 @@ public final class DeviceLease {
     }
   }
 
-  /** Frees nothing if the wait ends before the task and the stream do: a leak beats a crash. */
+  /**
+   * Closes the device once its task and its stream are done. If the wait ends first it frees
+   * nothing, since freeing memory that is in use could crash the process.
+   */
   void close(Wait wait) {
     while (!tryLease()) {
       wait.pause();

@@ -35,13 +35,18 @@ public final class DeviceRegistry {
     this.clock = clock;
   }
 
-  /** A rank without the lease still needs its slot, to tell its peers which GPU it is on. */
+  /**
+   * The device that a rank is to use, and whether it got the lease. A rank without the lease still
+   * needs the device, to tell its peers which GPU it is on.
+   */
   public record LeaseAttempt(DeviceLease lease, boolean leased) {}
 
   /**
-   * Never waits for a lease. A slot is busy while the peers of its last rank still run, and on the
-   * CPU a rank then takes another. Only its first try may take its own, where it kept its buffers,
-   * since the news that those peers have returned may be on its way.
+   * Finds or opens a rank's device, and tries to lease it without waiting.
+   *
+   * <p>A device is busy while the peers of its last rank still run, and on the CPU a rank then
+   * takes another. On its first try it may still take the one that it had before, where its kept
+   * buffers are, since the news that those peers have returned may be on its way.
    */
   public synchronized LeaseAttempt tryLease(RankSpec spec, boolean firstTry) {
     checkOpen();
@@ -71,7 +76,10 @@ public final class DeviceRegistry {
     return attempt;
   }
 
-  /** On the CPU every rank can read any memory, so resident data has a slot that no rank takes. */
+  /**
+   * Finds or opens the device for resident data, without leasing it. On the CPU every rank can read
+   * any memory, so that is a device which no rank takes.
+   */
   public synchronized DeviceLease forResidentData(Backend backend, DeviceRequest request) {
     checkOpen();
     String device = backend.resolve(request);
@@ -103,7 +111,7 @@ public final class DeviceRegistry {
     return leases.stream().map(lease -> lease.deviceContext().use()).toList();
   }
 
-  /** The same in short, and without waiting for any device. */
+  /** Returns each open device's figures for monitoring, without waiting for any device's lock. */
   public List<DeviceUse> glance() {
     return leases.stream().map(lease -> lease.deviceContext().glance()).toList();
   }

@@ -5,9 +5,12 @@ import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.failure.Wait;
 import java.util.Optional;
 
-/** A rank's line to whoever runs its job, and may run it again. Thread safe. */
+/**
+ * A rank's client for the driver that runs its job: it saves checkpoints and reports failures.
+ * Thread safe.
+ */
 public interface DriverClient {
-  /** Counts from 0. */
+  /** Returns the number of this attempt of the job, from 0. */
   int attempt();
 
   /** Returns what earlier attempts saved last. */
@@ -23,7 +26,7 @@ public interface DriverClient {
     return Optional.empty();
   }
 
-  /** For a stage that Spark runs alone. */
+  /** The client in a user's own barrier stage, which has no Lockstep job on the driver. */
   record None(int attempt) implements DriverClient {
     @Override
     public Optional<byte[]> checkpoint() {

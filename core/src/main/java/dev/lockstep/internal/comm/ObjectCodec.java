@@ -2,7 +2,10 @@ package dev.lockstep.internal.comm;
 
 import org.jspecify.annotations.Nullable;
 
-/** Serialises users' objects. Thread safe. What it cannot do is an IllegalArgumentException. */
+/**
+ * The serialiser of users' objects. It throws {@link IllegalArgumentException} for one that it
+ * cannot handle. Thread safe.
+ */
 public interface ObjectCodec {
   /** Returns null if the object takes more than {@code maxBytes}. */
   byte @Nullable [] encode(@Nullable Object value, int maxBytes);

@@ -71,7 +71,7 @@ public record PeerInfo(
         fields[8]);
   }
 
-  /** Never shows the secret. */
+  /** Returns the rank's name for messages, which leaves out the secret. */
   @Override
   public String toString() {
     return RankSpec.who(rank, executor, host);

@@ -40,7 +40,7 @@ public record RankSpec(
     return device.options();
   }
 
-  /** Returns the subject of this rank's messages. */
+  /** Returns this rank's name for messages. */
   public String who() {
     return who(rank, executor, device.host());
   }
@@ -49,12 +49,18 @@ public record RankSpec(
     return "Rank %d (executor %s, host %s)".formatted(rank, executor, host);
   }
 
-  /** A rank with the same key gets the same device, and so finds the buffers that it kept. */
+  /**
+   * Returns the key of this rank's place in its stage. A later rank with the same key gets the same
+   * device, and so finds the buffers that this one kept.
+   */
   public String placementKey() {
     return rank + " of " + size + " at " + placement;
   }
 
-  /** A cached communicator serves only a rank with the same key. */
+  /**
+   * Returns the key under which the communicator is cached. Only a rank with the same key may reuse
+   * it.
+   */
   public String cacheKey() {
     return placementKey() + " with " + options().communicatorKey();
   }
@@ -89,7 +95,7 @@ public record RankSpec(
     return new KilledException(who() + " stopped because Spark killed its task.");
   }
 
-  /** Puts this rank's name on a failure from below. */
+  /** Turns a backend's or any other exception into one that names this rank. */
   public LockstepException explain(RuntimeException failure) {
     if (failure instanceof LockstepException named) {
       return named;
@@ -100,7 +106,7 @@ public record RankSpec(
         : new LockstepException(who() + " failed: " + reason, failure);
   }
 
-  /** Tells the driver of a failure, unless it came from there. */
+  /** Tells the driver of a failure. A kill is left out, since the driver caused it. */
   public void report(Failure failure) {
     if (failure.kind() != Failure.Kind.KILLED && !killed.getAsBoolean()) {
       driverClient.report(failure);

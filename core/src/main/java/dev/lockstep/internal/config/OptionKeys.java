@@ -7,7 +7,10 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Finds the setting behind a key, however it is spelt. */
+/**
+ * The look-up of a setting by its key, in any case, with or without underscores and the Spark
+ * conf's prefix.
+ */
 final class OptionKeys {
   private OptionKeys() {}
 
@@ -36,7 +39,7 @@ final class OptionKeys {
     return lower.substring(start).replace("_", "");
   }
 
-  /** Counts the edits from one to the other, with a bonus if one holds the other whole. */
+  /** Returns the edit distance between two keys, or a third of it if one contains the other. */
   private static int distance(String typed, String known) {
     int[] row = IntStream.rangeClosed(0, known.length()).toArray();
     for (int i = 0; i < typed.length(); i++) {

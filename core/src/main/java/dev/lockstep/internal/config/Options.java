@@ -22,7 +22,10 @@ public final class Options implements Serializable {
     this.texts = new TreeMap<>(texts);
   }
 
-  /** Reads settings that have no order, so that two spellings of one key must agree. */
+  /**
+   * Reads settings from a map. It has no order, so two spellings of one key must have the same
+   * value.
+   */
   public static Options of(Map<String, String> settings) {
     Options options = DEFAULTS;
     Map<Setting<?>, String> spellings = new HashMap<>();

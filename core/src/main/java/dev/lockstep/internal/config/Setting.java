@@ -147,7 +147,7 @@ public record Setting<T>(
           "A file on the driver for a [trace](monitoring.md#tracing). It also turns on NVTX"
               + " ranges.");
 
-  /** Those that belong to no one backend. */
+  /** The settings that all backends share. */
   public static final List<Setting<?>> COMMON =
       List.of(
           BACKEND,

@@ -5,7 +5,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs each warning once in a process, since jobs repeat their settings. Thread safe. */
+/**
+ * The warnings about settings. Each is logged once in a process, since jobs repeat their settings.
+ * Thread safe.
+ */
 public final class Warnings {
   private static final Logger LOG = LoggerFactory.getLogger(Warnings.class);
   private static final Set<String> GIVEN = ConcurrentHashMap.newKeySet();
@@ -21,7 +24,7 @@ public final class Warnings {
     return isNew;
   }
 
-  /** {@code why} completes "has no effect". */
+  /** Warns that a setting is ignored. {@code why} follows the words "has no effect". */
   public static void noEffect(Setting<?> setting, String why) {
     once("%s has no effect %s.".formatted(setting, why));
   }

@@ -36,8 +36,9 @@ final class AllReduce {
   }
 
   /**
-   * Recursive doubling: log2(n) steps, in each of which partners swap all that they have. Ranks
-   * beyond the largest power of two give their data to a stand-in first, and get the result back.
+   * Recursive doubling: log2(n) steps, in each of which partners swap all that they have. Each rank
+   * beyond the largest power of two first gives its data to a lower rank, and gets the result back
+   * from it.
    */
   private void doubling(long data, long count, ElementType type, ReduceOp op) {
     int rank = transport.rank();

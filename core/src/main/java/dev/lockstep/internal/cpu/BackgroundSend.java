@@ -47,7 +47,7 @@ final class BackgroundSend {
     }
   }
 
-  /** The send's own deadline bounds this wait. */
+  /** Waits for the send, and throws if it failed. The send's own deadline bounds this wait. */
   void finish() {
     try {
       current.join();
@@ -56,7 +56,7 @@ final class BackgroundSend {
     }
   }
 
-  /** Returns once the thread has let go of the memory that it was sending. */
+  /** Cancels the send, and returns once the thread no longer reads its memory. */
   void cancel() {
     cancelled = true;
     current.exceptionally(superseded -> null).join();

@@ -2,7 +2,10 @@ package dev.lockstep.internal.cpu;
 
 /** Broadcast over a {@link Transport}. Both algorithms number the ranks from the root. */
 final class Broadcast {
-  /** The chain's unit. Up to one of them, the tree's fewer steps win. */
+  /**
+   * The size of a piece in the chain. A message of at most one piece takes the tree, which has
+   * fewer steps.
+   */
   static final int PIECE_BYTES = 256 << 10;
 
   private final Transport transport;

@@ -5,7 +5,7 @@ import dev.lockstep.internal.spi.Backend;
 import dev.lockstep.internal.spi.DeviceDriver;
 import dev.lockstep.internal.spi.DeviceRequest;
 
-/** Collectives over off-heap memory and TCP, for hosts without GPUs. */
+/** The backend for hosts without GPUs: collectives over off-heap memory and TCP. */
 public final class CpuBackend implements Backend {
   @Override
   public String name() {

@@ -14,7 +14,10 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts the TCP algorithms on a {@link CpuStream}, and keeps their first failure. */
+/**
+ * The CPU backend's {@link CommFamily}. It runs the TCP algorithms on a {@link CpuStream}, and
+ * keeps their first failure.
+ */
 final class CpuCommFamily implements CommFamily {
   private final Peers peers;
   private final Transport transport;
@@ -49,7 +52,10 @@ final class CpuCommFamily implements CommFamily {
     transport.close();
   }
 
-  /** Some of the ranks. All parts share the sockets, since they share the stream's order. */
+  /**
+   * The communicator of all ranks, or a split. All share the sockets, which is safe since one
+   * stream runs their operations in order.
+   */
   private final class CpuComm implements BackendComm {
     private final int[] members;
     private final int rank;
@@ -75,7 +81,7 @@ final class CpuCommFamily implements CommFamily {
 
     @Override
     public Runnable register(long address, long bytes, WaitPolicy policy, Object call) {
-      return () -> {}; // Sockets reach all memory alike.
+      return () -> {}; // Sockets need no registered memory.
     }
 
     private void run(Consumer<CollectivePrimitives> batch, WaitPolicy policy, Object call) {

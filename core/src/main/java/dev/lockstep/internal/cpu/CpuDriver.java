@@ -24,7 +24,10 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 
-/** Off-heap memory and a thread, in the shape of a GPU and its stream. */
+/**
+ * The CPU backend's {@link DeviceDriver}: off-heap memory stands for the device's, and a thread for
+ * each stream.
+ */
 final class CpuDriver implements DeviceDriver {
   private static final OperatingSystemMXBean SYSTEM =
       (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();

@@ -5,7 +5,10 @@ import dev.lockstep.ReduceOp;
 import dev.lockstep.internal.spi.comm.CollectivePrimitives;
 import dev.lockstep.internal.util.OffHeap;
 
-/** Runs each operation at once, but collects neighbouring sends and receives to run together. */
+/**
+ * The CPU backend's {@link CollectivePrimitives}. It runs each collective at once, but collects
+ * consecutive sends and receives to run together.
+ */
 final class CpuPrimitives implements CollectivePrimitives {
   private final Transport transport;
   private final AllReduce allReduce;

@@ -12,10 +12,11 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Runs operations in order, in the background or on a thread that waits for them.
+ * The CPU backend's stream. It runs operations in order, in the background or on a thread that
+ * waits for them.
  *
  * <p>Handing an operation to another thread and back costs several times a small allreduce. So the
- * waiting thread runs it, and the worker only takes what has lain untouched for a tick.
+ * waiting thread runs it, and the worker takes only what no thread has run for a tick.
  */
 final class CpuStream implements BackendStream {
   private static final AtomicLong ADDRESSES = new AtomicLong();
@@ -76,7 +77,9 @@ final class CpuStream implements BackendStream {
     submit(() -> {});
   }
 
-  /** The awaited operations have deadlines of their own, and wait only for still earlier ones. */
+  /**
+   * Needs no deadline: the awaited operations have their own, and wait only for still earlier ones.
+   */
   @Override
   public void waitFor(BackendStream other, long sequence) {
     submit(

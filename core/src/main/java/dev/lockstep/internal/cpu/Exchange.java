@@ -7,7 +7,10 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Sends and receives that advance together: in order with one peer, in any order between peers. */
+/**
+ * A set of sends and receives that make progress together: in order with one peer, in any order
+ * between peers.
+ */
 final class Exchange {
   private final Transport transport;
   private final Map<Integer, Deque<Transfer>> sends = new LinkedHashMap<>();

@@ -7,8 +7,9 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Keeps freed blocks by size, because fresh pages cost more to touch than to fill. A block can be
- * handed out again at once: every access goes through the one stream, in order. Not thread safe.
+ * The CPU backend's memory pool. It keeps freed chunks by size, because fresh pages cost more to
+ * touch than to fill. A chunk can be handed out again at once, since the main stream orders every
+ * access. Not thread safe.
  */
 final class HostPool {
   private static final long SMALLEST_STEP = 256;
@@ -47,7 +48,10 @@ final class HostPool {
     unused.clear();
   }
 
-  /** Rounds up by at most a sixteenth, so that buffers of nearly one size share their blocks. */
+  /**
+   * Rounds up by at most a sixteenth, so that buffers of nearly one size can reuse each other's
+   * chunks.
+   */
   private static long chunkSize(long bytes) {
     long step = Math.max(SMALLEST_STEP, Long.highestOneBit(bytes) / 16);
     return (bytes + step - 1) & -step;

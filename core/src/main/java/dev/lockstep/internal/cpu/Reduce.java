@@ -4,7 +4,10 @@ import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.internal.util.OffHeap;
 
-/** Reductions that must leave the input alone, so they pass through scratch memory in pieces. */
+/**
+ * Reduce and reduce-scatter over a {@link Transport}. They must not change their input, so they
+ * work in scratch memory, a piece at a time.
+ */
 final class Reduce {
   static final int PIECE_BYTES = AllReduce.SCRATCH_BYTES / 2;
 
@@ -20,8 +23,9 @@ final class Reduce {
   }
 
   /**
-   * One piece climbs a binomial tree, in log2(n) steps. More go down a chain that ends at the root,
-   * where each rank handles the data once. Both number the ranks from the root.
+   * Reduces to a root. A message of one piece climbs a binomial tree, in log2(n) steps. A longer
+   * one goes down a chain that ends at the root, in which each rank handles the data once. Both
+   * number the ranks from the root.
    */
   void toRoot(long input, long output, long bytes, ElementType type, ReduceOp op, int root) {
     int size = transport.size();

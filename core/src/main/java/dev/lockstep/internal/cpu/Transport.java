@@ -23,13 +23,14 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves memory to and from peers on the calling thread. One send can be under way during receives,
- * so two ranks that send to each other never both stall on full socket buffers.
+ * The CPU backend's data sockets, which send and receive memory on the calling thread. One send can
+ * be under way during receives, so two ranks that send to each other never both stall on full
+ * socket buffers.
  *
  * <p>Only the stream's operations call it, one at a time; {@link #close} may come from any thread.
  */
 final class Transport {
-  /** Per system call: short enough that sending and receiving take turns. */
+  /** The most bytes in one system call: few enough that sending and receiving take turns. */
   private static final int SLICE_BYTES = 256 << 10;
 
   /** From here a send is long enough to be worth waking a second thread. */
@@ -42,7 +43,10 @@ final class Transport {
   private final OffHeap.Window window = new OffHeap.Window();
   private final BackgroundSend background = new BackgroundSend();
 
-  /** The same sockets, for the background thread. That one has none of its own. */
+  /**
+   * A second transport over the same sockets, for the background thread. It is null in that second
+   * one.
+   */
   private final @Nullable Transport second;
 
   private volatile @Nullable Selector selector;

@@ -29,14 +29,20 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A device's driver, its lock, and the accounts of what is on it. It outlives tasks. Thread safe:
- * its monitor is the lock that {@link DeviceDriver} asks for.
+ * An open device with all that lasts on it from task to task: the driver, the memory accounts,
+ * pinned memory, kept buffers and loaded kernels.
+ *
+ * <p>Thread safe: its methods take the {@link DeviceLock}. "The stream" is the main one, on which
+ * collectives run.
  */
 public final class DeviceContext {
   /** The pinned memory of one loading task. All have one size, so that tasks can reuse them. */
   public static final long UPLOAD_BUFFER_BYTES = 4 << 20;
 
-  /** Beyond this, a program is generating source, and old kernels will not be asked for again. */
+  /**
+   * With more kernels than this, a program is generating source, and will not ask for old ones
+   * again.
+   */
   private static final int KERNELS_KEPT = 256;
 
   private final DeviceLock lock = new DeviceLock();
@@ -48,12 +54,13 @@ public final class DeviceContext {
   @GuardedBy("lock")
   private final Map<KernelSource, DeviceFunction> kernels = new HashMap<>();
 
-  /** By address, the step that takes a window's registration back. */
+  /** For each symmetric window's address, the step that deregisters it. */
   @GuardedBy("lock")
   private final Map<Long, Runnable> windows = new HashMap<>();
 
   /**
-   * Freeing a window or pinned memory waits for the device, so it waits here for an idle stream.
+   * Frees of windows and pinned memory. They block until the device is idle, so they are put off
+   * until it is.
    */
   @GuardedBy("lock")
   private final Deque<Runnable> deferredFrees = new ArrayDeque<>();
@@ -103,7 +110,9 @@ public final class DeviceContext {
     return driver.info();
   }
 
-  /** A loader has no lease, so the device can close under it. */
+  /**
+   * Throws if the device has been closed. That can happen to a loading task, which holds no lease.
+   */
   public void checkOpen() {
     synchronized (lock) {
       if (closed) {
@@ -175,12 +184,12 @@ public final class DeviceContext {
     return pin(UPLOAD_BUFFER_BYTES, true, wait);
   }
 
-  /** Returns host memory that the device can read and write. */
+  /** Returns pinned host memory, which the device can read and write. */
   public long pin(long bytes, Wait wait) {
     return pin(bytes, false, wait);
   }
 
-  /** Pinning beside a pending collective can block. */
+  /** Waits for an idle stream first, since pinning while a collective is pending can block. */
   private long pin(long bytes, boolean reusesSpare, Wait wait) {
     for (; ; wait.pause()) {
       synchronized (lock) {
@@ -195,6 +204,7 @@ public final class DeviceContext {
     }
   }
 
+  /** Frees what {@link #pin} returned, now or when the stream is next idle. */
   public void unpin(long address) {
     synchronized (lock) {
       if (released) {
@@ -228,7 +238,8 @@ public final class DeviceContext {
   }
 
   /**
-   * Applies a job's caps. Staging is made now, as pinning beside a pending collective can block.
+   * Applies a job's memory options before its task starts. The staging memory is pinned now, since
+   * doing that while a collective is pending can block.
    */
   public void prepare(Options options, Wait wait) {
     awaitIdle(wait);
@@ -276,14 +287,16 @@ public final class DeviceContext {
     }
   }
 
-  /** Returns 0 if the cap or the device does not allow it. */
+  /**
+   * Returns the address of memory from the pool, or 0 if the cap or the device does not allow it.
+   */
   public long allocate(long bytes) {
     synchronized (lock) {
       return allocate(bytes, cap);
     }
   }
 
-  /** The same, under a cap of the caller's. */
+  /** Like {@link #allocate(long)}, under the caller's cap in place of the job's. */
   public long allocate(long bytes, long limit) {
     synchronized (lock) {
       long address = bytes > limit - allocatedBytes ? 0 : driver.allocate(bytes);
@@ -295,7 +308,10 @@ public final class DeviceContext {
     }
   }
 
-  /** The same, outside the pool. The stream must be idle. */
+  /**
+   * Like {@link #allocate(long)}, for a symmetric window, which is outside the pool. The stream
+   * must be idle.
+   */
   public long allocateWindow(long bytes) {
     synchronized (lock) {
       long address = bytes > cap - allocatedBytes ? 0 : driver.allocateSymmetric(bytes);
@@ -307,6 +323,7 @@ public final class DeviceContext {
     }
   }
 
+  /** Sets the step that deregisters a window before it is freed. */
   public void onFree(long window, Runnable deregister) {
     synchronized (lock) {
       windows.put(window, deregister);
@@ -316,7 +333,7 @@ public final class DeviceContext {
   public void free(MemoryRange range) {
     synchronized (lock) {
       if (released) {
-        return; // A killed loader outlived the device, and the pool went with that.
+        return; // A killed loader outlived the device, whose pool is already gone.
       }
       account(-range.bytes());
       touch();
@@ -330,7 +347,7 @@ public final class DeviceContext {
     }
   }
 
-  /** The stream must be idle. */
+  /** Runs the frees that were put off. The stream must be idle. */
   public void freeDeferred() {
     synchronized (lock) {
       List<Runnable> steps = List.copyOf(deferredFrees);
@@ -339,7 +356,10 @@ public final class DeviceContext {
     }
   }
 
-  /** Needs no lock, whose holder may be stuck inside the backend. */
+  /**
+   * Returns the figures for monitoring. It takes no lock, since the holder may be stuck inside the
+   * backend.
+   */
   public DeviceUse glance() {
     return new DeviceUse(info().name(), allocatedBytes, peakBytes, info().totalBytes());
   }
@@ -370,7 +390,13 @@ public final class DeviceContext {
     }
   }
 
-  /** Other libraries share the device, so memory that has lain unused goes back. */
+  /**
+   * Gives back memory that has been unused for the idle timeout, since other libraries share the
+   * device.
+   *
+   * @param stagingToo whether to free the staging memory, which a running task needs
+   * @param safe whether nothing can still use memory that was freed
+   */
   public void shrinkIfIdle(boolean stagingToo, BooleanSupplier safe) {
     synchronized (lock) {
       boolean due = !trimmed || (stagingToo && stagingBytes > 0);

@@ -2,7 +2,7 @@ package dev.lockstep.internal.device;
 
 import dev.lockstep.ElementType;
 
-/** Typed device memory, with no owner. */
+/** A typed range of device memory. It says nothing of who owns the memory. */
 public record MemoryRange(long address, ElementType type, long count) {
   public long bytes() {
     return count * type.bytes();

@@ -4,15 +4,22 @@ import dev.lockstep.internal.spi.BackendStream;
 import dev.lockstep.internal.util.Cleanup;
 import org.jspecify.annotations.Nullable;
 
-/** A stream as one task sees it. The device's lock guards what is not volatile. */
+/**
+ * A backend's stream, with how far one task has submitted to it and how far it is known to have
+ * succeeded. Methods that queue or verify need the device's lock; those that read a position do
+ * not.
+ */
 public final class TrackedStream {
-  /** An operation on a stream. */
+  /** A position on a stream: the end of the operation with this sequence number. */
   public record Point(TrackedStream stream, long sequence) {
     public boolean isVerified() {
       return sequence <= stream.verified;
     }
 
-    /** A closed stream cannot be asked, so a point on the one that waits for it stands in. */
+    /**
+     * Returns the point to poll. A closed stream cannot be polled, so for it that is a point on the
+     * main stream, which waits for it.
+     */
     public Point current() {
       Point successor = stream.successor;
       return successor == null || isVerified() ? this : successor;
@@ -27,14 +34,14 @@ public final class TrackedStream {
   private volatile long submitted;
   private volatile @Nullable Point successor;
 
-  /** The stream must be idle, as far as its sequence numbers go. */
+  /** Starts to track a stream whose operations up to {@code verified} are all finished. */
   public TrackedStream(BackendStream backendStream, long verified) {
     this.backendStream = backendStream;
     this.verified = verified;
     this.submitted = verified;
   }
 
-  /** Throws if it is closed. */
+  /** Returns the backend's stream, and throws if it is closed. */
   public BackendStream backendStream() {
     if (successor != null) {
       throw new IllegalStateException(
@@ -43,12 +50,12 @@ public final class TrackedStream {
     return backendStream;
   }
 
-  /** Needs no lock. */
+  /** See {@link BackendStream#advance}. Call it without the device's lock. */
   public void advance(long sequence) {
     backendStream.advance(sequence);
   }
 
-  /** Returns the latest operation, and needs no lock. */
+  /** Returns the point after the latest operation. */
   public Point latest() {
     return new Point(this, submitted);
   }
@@ -57,11 +64,12 @@ public final class TrackedStream {
     return new Point(this, Math.min(verified + 1, submitted));
   }
 
+  /** Returns how many operations are not yet known to have succeeded. */
   public long backlog() {
     return submitted - verified;
   }
 
-  /** Takes note of what was just queued, and returns that. */
+  /** Records what was just queued on the backend's stream, and returns the point after it. */
   public Point queued() {
     submitted = backendStream.lastSequence();
     return latest();
@@ -86,7 +94,7 @@ public final class TrackedStream {
     }
   }
 
-  /** Closes it, and has another stream wait for what is left. */
+  /** Closes the stream, and makes the main stream wait for what is left on it. */
   public void closeInto(TrackedStream main) {
     Cleanup.all(() -> main.follow(mark()), () -> successor = main.latest(), backendStream::close);
   }

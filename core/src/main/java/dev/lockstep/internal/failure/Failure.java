@@ -18,8 +18,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A failure as it travels to other ranks and to the driver. Spark would deliver only the text of
- * whichever task failed first, and that is often a peer's echo.
+ * A failure in the form that is sent to other ranks and to the driver. Spark would deliver only the
+ * text of whichever task failed first, and that task has often only heard of another rank's
+ * failure.
  *
  * @param cause serialised and in Base64; empty if there is none, or it cannot travel
  */
@@ -27,7 +28,7 @@ public record Failure(Kind kind, String message, String cause) {
   private static final int MAX_MESSAGE_CHARS = 16_000;
   private static final int MAX_CAUSE_BYTES = 1 << 20;
 
-  /** Which exception it becomes. */
+  /** The type of exception that it becomes. */
   public enum Kind {
     ERROR,
     TIMEOUT,
@@ -47,7 +48,10 @@ public record Failure(Kind kind, String message, String cause) {
     this(kind, message, "");
   }
 
-  /** An exception with no cause travels as its own, for the sake of its stack trace. */
+  /**
+   * Returns an exception's form for sending. One with no cause is sent as its own cause, to keep
+   * its stack trace.
+   */
   public static Failure of(LockstepException failure) {
     return new Failure(
         kindOf(failure),
@@ -64,14 +68,18 @@ public record Failure(Kind kind, String message, String cause) {
     return kind + "\n" + cause + "\n" + message;
   }
 
-  /** A new exception each time, so that it shows the caller's stack and can suppress another. */
+  /**
+   * Returns it as an exception. That is a new one each time, so that it shows the caller's stack
+   * and can suppress another.
+   */
   public LockstepException toException() {
     return toException(deserialise());
   }
 
   /**
-   * The same, for a task other than the one that failed. Spark ends an executor whose task throws
-   * with a fatal {@link Error} among the causes, so those become ordinary exceptions.
+   * Like {@link #toException()}, for a task other than the one that failed. Spark ends an executor
+   * whose task throws with a fatal {@link Error} among the causes, so those become ordinary
+   * exceptions.
    */
   public LockstepException toPeerException() {
     List<Throwable> causes = new ArrayList<>();
@@ -90,7 +98,7 @@ public record Failure(Kind kind, String message, String cause) {
     return toException(harmless);
   }
 
-  /** The same, where the cause itself is at hand. */
+  /** Like {@link #toException()}, in the process that still has the original cause. */
   public LockstepException toException(@Nullable Throwable original) {
     LockstepException exception =
         switch (kind) {
@@ -119,7 +127,10 @@ public record Failure(Kind kind, String message, String cause) {
     return failure instanceof KilledException ? Kind.KILLED : Kind.ERROR;
   }
 
-  /** One that cannot travel leaves its text and its stack trace to a stand-in. */
+  /**
+   * Serialises a cause. One that is too large or not serialisable is replaced by a plain exception
+   * with its text and stack trace.
+   */
   private static String serialise(Throwable cause) {
     return Stream.of(cause, standIn(cause, null))
         .map(Failure::trySerialise)
@@ -151,7 +162,7 @@ public record Failure(Kind kind, String message, String cause) {
     try (ObjectInputStream in = new WithUsersClasses(Base64.getDecoder().decode(cause))) {
       return (Throwable) in.readObject();
     } catch (IOException | ClassNotFoundException | RuntimeException absent) {
-      return null; // The message names it.
+      return null; // The message still names the cause.
     }
   }
 

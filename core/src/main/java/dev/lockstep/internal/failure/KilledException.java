@@ -2,7 +2,10 @@ package dev.lockstep.internal.failure;
 
 import dev.lockstep.LockstepException;
 
-/** Spark killed a task. The reason is on the driver, so this is never a job's first failure. */
+/**
+ * The exception of a task that Spark killed. The reason is on the driver, so this is never a job's
+ * first failure.
+ */
 public final class KilledException extends LockstepException {
   private static final long serialVersionUID = 1;
 

@@ -4,7 +4,10 @@ import dev.lockstep.LockstepException;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
-/** One wait, on one thread. Every loop that waits calls {@link #pause} or {@link #check}. */
+/**
+ * One running wait on one thread, with its deadline. Every loop that waits calls {@link #pause} or
+ * {@link #check}.
+ */
 public final class Wait {
   private static final long SPIN_NANOS = 50_000;
   private static final long YIELD_NANOS = 10_000_000;

@@ -8,10 +8,10 @@ import java.time.Duration;
 import java.util.function.LongSupplier;
 
 /**
- * What ends a rank set's waits: a time limit, and a check that throws once waiting is pointless.
- * Immutable.
+ * The rules that end a wait: a time limit, and a check that throws once waiting is pointless, as
+ * after a kill or a peer's failure. Immutable.
  *
- * @param who the subject of its messages
+ * @param who the name of the waiter in messages, such as a rank's
  * @param setting the option that sets the limit
  * @param clock nanoseconds, as from {@link System#nanoTime}
  */

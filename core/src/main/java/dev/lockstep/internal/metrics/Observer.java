@@ -1,15 +1,24 @@
 package dev.lockstep.internal.metrics;
 
-/** Takes ranks' figures to where people see them. No method throws. Thread safe. */
+/**
+ * The receiver of ranks' metrics, which the plugin implements to send them to the driver. No method
+ * throws. Thread safe.
+ */
 public interface Observer {
-  /** Without the plugin, no one looks. */
+  /** The observer without the plugin, which ignores everything. */
   Observer NONE = new Observer() {};
 
+  /** Called when a rank's task starts. */
   default void began(RankMetrics metrics) {}
 
-  /** The metrics has its last figures. This waits, briefly, only for a rank that traces. */
+  /**
+   * Called when the metrics have their final values. It waits, briefly, only for a rank that
+   * traces.
+   */
   default void ended(RankMetrics metrics) {}
 
-  /** Takes the failure of a stage that no driver of ours watches. */
+  /**
+   * Called when a user's own barrier stage fails, since no Lockstep job on the driver reports that.
+   */
   default void failed(String stage, String message) {}
 }

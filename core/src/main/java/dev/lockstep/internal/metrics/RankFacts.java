@@ -3,7 +3,8 @@ package dev.lockstep.internal.metrics;
 import java.io.Serializable;
 
 /**
- * What does not change during a rank's task. It is shown to people, so it has no secret.
+ * The description of a rank that does not change during its task. It is shown in the UI, so it must
+ * hold no secret.
  *
  * @param communicator the stage attempt that built it
  * @param options those that differ from their defaults

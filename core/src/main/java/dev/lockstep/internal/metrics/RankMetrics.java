@@ -14,7 +14,7 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One task's figures, until they are reported. It reads only the host's clock, since timing on the
+ * One task's counters since their last report. It reads only the host's clock, since timing on the
  * device would slow a small collective. Thread safe, and never waits for the device.
  */
 public final class RankMetrics {
@@ -71,7 +71,10 @@ public final class RankMetrics {
     return clock.getAsLong();
   }
 
-  /** Notes a call that has a sequence number on the stream of the collectives. */
+  /**
+   * Records a call that was launched at the time {@code at}, with this sequence number on the main
+   * stream.
+   */
   public synchronized void launched(long sequence, Operation operation, long bytes, long at) {
     pending.add(new Launched(sequence, operation, bytes, at));
   }
@@ -85,8 +88,8 @@ public final class RankMetrics {
   }
 
   /**
-   * Counts the calls up to a sequence number. Those that are seen done together share the time by
-   * size.
+   * Counts the calls up to a sequence number as finished. Those that are found finished together
+   * share the time by size.
    */
   public synchronized void reached(long sequence) {
     Launched first = pending.peek();
@@ -113,7 +116,10 @@ public final class RankMetrics {
     changed = true;
   }
 
-  /** Until {@link #endWait}, the task is blocked on collectives. Its threads' waits count once. */
+  /**
+   * Counts the time until {@link #endWait} as blocked on collectives. Overlapping waits of several
+   * threads count once.
+   */
   public synchronized void beginWait() {
     settleWait();
     waiters++;
@@ -154,7 +160,7 @@ public final class RankMetrics {
     changed = true;
   }
 
-  /** Returns what is new, if anything is, and starts afresh. */
+  /** Returns a report if anything has changed since the last, and resets the counters. */
   public synchronized Optional<RankReport> takeReport() {
     settleWait();
     if (!changed) {

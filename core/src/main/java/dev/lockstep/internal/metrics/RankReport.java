@@ -8,8 +8,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a rank has done since its last report.
  *
+ * @param operations by the name of the communicator's method
  * @param waitedNanos the time for which its task was blocked on collectives
- * @param splits descriptions of those that it has begun to use
+ * @param splits descriptions of the splits that it has begun to use
  */
 public record RankReport(
     RankFacts facts,
@@ -20,13 +21,16 @@ public record RankReport(
     @Nullable FitProgress progress,
     List<TraceSpan> spans)
     implements Serializable {
-  /** Of the rank's task. */
+  /** The state of the rank's task. */
   public enum State {
     RUNNING,
     SUCCEEDED,
     FAILED;
 
-    /** A task that was running on a lost executor will not say that it failed. */
+    /**
+     * Returns the state once the executor is lost, since a task that was running there cannot
+     * report its failure.
+     */
     public State afterLoss() {
       return this == RUNNING ? FAILED : this;
     }

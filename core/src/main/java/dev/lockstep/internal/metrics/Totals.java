@@ -2,7 +2,7 @@ package dev.lockstep.internal.metrics;
 
 import java.io.Serializable;
 
-/** What some calls of one operation come to. */
+/** The sums over some calls of one operation. */
 public record Totals(long calls, long bytes, long nanos) implements Serializable {
   public static final Totals NONE = new Totals(0, 0, 0);
 

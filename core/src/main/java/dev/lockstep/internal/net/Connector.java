@@ -22,8 +22,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A rank's port, open only while a communicator is being built. The higher rank of each pair dials.
- * All handshakes advance together, so a silent stranger holds up none of them. Not thread safe.
+ * The listening port and the dialler with which a rank opens its sockets. It is open only while a
+ * communicator is being built. The higher rank of each pair dials. All handshakes make progress
+ * together, so an unknown client that stays silent holds up none of them. Not thread safe.
  */
 public final class Connector implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Connector.class);
@@ -138,7 +139,7 @@ public final class Connector implements AutoCloseable {
     }
     register(new Handshake(socket, rank, secret, null), selector);
     if (pending.size() > backlog) {
-      // More than the ranks could open, so the oldest is a stranger's.
+      // That is more than the ranks could open, so the oldest is from an unknown client.
       pending.stream().filter(other -> !other.dialed()).findFirst().ifPresent(this::drop);
     }
   }

@@ -23,18 +23,22 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets ranks agree on small things and tell each other of a failure, whatever their tasks and
- * devices are doing. It is a star: rank 0's reader thread puts proposals in one order and relays
- * them, so every rank sees the same decision. Thread safe; only {@link #awaitSpread} blocks.
+ * The TCP channel over which ranks agree on small values and tell each other of a failure, whatever
+ * their tasks and devices are doing. It is a star: rank 0's reader thread puts proposals in one
+ * order and relays them, so every rank sees the same decision. Thread safe; only {@link
+ * #awaitSpread} blocks.
  */
 public final class ControlChannel implements AutoCloseable {
-  /** How often the listener gets a turn. */
+  /** How often {@link Listener#onTick} is called. */
   public static final Duration TICK = Duration.ofMillis(50);
 
   private static final int TICKS_PER_HEARTBEAT = 5;
   private static final Duration SILENCE = TICK.multipliedBy(4 * TICKS_PER_HEARTBEAT);
 
-  /** Runs on the channel's thread and under its lock, so it must not block. */
+  /**
+   * The receiver of text messages and ticks. It runs under the channel's lock, mostly on the
+   * channel's thread, so it must not block.
+   */
   public interface Listener {
     void onText(int from, String text);
 
@@ -50,7 +54,10 @@ public final class ControlChannel implements AutoCloseable {
   private final Selector selector;
   private final List<SocketChannel> sockets;
 
-  /** Those that have not ended. An ended one stays open, since closing it is a signal. */
+  /**
+   * The links whose peers are still sending. An ended link's socket stays open, since closing it
+   * would tell the peer that all ranks know of the failure.
+   */
   @GuardedBy("this")
   private final List<Link> links = new ArrayList<>();
 
@@ -121,7 +128,7 @@ public final class ControlChannel implements AutoCloseable {
     return failure;
   }
 
-  /** Sends a note to a listener: from any rank to rank 0, or from rank 0 to any. */
+  /** Sends text to a rank's listener: from any rank to rank 0, or from rank 0 to any. */
   public synchronized void tell(int to, String text) {
     Message message = new Message(Kind.TEXT, "", text);
     if (to == rank) {
@@ -135,7 +142,7 @@ public final class ControlChannel implements AutoCloseable {
     step.run();
   }
 
-  /** Returns whether a rank that this one has a socket to has missed several pulses. */
+  /** Returns whether a rank that this one has a socket to has missed several heartbeats. */
   public synchronized boolean isSilent(int peer) {
     return links.stream()
         .anyMatch(link -> link.peer() == peer && link.silentNanos() > SILENCE.toNanos());
@@ -153,7 +160,7 @@ public final class ControlChannel implements AutoCloseable {
       for (Link link : links) {
         link.send(new Message(Kind.FAILED, "", reason.encode()));
         if (rank != 0) {
-          link.stopSending(); // The receipt that rank 0 waits for.
+          link.stopSending(); // The acknowledgement that rank 0 waits for.
         }
       }
       onFailure.run();
@@ -169,8 +176,8 @@ public final class ControlChannel implements AutoCloseable {
   }
 
   /**
-   * After a failure, waits until every live rank knows of it. Rank 0 has that once all its links
-   * have ended, and then shows it to the others by closing.
+   * After a failure, waits until every live rank knows of it. Rank 0 can tell once all its peers
+   * have stopped sending, and the others once rank 0 has closed its sockets.
    */
   public boolean awaitSpread(Duration limit) throws InterruptedException {
     return allLinksEnded.await(limit.toNanos(), TimeUnit.NANOSECONDS);
@@ -215,7 +222,7 @@ public final class ControlChannel implements AutoCloseable {
     }
   }
 
-  /** Returns whether all has gone out. */
+  /** Writes what the sockets take, and returns whether nothing is left to send. */
   private synchronized boolean flushAll() {
     links.stream().filter(Link::hasBacklog).forEach(Link::flush);
     return links.stream().noneMatch(Link::hasBacklog);

@@ -16,10 +16,11 @@ import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Both ends of a new socket prove that they hold the job's secret, without sending it.
+ * The exchange in which both ends of a new socket prove that they hold the job's secret, without
+ * sending it.
  *
  * <pre>
- * dialer:   magic, lane, its rank, the acceptor's rank, nonce
+ * dialer:   magic, socket index, its rank, the acceptor's rank, nonce
  * acceptor: nonce, HMAC(ACCEPTOR, hello, nonce)
  * dialer:   HMAC(DIALER, hello, nonce)
  * </pre>

@@ -7,7 +7,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/** Messages over one non-blocking socket. Not thread safe. */
+/**
+ * The control channel's connection to one peer: framed messages over a non-blocking socket. Not
+ * thread safe.
+ */
 final class Link {
   private final int peer;
   private final SocketChannel socket;
@@ -38,7 +41,7 @@ final class Link {
     return !outbox.isEmpty();
   }
 
-  /** Never blocks: what the socket does not take waits for {@link #flush}. */
+  /** Sends a message without blocking. What the socket does not take waits for {@link #flush}. */
   void send(Message message) {
     if (writable) {
       outbox.add(message.encode());
@@ -46,13 +49,16 @@ final class Link {
     }
   }
 
-  /** Shows the peer the end of the stream, after what was sent. */
+  /** Shuts down this direction, once what was sent has gone out. */
   void stopSending() {
     writable = false;
     flush();
   }
 
-  /** Never throws: a broken socket shows at {@link #receive}, after what the peer last said. */
+  /**
+   * Writes what the socket takes. It never throws, so that {@link #receive} reports a broken socket
+   * only after the peer's last messages.
+   */
   void flush() {
     try {
       while (hasBacklog()) {

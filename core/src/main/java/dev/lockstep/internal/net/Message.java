@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 
-/** What crosses the control channel. The value is opaque text to the channel. */
+/** A message on the control channel. The channel does not interpret a key's value. */
 record Message(Kind kind, String key, String value) {
   static final int MAX_BYTES = 256 << 20;
 
@@ -25,7 +25,7 @@ record Message(Kind kind, String key, String value) {
     LEAVING
   }
 
-  /** Returns the message behind its length. */
+  /** Returns the message's bytes, preceded by their length. */
   ByteBuffer encode() {
     byte[] body = String.join("\n", kind.name(), key, value).getBytes(UTF_8);
     return ByteBuffer.allocate(Integer.BYTES + body.length).putInt(body.length).put(body).flip();

@@ -8,7 +8,7 @@ import java.nio.channels.SocketChannel;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What every user of a non-blocking socket needs. */
+/** Helpers for non-blocking sockets. */
 public final class Sockets {
   private static final Logger LOG = LoggerFactory.getLogger(Sockets.class);
 

@@ -17,7 +17,10 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
-/** Copies resident blocks between the ranks of one task's communicator. Not thread safe. */
+/**
+ * The mover of resident blocks between the ranks of a task's communicator, for balancing. Not
+ * thread safe.
+ */
 @SuppressWarnings("EnumOrdinal") // Both ranks run the same jar.
 public final class BlockMover {
   private static final int BLOCKS_PER_GROUP = 256;
@@ -27,9 +30,9 @@ public final class BlockMover {
   private final TaskDevice device;
 
   /**
-   * Gives the rank {@code target} the blocks from {@code from} to {@code to}, in bytes, of a copy
-   * that the rank {@code source} has. They are stored under {@code result}, and the original stays
-   * until the driver drops it, so a failure loses nothing.
+   * An order to copy blocks from the rank {@code source} to the rank {@code target}: those between
+   * the byte offsets {@code from} and {@code to} of the partition {@code original}. They are stored
+   * under {@code result}. The original stays until the driver drops it, so a failure loses nothing.
    */
   public record Move(
       int partition,
@@ -50,7 +53,10 @@ public final class BlockMover {
     this.device = (TaskDevice) comm.device();
   }
 
-  /** Every rank passes the same moves, whose one order rules out a deadlock. Returns its own. */
+  /**
+   * Makes the moves, and returns those whose target is this rank. Every rank passes the same list,
+   * and the common order rules out a deadlock.
+   */
   public List<Moved> run(List<Move> moves) {
     List<Moved> results = new ArrayList<>();
     for (Move move : moves) {
@@ -118,7 +124,7 @@ public final class BlockMover {
     }
   }
 
-  /** Returns once nothing uses the blocks, also after a failure. */
+  /** Sends or receives blocks. It returns only once nothing uses them, even after a failure. */
   private void transfer(List<StoredBlock> blocks, Consumer<DeviceView> call) {
     for (int from = 0; from < blocks.size(); from += BLOCKS_PER_GROUP) {
       List<TaskBuffer> views =

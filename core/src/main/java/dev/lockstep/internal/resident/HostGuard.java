@@ -8,12 +8,16 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * Refuses resident data that would exhaust the host or the container. The caps are each executor's
- * own, and the system promises more memory than it has. One serves all of an executor's loading
- * tasks, so that small partitions add up. Thread safe.
+ * A check that refuses resident data which would exhaust the host or the container. The options'
+ * caps cannot do that, since they hold for each executor alone, and Linux grants more memory than
+ * it has. All of an executor's loading tasks share one, so that small partitions add up. Thread
+ * safe.
  */
 final class HostGuard {
-  /** Reading the system's figures costs more than storing a small block. */
+  /**
+   * The bytes between two checks, since reading the system's figures costs more than storing a
+   * small block.
+   */
   private static final long CHECK_BYTES = 8 << 20;
 
   private final Supplier<List<HostMemory>> limits;

@@ -31,7 +31,10 @@ import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One loading task's way onto a device. It needs no lease. Not thread safe. */
+/**
+ * The {@link BlockSink} of one loading task. It puts blocks on the device, or in pinned host memory
+ * once the device is full. It needs no lease, so many tasks load at once. Not thread safe.
+ */
 public final class PartitionWriter implements BlockSink, AutoCloseable {
   /** The most that resident data leaves free for the buffers of the runs over it. */
   private static final long MAX_HEADROOM = 4L << 30;
@@ -157,7 +160,7 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
     if (address == 0) {
       return onHost(bytes, layout);
     }
-    // The steps that free a block must not refer to this object, and so to the loading task.
+    // A local, so that the lambda does not keep this writer and its task from being collected.
     DeviceContext pool = deviceContext;
     RefCount users =
         new RefCount(() -> pool.free(new MemoryRange(address, ElementType.INT8, bytes)));

@@ -7,8 +7,9 @@ import dev.lockstep.internal.spi.BackendStream;
 import java.util.function.LongConsumer;
 
 /**
- * A loading task's pinned memory. The task fills one half while the device reads the other, and
- * holds the device's lock only to queue a copy, so that all cores load at once. Not thread safe.
+ * A loading task's double buffer of pinned memory. The task fills one half while the device reads
+ * the other, and holds the device's lock only to queue a copy, so that all cores load at once. Not
+ * thread safe.
  */
 final class PinnedUploader {
   static final long PIECE_BYTES = DeviceContext.UPLOAD_BUFFER_BYTES / 2;
@@ -27,7 +28,10 @@ final class PinnedUploader {
     this.policy = policy;
   }
 
-  /** {@code fill} writes up to a piece at the address that it gets. */
+  /**
+   * Queues a copy of up to {@link #PIECE_BYTES}, which {@code fill} writes at the address that it
+   * is given.
+   */
   void send(long target, long bytes, LongConsumer fill) {
     if (base == 0) {
       base = deviceContext.takeUploadBuffer(policy.start("the device to fall idle"));
@@ -48,7 +52,10 @@ final class PinnedUploader {
     await(busyUntil[half]);
   }
 
-  /** A copy that is still pending is then of data that no one will read. */
+  /**
+   * Gives the memory back without waiting. A copy can still be pending only if the partition was
+   * not committed, and then no one will read its data.
+   */
   void close() {
     if (base != 0) {
       deviceContext.returnUploadBuffer(base);

@@ -20,14 +20,19 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * An executor's resident data. The driver decides which copies of a partition count, so this holds
- * each under the id of the task attempt that loaded it. Thread safe.
+ * An executor's resident data. Retries and speculation can load a partition twice, and the driver
+ * decides which copy counts, so each is stored under the task attempt that loaded it. Thread safe.
  */
 public final class ResidentStore {
   /** The round that drops a data set for good. */
   public static final int LAST_ROUND = Integer.MAX_VALUE;
 
-  /** Names one attempt's copy of a partition. The driver numbers its rounds of loading. */
+  /**
+   * The id of one task attempt's copy of a partition.
+   *
+   * @param data the id of the data set
+   * @param round the round of loading, as the driver numbers them
+   */
   public record Key(long data, int round, long attempt) implements Serializable {}
 
   private final DeviceRegistry registry;
@@ -35,7 +40,9 @@ public final class ResidentStore {
   private final HostGuard hostGuard = new HostGuard(HostMemory::limits);
   private final Map<Key, ResidentPartition> partitions = new HashMap<>();
 
-  /** By data set, the round up to which the driver has decided. */
+  /**
+   * By data set, the latest round that was swept. A copy from it that arrives late is not stored.
+   */
   @GuardedBy("this")
   private final Map<Long, Integer> sweptRounds = new HashMap<>();
 
@@ -43,7 +50,7 @@ public final class ResidentStore {
     this.registry = registry;
   }
 
-  /** Starts to take a partition. The caller must close what it returns. */
+  /** Returns a writer for one partition, which the caller must close. */
   public PartitionWriter writer(
       Key key, int partition, Backend backend, DeviceRequest device, WaitPolicy policy) {
     return new PartitionWriter(
@@ -57,7 +64,10 @@ public final class ResidentStore {
         policy);
   }
 
-  /** Frees a data set's copies up to a round, also those that end later, but for the named ones. */
+  /**
+   * Frees a data set's copies from all rounds up to this one, except those of the given attempts.
+   * Copies from those rounds that are committed later are freed too.
+   */
   public void sweep(long data, int round, Set<Long> attempts) {
     List<Runnable> steps = new ArrayList<>();
     synchronized (this) {
@@ -71,14 +81,14 @@ public final class ResidentStore {
     Cleanup.all(steps);
   }
 
-  /** Shows copies to a rank, in this order. The caller must close what it returns. */
+  /** Returns a rank's shard over these partitions, in this order. The caller must close it. */
   public synchronized TaskShard open(Communicator comm, List<Key> keys) {
     List<ResidentPartition> found = keys.stream().map(this::find).toList();
     found.forEach(ResidentPartition::share);
     return new TaskShard((TaskDevice) comm.device(), found);
   }
 
-  /** The caller must release what it returns. */
+  /** Returns the blocks in a range of a partition's bytes. The caller must release the result. */
   synchronized ResidentPartition slice(Key key, long from, long to) {
     return find(key).slice(from, to);
   }

@@ -5,8 +5,9 @@ import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.util.RefCount;
 
 /**
- * One loading task's pinned host memory, for the blocks that its device cannot hold. The device
- * reads and writes it in place. Pinning is slow, so blocks share slabs. Not thread safe.
+ * A loading task's allocator of pinned host memory, for the blocks that its device cannot hold. The
+ * device reads and writes that memory in place. Pinning is slow, so blocks share slabs. Not thread
+ * safe.
  */
 final class SpillAllocator implements AutoCloseable {
   private static final long MIN_SLAB_BYTES = 64 << 10;
@@ -19,7 +20,7 @@ final class SpillAllocator implements AutoCloseable {
   private long end;
   private long totalBytes;
 
-  /** Its owner releases {@code slab} once. */
+  /** Allocated memory. To free it, release {@code slab} once. */
   record Range(long address, RefCount slab) {}
 
   SpillAllocator(DeviceContext deviceContext, WaitPolicy policy) {
@@ -45,7 +46,7 @@ final class SpillAllocator implements AutoCloseable {
     return new Range(next - bytes, slab);
   }
 
-  /** The ranges stay valid. */
+  /** Releases the allocator's own hold on its last slab. What it has allocated stays valid. */
   @Override
   public void close() {
     slab.release();

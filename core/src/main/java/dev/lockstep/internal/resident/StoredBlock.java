@@ -9,9 +9,9 @@ import java.util.List;
 /**
  * A block of resident data, in one allocation.
  *
- * @param spilled whether the address is one of pinned host memory
- * @param buffers with their offsets for addresses
- * @param users the parcels that have it
+ * @param spilled whether it lies in pinned host memory
+ * @param buffers the block's buffers, whose addresses are offsets from the block's
+ * @param users counts the partitions that contain it
  */
 public record StoredBlock(
     int partition,

@@ -86,7 +86,7 @@ public final class TaskShard implements Shard, AutoCloseable {
     batches.forEach(action);
   }
 
-  /** Waits for the calls on its blocks. */
+  /** Releases the partitions, after waiting for the calls that use their blocks. */
   @Override
   public void close() {
     if (!closed) {
@@ -98,7 +98,10 @@ public final class TaskShard implements Shard, AutoCloseable {
     }
   }
 
-  /** Which blocks were spilled is down to chance, so the cuts ignore that, and results repeat. */
+  /**
+   * Cuts the blocks into batches by size alone. Which blocks were spilled is down to chance, so
+   * cutting by that would keep results from repeating.
+   */
   private List<List<ResidentBlock>> cut(long limit) {
     List<List<ResidentBlock>> cuts = new ArrayList<>();
     for (int from = 0, to = 0; from < blocks.size(); from = to) {

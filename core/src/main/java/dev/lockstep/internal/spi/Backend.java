@@ -19,13 +19,16 @@ public interface Backend {
     return List.of();
   }
 
-  /** Refuses options that contradict each other, and warns of idle ones. It loads nothing. */
+  /**
+   * Refuses options that contradict each other, and warns of those without effect. It loads no
+   * library.
+   */
   default void check(Options options) {}
 
   /** On an executor, refuses options that its libraries are too old for. */
   default void checkLoaded(Options options, DeviceRequest request) {}
 
-  /** On an executor, says for people what it runs on. */
+  /** On an executor, returns lines for people that describe its devices and libraries. */
   default List<String> describe(DeviceRequest request) {
     return List.of();
   }

@@ -1,6 +1,9 @@
 package dev.lockstep.internal.spi;
 
-/** A failure below the API. The layer that knows the rank turns it into a LockstepException. */
+/**
+ * A failure of a backend or a socket. The layer that knows the rank turns it into a {@code
+ * LockstepException} that names the rank.
+ */
 public final class BackendException extends RuntimeException {
   private static final long serialVersionUID = 1;
 

@@ -3,8 +3,8 @@ package dev.lockstep.internal.spi;
 import java.util.List;
 
 /**
- * A stream. Operations run in the order of the calls, and each takes a sequence number; sequence
- * numbers count up from 1. The rules of {@link DeviceDriver} hold here too.
+ * A backend's stream, as a {@code cudaStream_t} is. Operations run in the order of the calls, and
+ * each gets the next sequence number, from 1. The rules of {@link DeviceDriver} hold here too.
  */
 public interface BackendStream {
   /** A copy between any two places in device or staging memory. */
@@ -20,7 +20,7 @@ public interface BackendStream {
 
   void zero(long address, long bytes);
 
-  /** Takes a sequence number for what others have queued here. */
+  /** Gives a sequence number to all that other libraries have queued here so far. */
   void mark();
 
   /**
@@ -35,9 +35,12 @@ public interface BackendStream {
   /** Returns whether the operation has left the stream, which an aborted one does too. */
   boolean isComplete(long sequence);
 
-  /** Lends the calling thread, which would only wait, to the operations up to a sequence number. */
+  /**
+   * Lets a thread that waits run the operations up to a sequence number itself. Only the CPU
+   * backend does so.
+   */
   default void advance(long sequence) {}
 
-  /** Lets go of it. Pending operations still run for a stream that waits for them. */
+  /** Releases the stream. Its pending operations still run if another stream waits for them. */
   void close();
 }

@@ -9,7 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.ServiceLoader;
 
-/** Finds the backends and applies the {@code backend} option. */
+/** The backends on the class path, and the choice among them by the {@code backend} option. */
 public final class Backends {
   private static final List<Backend> ALL =
       ServiceLoader.load(Backend.class, Backend.class.getClassLoader()).stream()
@@ -55,7 +55,8 @@ public final class Backends {
   }
 
   /**
-   * Returns options for a job on another backend than they were meant for, which warn of nothing.
+   * Returns the options with the backend changed. Those that the new backend does not use are
+   * reset, so that they cause no warning.
    */
   public static Options moveTo(String name, Options options) {
     Options moved = options.with(Setting.BACKEND.key(), name);

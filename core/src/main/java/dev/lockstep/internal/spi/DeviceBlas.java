@@ -17,6 +17,6 @@ public interface DeviceBlas {
   /** Replaces A (n by k) with the inverse of U's transpose times A. U is upper triangular. */
   void solve(int n, int k, long u, long a);
 
-  /** No call may be pending. */
+  /** Releases the library's handle. No call may be pending. */
   void close();
 }

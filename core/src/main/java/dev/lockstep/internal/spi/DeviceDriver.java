@@ -5,16 +5,21 @@ import dev.lockstep.internal.spi.comm.Peers;
 import java.util.function.Supplier;
 
 /**
- * One device's memory and streams. Arguments have been checked, and sizes are never 0.
+ * A backend's driver for one device's memory and streams. Arguments have been checked, and sizes
+ * are never 0.
  *
- * <p>The caller holds one lock around all calls but {@link #compile}, {@link #blas} and {@link
- * BackendStream#advance}. No call waits for a stream. Failures are {@link BackendException}s;
- * {@link IllegalArgumentException} refuses what only the backend can judge, and changes nothing.
+ * <p>The caller holds the device's lock around all calls but {@link #compile}, {@link #blas} and
+ * {@link BackendStream#advance}. No call waits for a stream. Failures are {@link
+ * BackendException}s. An {@link IllegalArgumentException} refuses an argument that only the backend
+ * can judge, and changes nothing.
  */
 public interface DeviceDriver {
   DeviceInfo info();
 
-  /** Returns "the stream": the one of the collectives, which also orders the pool. */
+  /**
+   * Returns the main stream, which "the stream" means here. Collectives run on it, and the pool
+   * allocates and frees in its order.
+   */
   BackendStream stream();
 
   BackendStream newStream();
@@ -25,22 +30,24 @@ public interface DeviceDriver {
   /** Refuses memory that is not this device's. */
   void checkBorrowable(long address, long bytes);
 
-  /** Returns memory for the operations that follow, or 0 if the device has too little. */
+  /**
+   * Returns memory that later operations on the stream may use, or 0 if the device has too little.
+   */
   long allocate(long bytes);
 
-  /** Returns memory to the pool, for the operations that follow. */
+  /** Gives memory back to the pool. Earlier operations on the stream may still be using it. */
   void free(long address, long bytes);
 
   /** Returns memory that can be a window, or 0. The stream must be idle. */
   long allocateSymmetric(long bytes);
 
-  /** The stream must be idle. */
+  /** Frees what {@link #allocateSymmetric} returned. The stream must be idle. */
   void freeSymmetric(long address);
 
   /** Returns what the pool has taken from the device, in use or not. */
   long reservedBytes();
 
-  /** Returns what no one has taken from the device. */
+  /** Returns the device's free memory, which no process has taken. */
   long freeBytes();
 
   /** Gives the pool's unused memory back to the device. The stream must be idle. */
@@ -49,7 +56,7 @@ public interface DeviceDriver {
   /** Returns pinned host memory, which copies and kernels can reach. The stream must be idle. */
   long allocateStaging(long bytes);
 
-  /** The stream must be idle. */
+  /** Frees what {@link #allocateStaging} returned. The stream must be idle. */
   void freeStaging(long address);
 
   /** Compiles a kernel, and returns the step that loads it, for which the stream must be idle. */
@@ -58,7 +65,7 @@ public interface DeviceDriver {
   /** Loads BLAS, and returns the step that opens it, for which the stream must be idle. */
   Supplier<DeviceBlas> blas();
 
-  /** The stream must be idle. */
+  /** Returns a new timer for a trace. The stream must be idle. */
   DeviceTimer timer();
 
   /** Returns communicators on the stream, not yet connected. They own the peers' sockets. */

@@ -4,7 +4,7 @@ import java.util.List;
 
 /** A loaded kernel, under the rules of {@link DeviceDriver}. */
 public interface DeviceFunction {
-  /** Three extents. */
+  /** The size of a grid or of a thread block. */
   record Extent(int x, int y, int z) {
     @Override
     public String toString() {
@@ -21,9 +21,9 @@ public interface DeviceFunction {
   /** Throws {@link IllegalArgumentException} if the device cannot launch it so. */
   void check(Shape shape);
 
-  /** Takes a sequence number. Each argument is in the low bytes of its word. */
+  /** Queues the kernel as one operation. Each argument is in the low bytes of its {@code long}. */
   void launch(BackendStream backendStream, Shape shape, long[] arguments);
 
-  /** No launch may be pending. */
+  /** Unloads the kernel. No launch may be pending. */
   void unload();
 }

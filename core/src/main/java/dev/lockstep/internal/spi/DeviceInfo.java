@@ -4,7 +4,7 @@ import dev.lockstep.ElementType;
 import java.util.Set;
 
 /**
- * What does not change about an open device.
+ * The description of an open device, which never changes.
  *
  * @param name for people
  * @param uuid the same in every process for one GPU; empty where ranks need no device of their own

@@ -4,7 +4,7 @@ import dev.lockstep.internal.config.Options;
 import java.util.function.UnaryOperator;
 
 /**
- * Which device a rank wants.
+ * A rank's request for a device.
  *
  * @param address Spark's address of the GPU; if not {@code assigned}, a number that wraps around
  *     this host's GPUs

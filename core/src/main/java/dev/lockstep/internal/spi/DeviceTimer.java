@@ -3,11 +3,17 @@ package dev.lockstep.internal.spi;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Times operations on a device's streams, for a trace, under the rules of {@link DeviceDriver}. */
+/**
+ * A timer of operations on a device's streams, for a trace. The rules of {@link DeviceDriver} hold
+ * here too.
+ */
 public interface DeviceTimer {
-  /** The moment at which a stream reaches a place. */
+  /** A time stamp that is taken when a stream reaches it, as a CUDA event is. */
   interface Stamp {
-    /** Returns it as {@link System#nanoTime} would, or nothing while it lies ahead. */
+    /**
+     * Returns the time on the scale of {@link System#nanoTime}, or nothing if the stream has not
+     * reached it.
+     */
     OptionalLong poll();
   }
 

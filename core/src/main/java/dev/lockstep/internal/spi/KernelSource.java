@@ -2,5 +2,5 @@ package dev.lockstep.internal.spi;
 
 import java.util.List;
 
-/** What defines a kernel, and so the key under which a device keeps it. */
+/** A kernel's source, name and compiler options, which are also its key in the device's cache. */
 public record KernelSource(String code, String name, List<String> options) {}

@@ -18,7 +18,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Turns a task's operations into futures. Its threads exist only while someone waits. Thread safe.
+ * The poller behind {@code Work.completion()}: it completes a future when an operation has left its
+ * stream. Its threads exist only while a future is pending. Thread safe.
  */
 public final class CompletionPoller {
   private static final long KEEP_ALIVE_MILLIS = 200;
@@ -49,6 +50,9 @@ public final class CompletionPoller {
     this.context = context;
   }
 
+  /**
+   * Returns a future that completes when the stream has passed the point, or fails as a wait would.
+   */
   public synchronized CompletableFuture<Void> after(TrackedStream.Point point, Object what) {
     PendingFuture pending =
         new PendingFuture(point, context.policy().start(what), new CompletableFuture<>());
@@ -74,7 +78,7 @@ public final class CompletionPoller {
             context.failures().failOnError(pending.deadline::pause);
           }
         } catch (RuntimeException e) {
-          // The task may have ended too, but the failure says more.
+          // The task may have ended too, but the first failure tells the user more than that.
           Failure first = context.cachedComm().firstFailure();
           pending.future.completeExceptionally(first == null ? e : first.toPeerException());
         }

@@ -10,7 +10,10 @@ import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.failure.KilledException;
 import dev.lockstep.internal.spi.BackendException;
 
-/** Passes a task's first failure on to its peers and to the driver. Thread safe. */
+/**
+ * The handler of a task's failures: it passes the first one on to the peers and the driver. Thread
+ * safe.
+ */
 public final class FailureHandler {
   private final RankSpec spec;
   private final CachedCommunicator cachedComm;
@@ -26,8 +29,8 @@ public final class FailureHandler {
   }
 
   /**
-   * Runs a step, and fails the communicator if the step fails. A refused argument only throws. It
-   * takes no lock for the step.
+   * Runs a step, without taking a lock, and fails the communicator if the step fails. A refused
+   * argument is only thrown.
    */
   public void failOnError(Runnable step) {
     try {

@@ -17,8 +17,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One task's use of a slot and its communicator. Every call on the device passes through here, so
- * that none happens after the task's end and every failure reaches the other ranks. Thread safe.
+ * The state of one rank for the length of its task: its leased device, its communicator, its call
+ * log and its metrics. Thread safe.
+ *
+ * <p>Work on the device goes through {@link #lockAndGet} or {@link #lockAndRun}, so that none
+ * happens after the task's end and every failure reaches the other ranks. Waits are in {@link
+ * RankWaiter}.
  */
 public final class RankContext {
   private final RankSpec spec;
@@ -76,14 +80,6 @@ public final class RankContext {
     return metrics;
   }
 
-  /** Shows the task to its observer. The stream must be idle. */
-  public void begin() {
-    spec.observer().began(metrics);
-    if (metrics.facts().traces()) {
-      lockAndRun(() -> tracer = new Tracer(deviceContext.driver().timer(), metrics, main));
-    }
-  }
-
   public DeviceLock lock() {
     return lock;
   }
@@ -105,12 +101,25 @@ public final class RankContext {
     return policy;
   }
 
-  /** Returns the stream of the collectives. */
+  /** Returns the main stream, on which all collectives run. */
   public TrackedStream main() {
     return main;
   }
 
-  /** Runs a step under the device's lock, if the task may still use the device. */
+  /**
+   * Registers the task's metrics with the observer, and starts tracing. The stream must be idle.
+   */
+  public void begin() {
+    spec.observer().began(metrics);
+    if (metrics.facts().traces()) {
+      lockAndRun(() -> tracer = new Tracer(deviceContext.driver().timer(), metrics, main));
+    }
+  }
+
+  /**
+   * Takes the device's lock and runs a step, unless the task has ended or the communicator has
+   * failed. If the step fails, so does the communicator.
+   */
   public <T> T lockAndGet(Supplier<T> step) {
     synchronized (lock) {
       checkUsable();
@@ -151,6 +160,7 @@ public final class RankContext {
     }
   }
 
+  /** Throws if the task has ended. */
   public void checkActive() {
     if (ended) {
       throw new IllegalStateException(

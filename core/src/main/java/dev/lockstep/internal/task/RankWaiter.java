@@ -16,14 +16,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A task's waits: for work on its streams, and for its peers to match its calls. Each has a
- * deadline, and ends when a rank fails or Spark kills the task. Call it without the device's lock,
- * which it takes for each poll. Thread safe.
+ * deadline, and ends when a rank fails or Spark kills the task. It takes the device's lock for one
+ * poll at a time. Thread safe.
  */
 public final class RankWaiter {
-  /** CUDA blocks a caller whose queue is full, and nothing could end that wait. */
+  /**
+   * The most operations that a stream may have pending. CUDA blocks a caller whose stream is full,
+   * and neither a deadline nor a kill could end that wait.
+   */
   private static final int MAX_PENDING = 256;
 
-  /** What an abort may take, however short the timeout. */
+  /** The time that an abort gets on top of the timeout, which may be too short for it. */
   private static final Duration ABORT_TIME = Duration.ofSeconds(10);
 
   private final RankContext context;
@@ -55,7 +58,10 @@ public final class RankWaiter {
     }
   }
 
-  /** Runs a step under the device's lock while the stream of the collectives is idle. */
+  /**
+   * Waits until the main stream is idle, and then runs a step under the device's lock. It is for
+   * calls that wait for the device inside CUDA, where no deadline applies.
+   */
   public <T> T lockWhenIdleAndGet(Supplier<T> step) {
     while (true) {
       drain();
@@ -80,6 +86,9 @@ public final class RankWaiter {
     await(point, earlierCalls);
   }
 
+  /**
+   * Waits until the stream has passed a point without a failure. {@code what} names it in an error.
+   */
   public void await(TrackedStream.Point point, Object what) {
     if (point.current().isVerified()) {
       return;
@@ -107,7 +116,10 @@ public final class RankWaiter {
     }
   }
 
-  /** Never lends its thread to an operation, which could keep it past the limit. */
+  /**
+   * Waits for at most a limit, and returns whether the point was passed. It never runs the CPU
+   * backend's operations on the calling thread, since one of them could outlast the limit.
+   */
   public boolean await(TrackedStream.Point point, Object what, long limitNanos) {
     Wait wait = policy.start(what);
     boolean onCalls = metrics.beginWaitIfPending();
@@ -133,7 +145,7 @@ public final class RankWaiter {
             });
   }
 
-  /** Takes note of the operations that are done, and throws if one has failed. */
+  /** Marks the finished operations of the main stream as verified, and throws if one has failed. */
   void catchUp() {
     if (!isDone(main.latest())) {
       while (main.backlog() > 0 && isDone(main.firstUnverified())) {}
@@ -146,7 +158,7 @@ public final class RankWaiter {
 
   /**
    * Waits until nothing can touch memory that was last used at this point. After a failure that
-   * takes the abort, since a launch that was given up may yet reach the stream.
+   * means waiting for the abort, since a launch that was given up may still reach the stream.
    */
   public void awaitRelease(TrackedStream.@Nullable Point lastUse) {
     try {
@@ -154,7 +166,7 @@ public final class RankWaiter {
         await(lastUse);
       }
     } catch (LockstepException failure) {
-      // It stays the communicator's, and so the task's.
+      // The communicator keeps the failure, so the task will still end with it.
     }
     if (cachedComm.firstFailure() == null) {
       return;
@@ -174,7 +186,7 @@ public final class RankWaiter {
       }
       context.deviceContext().awaitIdle(wait);
     } catch (BackendException deviceDead) {
-      // Then nothing runs on it.
+      // A dead device runs nothing, so the memory is safe.
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();
@@ -182,6 +194,7 @@ public final class RankWaiter {
     }
   }
 
+  /** Waits for all that is on the main stream. */
   public void drain() {
     await(main.latest());
   }
@@ -197,7 +210,10 @@ public final class RankWaiter {
     }
   }
 
-  /** Waits for this rank's work, and throws unless all went well and the ranks agree. */
+  /**
+   * Tells the peers that this rank has made its last call, and waits for its work. It throws unless
+   * all of that succeeded and the ranks made the same calls.
+   */
   public void awaitAllAndVerify() {
     boolean onCalls = metrics.beginWaitIfPending();
     try {
@@ -209,7 +225,7 @@ public final class RankWaiter {
     cachedComm.check();
   }
 
-  /** Becomes text only in an error. */
+  /** Returns the description of a wait, which is formatted only if an error needs it. */
   private Object withLastCall(String words) {
     return new Object() {
       @Override
@@ -219,6 +235,10 @@ public final class RankWaiter {
     };
   }
 
+  /**
+   * Returns whether the point has been passed. {@code thorough} also looks for a failure when it
+   * has not.
+   */
   private boolean poll(TrackedStream.Point awaited, boolean thorough) {
     synchronized (lock) {
       TrackedStream.Point point = awaited.current();
@@ -228,7 +248,7 @@ public final class RankWaiter {
       context.checkUsable();
       boolean complete = point.stream().backendStream().isComplete(point.sequence());
       if (complete || thorough) {
-        // An aborted stream also reports success, so this must follow the query.
+        // An aborted operation also looks complete, so failures are looked for after the query.
         cachedComm.family().checkHealth();
         cachedComm.check();
         Tracer tracer = context.tracer();
@@ -246,6 +266,7 @@ public final class RankWaiter {
     }
   }
 
+  /** Returns whether the operation is off its stream, whether or not it succeeded. */
   private boolean hasLeft(TrackedStream.Point awaited) {
     synchronized (lock) {
       TrackedStream.Point point = awaited.current();

@@ -16,9 +16,12 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Times each operation of a task that traces. The device's lock guards it. */
+/**
+ * The recorder of a task's trace: it times each operation on the device and adds a span to the
+ * metrics. The device's lock guards it.
+ */
 public final class Tracer {
-  /** About 40 MB of the file. */
+  /** The most spans of one task, which make about 40 MB of the trace file. */
   static final int MAX_SPANS = 100_000;
 
   private final DeviceTimer timer;
@@ -27,7 +30,7 @@ public final class Tracer {
       Instant.EPOCH.until(Instant.now(), ChronoUnit.NANOS) - System.nanoTime();
   private final Map<TrackedStream, Integer> streams = new HashMap<>();
 
-  /** By stream. */
+  /** The unfinished spans, by the number of their stream in the trace. */
   private final Map<Integer, Deque<OpenSpan>> open = new TreeMap<>();
 
   private int spans;
@@ -55,7 +58,7 @@ public final class Tracer {
     streams.put(main, 0);
   }
 
-  /** Runs the step that queues an operation. */
+  /** Runs the step that queues an operation, between two time stamps. */
   public void trace(TrackedStream tracked, Object what, Runnable step) {
     collect();
     String detail = what.toString();
@@ -75,7 +78,7 @@ public final class Tracer {
     span.end = timer.stamp(tracked.backendStream());
   }
 
-  /** Hands the metrics the operations that have finished. */
+  /** Adds the spans of finished operations to the metrics. */
   void collect() {
     open.values().forEach(this::collect);
     open.values().removeIf(Deque::isEmpty);
@@ -94,7 +97,10 @@ public final class Tracer {
     }
   }
 
-  /** After a failure, what is left shows where the rank was stuck. An abort ends it all alike. */
+  /**
+   * Ends the trace. After a failure the open spans are recorded as unfinished, to show where the
+   * rank was stuck. They are not polled again, since the abort makes them all look finished.
+   */
   void close(boolean succeeded) {
     Cleanup.all(
         () -> {
@@ -117,7 +123,10 @@ public final class Tracer {
     return spans < MAX_SPANS;
   }
 
-  /** The device's clock can drift a little from the host's. */
+  /**
+   * Records a span. Its times are clamped into order, since the device's clock drifts from the
+   * host's.
+   */
   private void record(OpenSpan span, long end, boolean finished) {
     long start = Math.max(span.queued, span.start.poll().orElse(end));
     metrics.traced(

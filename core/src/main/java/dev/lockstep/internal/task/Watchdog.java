@@ -9,17 +9,21 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Watches a task that may be in none of Lockstep's waits: it is computing, or blocked in another
- * library on a stream that waits for a collective. A kill, a backend's error or a stuck operation
- * then still fails the communicator, whose abort frees the stream; and the driver hears at once.
+ * A thread that checks on a task while the task is in none of Lockstep's waits: it is computing, or
+ * blocked in another library on a stream that waits for a collective. A kill, a backend's error or
+ * a stuck operation then still fails the communicator, whose abort frees the stream, and the driver
+ * is told at once.
  */
 public final class Watchdog {
   private static final long PERIOD_NANOS = 100_000_000;
 
-  /** A thread that waits knows better what for, so its own timeout comes first. */
+  /** Added to the timeout, so that a waiting thread times out first: its message says more. */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
-  /** For a killed task to end by itself, as it does if it calls Lockstep or reads its rows. */
+  /**
+   * The time that a killed task gets to end by itself, as it does if it calls Lockstep or reads its
+   * rows.
+   */
   private static final Duration UNTIL_INTERRUPT = Duration.ofSeconds(2);
 
   private final Thread task = Thread.currentThread();
@@ -54,11 +58,14 @@ public final class Watchdog {
       context.failures().report();
       interruptOnceKilled();
     } catch (IllegalStateException taskEnded) {
-      // Between the check of the flag and the poll.
+      // The task ended between the check of the flag and the poll.
     }
   }
 
-  /** Spark's kill only sets a flag, so a sleeping task would keep its slot and its GPU. */
+  /**
+   * Interrupts a killed task. Spark only sets a flag, so a sleeping task would keep its task slot
+   * and GPU.
+   */
   private void interruptOnceKilled() {
     for (long killedFor = 0; !stopped && killedFor < UNTIL_INTERRUPT.toNanos(); ) {
       LockSupport.parkNanos(PERIOD_NANOS);
@@ -83,7 +90,7 @@ public final class Watchdog {
     } else if (now - oldestSince - GRACE.toNanos() > policy.limit().toNanos()) {
       throw context.waiter().workTimedOut();
     } else if (deviceQuery == null || !deviceQuery.isAlive()) {
-      // On a thread of its own: whoever holds the device's lock may be stuck inside CUDA.
+      // The query gets its own thread, since the holder of the device's lock may be stuck in CUDA.
       deviceQuery = Threads.start("probe", this::askDevice);
     }
   }

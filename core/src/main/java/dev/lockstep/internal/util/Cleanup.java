@@ -2,7 +2,10 @@ package dev.lockstep.internal.util;
 
 import java.util.List;
 
-/** Runs every step of a release even if one fails, and keeps later failures as suppressed. */
+/**
+ * Helpers that run every step of a release even if one fails, and keep later failures as
+ * suppressed.
+ */
 public final class Cleanup {
   private Cleanup() {}
 

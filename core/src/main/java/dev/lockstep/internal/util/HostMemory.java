@@ -23,7 +23,10 @@ public record HostMemory(long available, long total) {
   private static final CgroupFiles V2 =
       new CgroupFiles("sys/fs/cgroup", "memory.max", "memory.current", "");
 
-  /** One version's names. {@code prefix} marks the statistics that include the groups below. */
+  /**
+   * The file names of one version of cgroups. {@code prefix} marks the statistics that include the
+   * cgroups below.
+   */
   private record CgroupFiles(String mount, String limit, String usage, String prefix) {}
 
   /** Returns the size of the container, if there is one, and else of the host. */
@@ -57,7 +60,7 @@ public record HostMemory(long available, long total) {
       if (fields[1].isEmpty() || List.of(fields[1].split(",", -1)).contains("memory")) {
         CgroupFiles files = fields[1].isEmpty() ? V2 : V1;
         Path mount = root.resolve(files.mount);
-        // A container may have its own group mounted as the root, so the walk ends there.
+        // A container may have its own cgroup mounted as the root, so the walk ends there.
         for (Path cgroup = mount.resolve(fields[2].substring(1));
             cgroup != null && cgroup.startsWith(mount);
             cgroup = cgroup.getParent()) {

@@ -11,9 +11,10 @@ import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Host memory by address, with no checks. In Java 17 only {@code sun.misc.Unsafe} reaches memory
- * that is longer than 2 GiB or that a native library owns. It is called through constant handles,
- * which the JIT inlines, because naming the class is a compiler warning that nothing can suppress.
+ * Unchecked access to host memory by address. In Java 17 only {@code sun.misc.Unsafe} reaches
+ * memory that is longer than 2 GiB or that a native library owns. It is called through constant
+ * handles, which the JIT inlines, because naming the class is a compiler warning that nothing can
+ * suppress.
  */
 public final class OffHeap {
   private static final MethodHandle ALLOCATE = unsafe("allocateMemory", long.class, long.class);
@@ -31,7 +32,10 @@ public final class OffHeap {
   private static final long BUFFER_ADDRESS = bufferField("address");
   private static final long BUFFER_CAPACITY = bufferField("capacity");
 
-  /** The JVM cannot stop for a collection inside one bulk operation. */
+  /**
+   * The most bytes in one bulk operation, since the JVM cannot pause for a garbage collection
+   * inside one.
+   */
   private static final long BULK_BYTES = 1 << 20;
 
   private OffHeap() {}
@@ -85,7 +89,10 @@ public final class OffHeap {
     return value[0];
   }
 
-  /** Shows memory as a buffer in native byte order, for sockets and loops. Not thread safe. */
+  /**
+   * A reusable {@link ByteBuffer} over any host memory, in native byte order, for sockets and
+   * loops. Not thread safe.
+   */
   public static final class Window {
     // A duplicate has no cleaner of its own, so nothing ever frees what it points at.
     private final ByteBuffer buffer =

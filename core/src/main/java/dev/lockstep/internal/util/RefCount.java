@@ -2,7 +2,7 @@ package dev.lockstep.internal.util;
 
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Counts the users of some memory, from one, and frees it when the last has gone. Thread safe. */
+/** A reference count, from one, that frees some memory when it reaches zero. Thread safe. */
 public final class RefCount {
   private final AtomicInteger users = new AtomicInteger(1);
   private final Runnable free;

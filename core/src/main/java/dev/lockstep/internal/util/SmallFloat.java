@@ -4,7 +4,9 @@ import dev.lockstep.ElementType;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A format of reals below 32 bits, with CUDA's rounding and overflow. Thread safe. */
+/**
+ * A floating-point format of fewer than 32 bits, with CUDA's rounding and overflow. Thread safe.
+ */
 public final class SmallFloat {
   private static final Map<ElementType, SmallFloat> FORMATS =
       Map.of(
@@ -27,7 +29,7 @@ public final class SmallFloat {
     this.overflow = saturates ? largest : largest + 1;
   }
 
-  /** Returns null for any other type. */
+  /** Returns a type's format, or null if it is not a small floating-point type. */
   public static @Nullable SmallFloat of(ElementType type) {
     return FORMATS.get(type);
   }

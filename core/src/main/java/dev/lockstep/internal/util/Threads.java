@@ -1,6 +1,6 @@
 package dev.lockstep.internal.util;
 
-/** Starts Lockstep's background threads. */
+/** The factory of Lockstep's background threads. */
 public final class Threads {
   private Threads() {}
 

@@ -8,7 +8,7 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads sizes and durations in Spark's spellings, and writes them for messages. */
+/** Sizes and durations as text: read in Spark's spellings, and written for messages. */
 public final class Units {
   private static final Pattern QUANTITY = Pattern.compile("(\\d+)\\s*([a-z]*)");
   private static final List<String> SIZE_NAMES =

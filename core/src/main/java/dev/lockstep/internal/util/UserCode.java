@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** Tells the user's classes from those of Lockstep, Spark, Scala and the JDK. */
+/** The test that tells the user's classes from those of Lockstep, Spark, Scala and the JDK. */
 public final class UserCode {
   private static final Pattern LIBRARY =
       Pattern.compile(

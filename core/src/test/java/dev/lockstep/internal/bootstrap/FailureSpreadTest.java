@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Here Spark kills no task, so each rank must learn of a failure from Lockstep alone. */
+/** Tests in which Spark kills no task, so each rank must learn of a failure from Lockstep alone. */
 @SuppressWarnings("serial") // Its lambdas use its own members.
 class FailureSpreadTest {
   private final LocalRanks ranks = LocalRanks.onCpu(4);

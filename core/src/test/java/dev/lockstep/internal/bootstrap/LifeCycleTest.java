@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What lasts from job to job, and what does not. */
+/** Tests of what lasts from job to job, and what does not. */
 @SuppressWarnings("serial") // Its lambdas use its own members.
 class LifeCycleTest {
   private final LocalRanks ranks = LocalRanks.onCpu(3);

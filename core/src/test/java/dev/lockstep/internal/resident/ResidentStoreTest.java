@@ -16,7 +16,9 @@ import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** Which copies an executor keeps, in the orders that speculation and slow tasks produce. */
+/**
+ * Tests of which copies an executor keeps, in the orders that speculation and slow tasks produce.
+ */
 @SuppressWarnings("serial") // Its lambdas use its own members.
 class ResidentStoreTest {
   private final LocalRanks ranks = LocalRanks.onCpu(1);

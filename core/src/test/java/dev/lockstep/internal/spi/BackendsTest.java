@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.internal.config.Options;
 import org.junit.jupiter.api.Test;
 
-/** This module's class path has only the CPU backend. */
+/** Tests of the choice of backend, where the class path has only the CPU backend. */
 class BackendsTest {
   @Test
   void autoTakesTheCpuWhereThereAreNoGpus() {

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Linux's files, as a host and its containers show them. */
+/** Tests that read Linux's memory files, as a host and its containers show them. */
 class HostMemoryTest {
   private static final HostMemory HOST = new HostMemory(900L << 20, 1000L << 20);
 

@@ -7,8 +7,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One communicator of a {@link CommFamily}, under the rules of {@code DeviceDriver}. A method may
- * wait for peers under its wait policy, naming {@code call}.
+ * One communicator of a {@link CommFamily}, as an {@code ncclComm_t} is. The rules of {@code
+ * DeviceDriver} hold here too. A method may wait for peers under the {@code policy}, and names
+ * {@code call} in its errors.
  */
 public interface BackendComm {
   /**

@@ -10,7 +10,7 @@ public interface CommFamily {
   /** Connects to the peers. After a failure, only {@link #abort} may follow. */
   BackendComm connect(Options options, WaitPolicy policy);
 
-  /** Throws if an operation has failed. A sequence number that is complete does not show that. */
+  /** Throws if an operation has failed. {@code BackendStream.isComplete} does not show that. */
   void checkHealth();
 
   /**

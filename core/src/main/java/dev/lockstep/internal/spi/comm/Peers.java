@@ -7,7 +7,7 @@ import java.util.function.BiFunction;
 import java.util.function.Supplier;
 
 /**
- * What a backend gets to reach the other ranks.
+ * What a backend is given to reach the other ranks.
  *
  * @param sockets for data: connected, authenticated and non-blocking; empty for a GPU backend
  * @param fromRankZero gives every rank what rank 0's supplier returned; all ranks call it once

@@ -4,14 +4,17 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 
 /**
- * One socket of a rank.
+ * The id of one of a rank's sockets: its peer, and which of the sockets to that peer it is.
  *
  * @param index {@link #CONTROL}, or the index of a data socket
  */
 public record Route(int index, int peer) {
   public static final int CONTROL = -1;
 
-  /** A socket has one lock, so two threads that copy through it in both directions take turns. */
+  /**
+   * The data sockets of each pair of ranks. A socket has one lock, so with only one, a sending and
+   * a receiving thread would take turns.
+   */
   public static final int DATA_SOCKETS = 2;
 
   /** Lists a rank's sockets: a star around rank 0 for control, and with {@code mesh} all pairs. */

@@ -1,0 +1,2 @@
+/** The CPU backend: off-heap memory, and collective algorithms over TCP. */
+package dev.lockstep.internal.cpu;
