@@ -2,7 +2,6 @@ package dev.lockstep.internal.resident;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.Communicator;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.comm.DeviceRegistry;
@@ -43,7 +42,6 @@ public final class ResidentStore {
   /**
    * By data set, the latest round that was swept. A copy from it that arrives late is not stored.
    */
-  @GuardedBy("this")
   private final Map<Long, Integer> sweptRounds = new HashMap<>();
 
   public ResidentStore(DeviceRegistry registry) {
