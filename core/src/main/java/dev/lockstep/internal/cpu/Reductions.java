@@ -36,8 +36,8 @@ import java.nio.LongBuffer;
 public final class Reductions {
   private static final int SLICE_BYTES = 1 << 30;
 
-  private final OffHeap.Window targets = new OffHeap.Window();
-  private final OffHeap.Window sources = new OffHeap.Window();
+  private final OffHeap.BufferView targets = new OffHeap.BufferView();
+  private final OffHeap.BufferView sources = new OffHeap.BufferView();
 
   /** Copies an input. An average of small reals divides first, since their sum may not fit. */
   public void load(long target, long input, long bytes, ElementType type, ReduceOp op, int ranks) {

@@ -40,7 +40,7 @@ final class Transport {
   private static final int SELECT_MILLIS = 20;
 
   private final SocketChannel[][] sockets;
-  private final OffHeap.Window window = new OffHeap.Window();
+  private final OffHeap.BufferView bufferView = new OffHeap.BufferView();
   private final BackgroundSend background = new BackgroundSend();
 
   /**
@@ -238,7 +238,7 @@ final class Transport {
   }
 
   private ByteBuffer slice(long address, long bytes) {
-    return window.over(address, (int) Math.min(bytes, SLICE_BYTES));
+    return bufferView.over(address, (int) Math.min(bytes, SLICE_BYTES));
   }
 
   private SocketChannel to(int peer) {

@@ -51,7 +51,7 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
   private final long cap;
   private final long deviceLimit;
   private final long spillLimit;
-  private final OffHeap.Window window = new OffHeap.Window();
+  private final OffHeap.BufferView bufferView = new OffHeap.BufferView();
 
   /** Null where the device's memory is the host's. */
   private final @Nullable PinnedUploader uploader;
@@ -234,7 +234,7 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
     Buffer part =
         source.slice(
             source.position() + (int) ((from - place.address()) / size), (int) (to - from) / size);
-    ByteBuffer target = window.over(address + from - start, (int) (to - from));
+    ByteBuffer target = bufferView.over(address + from - start, (int) (to - from));
     if (part instanceof DoubleBuffer doubles) {
       target.asDoubleBuffer().put(doubles);
     } else if (part instanceof FloatBuffer floats) {

@@ -93,7 +93,7 @@ public final class OffHeap {
    * A reusable {@link ByteBuffer} over any host memory, in native byte order, for sockets and
    * loops. Not thread safe.
    */
-  public static final class Window {
+  public static final class BufferView {
     // A duplicate has no cleaner of its own, so nothing ever frees what it points at.
     private final ByteBuffer buffer =
         ByteBuffer.allocateDirect(1).duplicate().order(ByteOrder.nativeOrder());

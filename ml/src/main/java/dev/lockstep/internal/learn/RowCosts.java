@@ -47,7 +47,7 @@ final class RowCosts implements AutoCloseable {
 
   /** A place in the rows, which only moves forward. */
   final class Cursor {
-    private final OffHeap.Window window = new OffHeap.Window();
+    private final OffHeap.BufferView window = new OffHeap.BufferView();
     private ByteBuffer shown = ByteBuffer.allocate(0);
     private long passed;
     private int at = -ROW_BYTES;
