@@ -15,21 +15,24 @@ import dev.lockstep.internal.util.Cleanup;
 import dev.lockstep.internal.util.UserCode;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A task's place in a communicator, from joining until one of the two ways to end. Thread safe. */
+/**
+ * The owner of a task's communicator and device, from {@link Bootstrap#join} until {@link #finish}
+ * or {@link #abandon}. Thread safe.
+ */
 public final class RankLifecycle {
-  private final RankContext session;
+  private final RankContext context;
   private final TaskDevice device;
   private final Communicator communicator;
   private final CollectiveLauncher launcher;
   private final Watchdog watchdog;
   private final AtomicBoolean ending = new AtomicBoolean();
 
-  RankLifecycle(RankContext session) {
-    this.session = session;
-    this.device = new TaskDevice(session);
-    this.watchdog = new Watchdog(session);
+  RankLifecycle(RankContext context) {
+    this.context = context;
+    this.device = new TaskDevice(context);
+    this.watchdog = new Watchdog(context);
     this.launcher = new CollectiveLauncher(device);
-    this.communicator = new TaskCommunicator(device, launcher, session.group().team(), null);
+    this.communicator = new TaskCommunicator(device, launcher, context.cachedComm().handle(), null);
   }
 
   public Communicator communicator() {
@@ -37,16 +40,19 @@ public final class RankLifecycle {
   }
 
   public RankMetrics metrics() {
-    return session.metrics();
+    return context.metrics();
   }
 
-  /** If this throws, the lifecycle has ended. */
+  /**
+   * Starts the watchdog, the metrics and any early connecting. If it throws, the task has already
+   * been ended.
+   */
   void start() {
     watchdog.start();
     orEnd(
         () -> {
-          session.begin();
-          Preconnect.ifWanted(device, session.group().team());
+          context.begin();
+          Preconnect.ifWanted(device, context.cachedComm().handle());
         });
   }
 
@@ -60,23 +66,23 @@ public final class RankLifecycle {
           () -> {
             launcher.close();
             device.streams().closeAll();
-            session.verify();
+            context.waiter().awaitAllAndVerify();
           });
       watchdog.stop();
-      session.end(
+      context.end(
           () ->
               Cleanup.all(
-                  () -> device.buffers().closeAll(true),
-                  () -> session.guard(session.memory()::freeDeferred)));
+                  () -> device.allocator().closeAll(true),
+                  () -> context.failures().failOnError(context.deviceContext()::freeDeferred)));
     }
   }
 
   /**
    * Ends a task that failed, and fails its peers with the cause. It returns the stage's first
-   * failure, of which this one may be only an echo.
+   * failure, which may be another rank's that led to this one.
    */
   public LockstepException abandon(Throwable cause) {
-    return ending.compareAndSet(false, true) ? end(cause) : session.fail(explain(cause));
+    return ending.compareAndSet(false, true) ? end(cause) : context.failures().fail(explain(cause));
   }
 
   private void orEnd(Runnable step) {
@@ -90,32 +96,35 @@ public final class RankLifecycle {
 
   private LockstepException end(Throwable cause) {
     watchdog.stop();
-    LockstepException first = session.fail(explain(cause));
-    session.report();
+    LockstepException first = context.failures().fail(explain(cause));
+    context.failures().report();
     Cleanup.after(
         first,
         () ->
-            session.end(
+            context.end(
                 () ->
                     Cleanup.all(
-                        device.streams()::closeAll, () -> device.buffers().closeAll(false))));
+                        device.streams()::closeAll, () -> device.allocator().closeAll(false))));
     if (!(cause instanceof LockstepException) && !cause.equals(first.getCause())) {
       first.addSuppressed(cause);
     }
     return first;
   }
 
-  /** Whatever type a user throws, only a failure that Lockstep saw itself counts as a loss. */
+  /**
+   * Turns what the task threw into a failure that names this rank. Only a loss that Lockstep saw
+   * itself becomes a {@link RankLostException}, so a user's exception cannot cause a retry.
+   */
   private LockstepException explain(Throwable cause) {
-    if (cause instanceof OutOfDeviceMemoryException memory) {
-      return memory;
+    if (cause instanceof OutOfDeviceMemoryException outOfMemory) {
+      return outOfMemory;
     }
-    if (session.spec().killed().getAsBoolean()) {
-      return session.spec().wasKilled();
+    if (context.spec().killed().getAsBoolean()) {
+      return context.spec().wasKilled();
     }
     String where = UserCode.lineOf(cause).map(line -> ", at " + line).orElse("");
-    String message = session.spec().who() + " failed: " + cause + where;
-    return session
+    String message = context.spec().who() + " failed: " + cause + where;
+    return context
         .spec()
         .driverClient()
         .lostInput()

@@ -7,8 +7,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Queues copies. CUDA blocks the caller of one from host memory to host memory until the stream
- * reaches it, with no deadline. So such a copy, which spilled data needs, goes through the device.
+ * The way that a copy takes: direct, or through a scratch buffer on the device. Spilled data needs
+ * copies from host memory to host memory, for which CUDA blocks the caller, with no deadline, until
+ * the stream reaches them. So those go through the device.
  */
 final class CopyPath implements AutoCloseable {
   private static final CopyPath DIRECT = new CopyPath(null);
@@ -19,29 +20,29 @@ final class CopyPath implements AutoCloseable {
     this.scratch = scratch;
   }
 
-  /** {@code bytes} is the length of the longest copy. */
+  /** Returns the path for copies of up to {@code bytes}. The caller must close it. */
   static CopyPath of(TaskDevice device, boolean hostToHost, long bytes) {
     return hostToHost && bytes > 0
         ? new CopyPath(
-            device.buffers().reserve(ElementType.INT8, Math.min(bytes, device.workspaceBytes())))
+            device.allocator().reserve(ElementType.INT8, Math.min(bytes, device.workspaceBytes())))
         : DIRECT;
   }
 
-  /** Returns the views that a step with this copier uses. */
+  /** Returns these views, and the scratch buffer if there is one. */
   List<TaskView> with(TaskView... views) {
     return scratch == null
         ? List.of(views)
         : Stream.concat(Stream.of(views), Stream.of(scratch)).toList();
   }
 
-  void copy(BackendStream queue, long to, long from, long bytes) {
+  void copy(BackendStream backendStream, long to, long from, long bytes) {
     for (long done = 0; scratch != null && done < bytes; done += scratch.bytes()) {
       long piece = Math.min(scratch.bytes(), bytes - done);
-      queue.copy(scratch.start(), from + done, piece);
-      queue.copy(to + done, scratch.start(), piece);
+      backendStream.copy(scratch.start(), from + done, piece);
+      backendStream.copy(to + done, scratch.start(), piece);
     }
     if (scratch == null && bytes > 0) {
-      queue.copy(to, from, bytes);
+      backendStream.copy(to, from, bytes);
     }
   }
 

@@ -1,6 +1,8 @@
 package dev.lockstep.internal.buffer;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.CallSignature.WindowPlace;
 import dev.lockstep.internal.comm.CommHandle;
 import java.util.HashMap;
 import java.util.List;
@@ -13,41 +15,43 @@ import java.util.stream.Stream;
  * collective's place in a window is one of the things that the ranks must agree on. Thread safe.
  */
 public final class SymmetricWindows {
-  private static final String OUTSIDE = "no window";
 
   private final List<Window> open = new CopyOnWriteArrayList<>();
+
+  @GuardedBy("this")
   private final Map<CommHandle, Integer> counts = new HashMap<>();
 
   /**
-   * {@code number} counts the task's windows on that communicator, and so is alike on its ranks.
+   * A window. {@code number} counts the task's windows on that communicator, and so is the same on
+   * all of its ranks.
    */
-  private record Window(CommHandle team, int number, TaskView whole) {
+  private record Window(CommHandle handle, int number, TaskView whole) {
     boolean isClosed() {
       return whole.allocation().isClosed();
     }
   }
 
-  public synchronized void add(CommHandle team, TaskView whole) {
+  public synchronized void add(CommHandle handle, TaskView whole) {
     open.removeIf(Window::isClosed);
-    open.add(new Window(team, counts.merge(team, 1, Integer::sum), whole));
+    open.add(new Window(handle, counts.merge(handle, 1, Integer::sum), whole));
   }
 
   /** Adds to a call where its views lie, if any lies in a window of its communicator. */
-  public Call locate(Call call, CommHandle team, TaskView... views) {
+  public Call locate(Call call, CommHandle handle, TaskView... views) {
     if (open.isEmpty()) {
       return call;
     }
-    List<String> places = Stream.of(views).map(view -> placeOf(view, team)).toList();
-    return places.stream().allMatch(OUTSIDE::equals) ? call : call.on(String.join(" and ", places));
+    List<WindowPlace> places = Stream.of(views).map(view -> placeOf(view, handle)).toList();
+    return places.stream().allMatch(WindowPlace.OUTSIDE::equals) ? call : call.withPlaces(places);
   }
 
-  /** By address, since borrowed memory may be a window's. */
-  private String placeOf(TaskView view, CommHandle team) {
+  /** Finds a view's window by address, since a borrowed buffer may point into one. */
+  private WindowPlace placeOf(TaskView view, CommHandle handle) {
     for (Window window : open) {
-      if (window.team == team && !window.isClosed() && window.whole.overlaps(view)) {
-        return "byte %d of window %d".formatted(view.start() - window.whole.start(), window.number);
+      if (window.handle == handle && !window.isClosed() && window.whole.overlaps(view)) {
+        return new WindowPlace(window.number, view.start() - window.whole.start());
       }
     }
-    return OUTSIDE;
+    return WindowPlace.OUTSIDE;
   }
 }

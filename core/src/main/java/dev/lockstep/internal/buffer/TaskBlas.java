@@ -10,7 +10,10 @@ import dev.lockstep.internal.task.RankContext;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** {@link DeviceBlas} over a task's views, in line with its collectives. */
+/**
+ * The device's {@link DeviceBlas} for one task. It takes views in place of addresses, and runs on
+ * the main stream.
+ */
 public final class TaskBlas {
   private final TaskDevice device;
   private final DeviceBlas blas;
@@ -18,15 +21,15 @@ public final class TaskBlas {
   /** Loads the library, or finds it from an earlier job. */
   public TaskBlas(Device device) {
     this.device = (TaskDevice) device;
-    RankContext session = this.device.session();
-    DeviceContext memory = session.memory();
+    RankContext context = this.device.context();
+    DeviceContext deviceContext = context.deviceContext();
     Supplier<DeviceBlas> open;
     try {
-      open = memory.driver().blas();
+      open = deviceContext.driver().blas();
     } catch (BackendException e) {
-      throw session.spec().explain(e);
+      throw context.spec().explain(e);
     }
-    this.blas = session.whenIdle(() -> memory.blas(open));
+    this.blas = context.waiter().lockWhenIdleAndGet(() -> deviceContext.blas(open));
   }
 
   public void multiply(int m, int n, int k, DeviceView a, DeviceView b, DeviceView c) {
@@ -47,7 +50,7 @@ public final class TaskBlas {
     submit(List.of(matrix(u, n, n), matrix(a, n, k)), () -> blas.solve(n, k, start(u), start(a)));
   }
 
-  /** Throws unless the view holds that much. */
+  /** Returns the start of a view as a matrix, and throws if the view is too short. */
   private TaskView matrix(DeviceView view, int rows, int columns) {
     return device.own(view.view(0, (long) rows * columns));
   }
@@ -57,7 +60,8 @@ public final class TaskBlas {
   }
 
   private void submit(List<TaskView> views, Runnable call) {
-    RankContext session = device.session();
-    TrackedStream.Point unused = session.submit(session.main(), views, "BLAS", queue -> call.run());
+    RankContext context = device.context();
+    TrackedStream.Point unused =
+        device.lockAndEnqueue(context.main(), views, "BLAS", backendStream -> call.run());
   }
 }

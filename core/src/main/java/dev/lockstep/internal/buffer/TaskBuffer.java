@@ -2,14 +2,16 @@ package dev.lockstep.internal.buffer;
 
 import dev.lockstep.DeviceBuffer;
 
-/** The view that covers a whole allocation, and may free it. */
+/**
+ * The {@link DeviceBuffer} of a task: the view that covers a whole allocation, and can close it.
+ */
 public final class TaskBuffer extends TaskView implements DeviceBuffer {
   TaskBuffer(Allocation allocation) {
-    super(allocation, allocation.block());
+    super(allocation, allocation.range());
   }
 
   @Override
   public void close() {
-    allocation().device().buffers().close(allocation());
+    allocation().device().allocator().close(allocation());
   }
 }

@@ -14,21 +14,19 @@ import dev.lockstep.internal.spi.KernelSource;
 import dev.lockstep.internal.task.RankContext;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A loaded kernel with the shape of its launches.
+ * The {@link Kernel} of a task: a loaded function with the stream and the shape of its launches.
  *
- * @param threads if not negative, it decides the grid
+ * @param threads if not negative, the number of threads from which the grid is computed
  */
 record TaskKernel(
     TaskDevice device,
     String name,
     DeviceFunction function,
-    TrackedStream lane,
+    TrackedStream stream,
     Shape shape,
     long threads)
     implements Kernel {
@@ -36,22 +34,22 @@ record TaskKernel(
       new Shape(new Extent(1, 1, 1), new Extent(256, 1, 1), 0);
 
   static Kernel compile(TaskDevice device, KernelSource source) {
-    RankContext session = device.session();
-    DeviceContext memory = session.memory();
-    Map<KernelSource, DeviceFunction> loaded = memory.kernels();
+    RankContext context = device.context();
+    DeviceContext deviceContext = context.deviceContext();
+
     DeviceFunction function =
-        session.get(() -> Optional.ofNullable(loaded.get(source))).orElse(null);
+        context.lockAndGet(() -> deviceContext.loadedKernel(source)).orElse(null);
     if (function == null) {
       Supplier<DeviceFunction> load;
       try {
-        load = memory.driver().compile(source);
+        load = deviceContext.driver().compile(source);
       } catch (BackendException e) {
-        throw session.spec().explain(e);
+        throw context.spec().explain(e);
       }
-      // Loading waits for the device, and would do so without a deadline.
-      function = session.whenIdle(() -> loaded.computeIfAbsent(source, unused -> load.get()));
+      // Loading blocks with no deadline until the device is idle, so wait for that here first.
+      function = context.waiter().lockWhenIdleAndGet(() -> deviceContext.loadKernel(source, load));
     }
-    return new TaskKernel(device, source.name(), function, session.main(), DEFAULT_SHAPE, -1);
+    return new TaskKernel(device, source.name(), function, context.main(), DEFAULT_SHAPE, -1);
   }
 
   @Override
@@ -80,7 +78,7 @@ record TaskKernel(
 
   @Override
   public Kernel onStream(DeviceStream stream) {
-    return new TaskKernel(device, name, function, device.streams().laneOf(stream), shape, threads);
+    return new TaskKernel(device, name, function, device.streams().tracked(stream), shape, threads);
   }
 
   @Override
@@ -104,17 +102,15 @@ record TaskKernel(
     Shape actual = threads < 0 ? shape : new Shape(row(), shape.block(), shape.sharedBytes());
     function.check(actual);
     TrackedStream.Point point =
-        device
-            .session()
-            .submit(
-                lane,
-                views,
-                this,
-                queue -> {
-                  if (threads != 0) {
-                    function.launch(queue, actual, words);
-                  }
-                });
+        device.lockAndEnqueue(
+            stream,
+            views,
+            this,
+            backendStream -> {
+              if (threads != 0) {
+                function.launch(backendStream, actual, words);
+              }
+            });
     return new TaskWork(device).launched(point, this);
   }
 
@@ -124,7 +120,7 @@ record TaskKernel(
   }
 
   private Kernel with(Shape changed, long count) {
-    return new TaskKernel(device, name, function, lane, changed, count);
+    return new TaskKernel(device, name, function, stream, changed, count);
   }
 
   private Extent row() {

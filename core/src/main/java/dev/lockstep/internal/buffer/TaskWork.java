@@ -12,7 +12,9 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A call's {@link Work}. In a group it has no place on a stream until the group ends. */
+/**
+ * The {@link Work} of one call. A call in a group has no point on a stream until the group ends.
+ */
 public final class TaskWork implements Work {
   private final TaskDevice device;
   private final CompletableFuture<Void> launched = new CompletableFuture<>();
@@ -37,30 +39,30 @@ public final class TaskWork implements Work {
 
   @Override
   public void await() {
-    device.session().await(point(), what);
+    device.waiter().await(point(), what);
   }
 
   @Override
   public boolean await(Duration limit) {
     long nanos = TimeUnit.NANOSECONDS.convert(requireNonNull(limit, "The limit is null."));
-    return device.session().await(point(), what, nanos);
+    return device.waiter().await(point(), what, nanos);
   }
 
   @Override
   public boolean isDone() {
-    return launched.isDone() && device.session().isDone(point());
+    return launched.isDone() && device.waiter().isDone(point());
   }
 
   @Override
   public CompletionStage<Void> completion() {
-    return launched.thenCompose(unused -> device.completions().after(point(), what));
+    return launched.thenCompose(unused -> device.completionPoller().after(point(), what));
   }
 
   @Override
   public void orderBefore(DeviceStream stream) {
-    TrackedStream lane = device.streams().laneOf(stream);
+    TrackedStream tracked = device.streams().tracked(stream);
     TrackedStream.Point at = point();
-    device.session().submit(lane, List.of(), null, queue -> lane.follow(at));
+    device.lockAndEnqueue(tracked, List.of(), null, backendStream -> tracked.follow(at));
   }
 
   private TrackedStream.Point point() {

@@ -6,9 +6,10 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks that ranks make the same calls, which no backend does. Each task writes a {@link CallLog},
- * the control channel's thread sends that to rank 0 on each tick, and an {@link CallCoordinator}
- * there compares. A call thus costs no round trip. The control channel's lock guards it.
+ * The check that all ranks make the same calls, which NCCL does not do. Each task writes a {@link
+ * CallLog}, the control channel's thread sends that to rank 0 on each tick, and the {@link
+ * CallCoordinator} there compares the logs. A call thus costs no round trip. The control channel's
+ * lock guards it.
  */
 public final class CallChecker implements ControlChannel.Listener {
   static final String SILENT = "stopped answering: frozen, or cut off from the network";
@@ -40,14 +41,14 @@ public final class CallChecker implements ControlChannel.Listener {
   }
 
   @Override
-  public void onNote(int from, String text) {
-    CheckMessage note = CheckMessage.decode(text);
+  public void onText(int from, String text) {
+    CheckMessage message = CheckMessage.decode(text);
     CallLog current = callLog;
     if (!EnumSet.of(CheckMessage.Kind.MATCHED, CheckMessage.Kind.REPORT, CheckMessage.Kind.FINISHED)
-        .contains(note.kind())) {
-      coordinator.read(from, note);
+        .contains(message.kind())) {
+      coordinator.read(from, message);
     } else if (current != null) {
-      current.read(note);
+      current.read(message);
     }
   }
 

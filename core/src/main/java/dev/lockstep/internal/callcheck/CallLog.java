@@ -1,5 +1,6 @@
 package dev.lockstep.internal.callcheck;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.net.ControlChannel;
 import dev.lockstep.internal.spi.BackendException;
@@ -12,10 +13,12 @@ import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** One task's calls, on their way to rank 0. Thread safe. */
+/**
+ * The log of one task's calls, which is sent to rank 0 to be compared with its peers'. Thread safe.
+ */
 public final class CallLog {
-  /** Enough for the peers' call logs to arrive and be checked. */
-  private static final Duration VERDICT_LIMIT = ControlChannel.TICK.multipliedBy(5);
+  /** Enough time for the peers' logs to arrive and be checked. */
+  private static final Duration MISMATCH_LIMIT = ControlChannel.TICK.multipliedBy(5);
 
   private static final Duration REPORT_LIMIT = Duration.ofSeconds(1);
   private static final long POLL_NANOS = 500_000;
@@ -24,8 +27,11 @@ public final class CallLog {
   private final String stage;
   private final boolean alone;
   private final IntFunction<String> nameOf;
+
+  @GuardedBy("this")
   private List<List<Call>> unsent = new ArrayList<>();
-  private volatile @Nullable Numbered<Call> last;
+
+  private volatile @Nullable NumberedCall last;
   private volatile long matched;
   private volatile boolean finished;
   private volatile @Nullable String report;
@@ -38,10 +44,12 @@ public final class CallLog {
   }
 
   /** Records one collective, or the transfers of one group, and returns the first. */
-  public synchronized Numbered<Call> record(List<Call> step) {
-    Numbered<Call> first = new Numbered<>(calls() + 1, step.get(0));
+  public synchronized NumberedCall record(List<Call> step) {
+    NumberedCall first = new NumberedCall(calls() + 1, step.get(0));
     last =
-        step.size() == 1 ? first : new Numbered<>(calls() + step.size(), step.get(step.size() - 1));
+        step.size() == 1
+            ? first
+            : new NumberedCall(calls() + step.size(), step.get(step.size() - 1));
     if (alone) {
       matched = calls();
     } else {
@@ -54,45 +62,54 @@ public final class CallLog {
     return Objects.toString(last, "no calls");
   }
 
-  /** Waits until the peers have matched every call so far. The wait's check sees a disagreement. */
-  public void confirm(Wait wait) {
+  /**
+   * Waits until the peers have matched every call so far. If they disagree, the wait's check
+   * throws.
+   */
+  public void awaitMatched(Wait wait) {
     await(CheckMessage.Kind.CONFIRM, wait);
   }
 
-  /** The same, and tells the peers that no call will follow. */
+  /** Like {@link #awaitMatched}, and tells the peers that no call will follow. */
   public void close(Wait wait) {
     await(CheckMessage.Kind.RETURNED, wait);
   }
 
-  /** Before a failure is announced, gives a disagreement that may have caused it time to show. */
-  public void awaitVerdict() {
+  /**
+   * Waits briefly for this rank's calls to be checked. If a disagreement caused the failure that is
+   * about to be announced, it is then reported in its place.
+   */
+  public void awaitPossibleMismatch() {
     long calls = calls();
     if (matched < calls) {
       send(CheckMessage.Kind.CONFIRM);
-      briefly(VERDICT_LIMIT, () -> matched >= calls);
+      awaitBriefly(MISMATCH_LIMIT, () -> matched >= calls);
     }
   }
 
-  /** Returns a sentence on where each rank is, behind a space; or nothing for a rank alone. */
+  /**
+   * Returns a space and a sentence on where each rank is, to append to a message. With one rank it
+   * is empty.
+   */
   public String report() {
     if (alone) {
       return "";
     }
     report = null;
     send(CheckMessage.Kind.ASK);
-    briefly(REPORT_LIMIT, () -> report != null);
+    awaitBriefly(REPORT_LIMIT, () -> report != null);
     return " "
         + Objects.requireNonNullElse(report, nameOf.apply(0) + " has " + CallChecker.SILENT + ".");
   }
 
-  void read(CheckMessage note) {
-    if (!note.stage().equals(stage)) {
+  void read(CheckMessage message) {
+    if (!message.stage().equals(stage)) {
       return;
     }
-    if (note.kind() == CheckMessage.Kind.MATCHED) {
-      matched = Long.parseLong(note.body());
-    } else if (note.kind() == CheckMessage.Kind.REPORT) {
-      report = note.body();
+    if (message.kind() == CheckMessage.Kind.MATCHED) {
+      matched = Long.parseLong(message.body());
+    } else if (message.kind() == CheckMessage.Kind.REPORT) {
+      report = message.body();
     } else {
       finished = true;
     }
@@ -103,21 +120,26 @@ public final class CallLog {
   }
 
   /** Throws if calls are left that no one will match, because a rank's executor has gone. */
-  public void checkAudited() {
+  public void checkMatchable() {
     if (control.isLeaving() && matched < calls()) {
       throw new BackendException("the executor of a rank that had returned is shutting down.")
           .asLoss();
     }
   }
 
-  /** The channel's lock keeps the notes in order. Recording goes on meanwhile. */
+  /**
+   * Sends the unsent calls to rank 0. The channel's lock keeps the messages in order, and does not
+   * hold up {@link #record}.
+   */
   void send(CheckMessage.Kind kind) {
-    synchronized (control) {
-      List<List<Call>> steps = takeUnsent();
-      if (!alone && (kind != CheckMessage.Kind.CALLS || !steps.isEmpty())) {
-        control.tell(0, new CheckMessage(kind, stage, CheckMessage.encodeSteps(steps)).encode());
-      }
-    }
+    control.lockAndRun(
+        () -> {
+          List<List<Call>> steps = takeUnsent();
+          if (!alone && (kind != CheckMessage.Kind.CALLS || !steps.isEmpty())) {
+            control.tell(
+                0, new CheckMessage(kind, stage, CheckMessage.encodeSteps(steps)).encode());
+          }
+        });
   }
 
   private synchronized List<List<Call>> takeUnsent() {
@@ -127,7 +149,7 @@ public final class CallLog {
   }
 
   private long calls() {
-    Numbered<Call> call = last;
+    NumberedCall call = last;
     return call == null ? 0 : call.number();
   }
 
@@ -139,7 +161,7 @@ public final class CallLog {
     }
   }
 
-  private void briefly(Duration limit, BooleanSupplier done) {
+  private void awaitBriefly(Duration limit, BooleanSupplier done) {
     long deadline = System.nanoTime() + limit.toNanos();
     while (!done.getAsBoolean() && control.failure() == null && System.nanoTime() - deadline < 0) {
       LockSupport.parkNanos(POLL_NANOS);

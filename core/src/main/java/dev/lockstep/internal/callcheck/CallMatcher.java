@@ -13,71 +13,72 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Replays all ranks' calls of one stage on rank 0, as if each call blocked until its peers had made
- * theirs. Every kind of disagreement then shows in one way: ranks that wait for each other in a
- * circle, or for one that has returned. A slow rank has only not yet reported its call, and is in
- * no circle, so no clock is involved. Not thread safe.
+ * The comparison of all ranks' calls in one stage. It replays them as if each call blocked until
+ * its peers had made theirs. Every kind of disagreement then shows in one way: ranks that wait for
+ * each other in a circle, or for one that has returned. A rank that is merely slow has no unmatched
+ * call and so is in no circle, which is why no timeout is needed. Not thread safe.
  */
 final class CallMatcher {
-  private final List<Account> accounts = new ArrayList<>();
+  private final List<RankCalls> callsByRank = new ArrayList<>();
 
   /** One rank's unmatched steps. A step is one collective, or the transfers of one group. */
-  private static final class Account {
-    final Deque<List<Numbered<Entry>>> steps = new ArrayDeque<>();
-    @Nullable Numbered<Entry> last;
+  private static final class RankCalls {
+    final Deque<List<NumberedCall>> steps = new ArrayDeque<>();
+    @Nullable NumberedCall last;
     boolean returned;
 
-    List<Numbered<Entry>> head() {
+    List<NumberedCall> head() {
       return steps.isEmpty() ? List.of() : steps.element();
     }
   }
 
   CallMatcher(int size) {
     for (int rank = 0; rank < size; rank++) {
-      accounts.add(new Account());
+      callsByRank.add(new RankCalls());
     }
   }
 
   /** Adds a rank's next call, as a new step or to its latest one. {@link #match} follows. */
-  void add(int rank, Entry entry, boolean sameStep) {
-    Account account = accounts.get(rank);
+  void add(int rank, Call call, boolean sameStep) {
+    RankCalls rankCalls = callsByRank.get(rank);
     if (!sameStep) {
-      account.steps.add(new ArrayList<>(1));
+      rankCalls.steps.add(new ArrayList<>(1));
     }
-    account.last = new Numbered<>(calls(rank) + 1, entry);
-    account.steps.getLast().add(account.last);
+    rankCalls.last = new NumberedCall(calls(rank) + 1, call);
+    rankCalls.steps.getLast().add(rankCalls.last);
   }
 
   void markReturned(int rank) {
-    accounts.get(rank).returned = true;
+    callsByRank.get(rank).returned = true;
   }
 
   long calls(int rank) {
-    Numbered<Entry> last = accounts.get(rank).last;
+    NumberedCall last = callsByRank.get(rank).last;
     return last == null ? 0 : last.number();
   }
 
   /** Returns how many of a rank's first calls are matched. */
   long matchedCalls(int rank) {
-    return isMatched(rank) ? calls(rank) : accounts.get(rank).head().get(0).number() - 1;
+    return isMatched(rank) ? calls(rank) : callsByRank.get(rank).head().get(0).number() - 1;
   }
 
   private boolean isMatched(int rank) {
-    return accounts.get(rank).steps.isEmpty();
+    return callsByRank.get(rank).steps.isEmpty();
   }
 
   boolean isFinished() {
-    return accounts.stream().allMatch(account -> account.returned && account.steps.isEmpty());
+    return callsByRank.stream()
+        .allMatch(rankCalls -> rankCalls.returned && rankCalls.steps.isEmpty());
   }
 
-  /** Strikes out all that a rank's new calls have completed. */
+  /** Removes all the steps that can be matched now that the rank {@code first} has added calls. */
   void match(int first) {
     Set<Integer> moved = new LinkedHashSet<>(List.of(first));
     while (!moved.isEmpty()) {
       int rank = moved.iterator().next();
       moved.remove(rank);
-      List<Numbered<Entry>> step = accounts.get(rank).head();
-      if (!step.isEmpty() && step.get(0).call().isCollective()) {
+      List<NumberedCall> step = callsByRank.get(rank).head();
+      if (!step.isEmpty() && !step.get(0).call().isTransfer()) {
         matchCollective(rank, step.get(0).call(), moved);
       } else if (!step.isEmpty()) {
         matchTransfers(rank, step, moved);
@@ -88,10 +89,10 @@ final class CallMatcher {
   /** Returns whether some rank's call can never be matched. */
   boolean isStuck() {
     List<Set<Integer>> awaited =
-        IntStream.range(0, accounts.size()).mapToObj(this::awaited).toList();
+        IntStream.range(0, callsByRank.size()).mapToObj(this::awaited).toList();
     Set<Integer> blocked = new HashSet<>();
-    for (int rank = 0; rank < accounts.size(); rank++) {
-      if (!isMatched(rank) || accounts.get(rank).returned) {
+    for (int rank = 0; rank < callsByRank.size(); rank++) {
+      if (!isMatched(rank) || callsByRank.get(rank).returned) {
         blocked.add(rank);
       }
     }
@@ -102,46 +103,48 @@ final class CallMatcher {
   }
 
   boolean awaitsTransfer() {
-    return accounts.stream()
-        .flatMap(account -> account.head().stream())
-        .anyMatch(open -> !open.call().isCollective());
+    return callsByRank.stream()
+        .flatMap(rankCalls -> rankCalls.head().stream())
+        .anyMatch(open -> open.call().isTransfer());
   }
 
   RankPosition position(int rank) {
-    Account account = accounts.get(rank);
-    if (!account.steps.isEmpty()) {
-      return new RankPosition("is", "are", "at " + account.head().get(0));
+    RankCalls rankCalls = callsByRank.get(rank);
+    if (!rankCalls.steps.isEmpty()) {
+      return new RankPosition("is", "are", "at " + rankCalls.head().get(0));
     }
-    if (account.returned) {
+    if (rankCalls.returned) {
       return new RankPosition(
           "has",
           "have",
-          account.last == null ? "returned without a call" : "returned after " + account.last);
+          rankCalls.last == null ? "returned without a call" : "returned after " + rankCalls.last);
     }
     return new RankPosition(
-        "has", "have", account.last == null ? "made no call yet" : "got as far as " + account.last);
+        "has",
+        "have",
+        rankCalls.last == null ? "made no call yet" : "got as far as " + rankCalls.last);
   }
 
-  private void matchCollective(int rank, Entry call, Set<Integer> moved) {
-    for (int member : call.members()) {
+  private void matchCollective(int rank, Call call, Set<Integer> moved) {
+    for (int member : call.rankSet().members()) {
       if (!joins(rank, call, member)) {
         return;
       }
     }
-    // Equal terms carry over from pair to pair, but lengths by peer do not.
+    // Equal signatures are transitive, but lengths by peer must be checked for every pair.
     if (call.sent().isEmpty()
-        || call.members().stream().allMatch(member -> awaited(member).isEmpty())) {
-      call.members().forEach(member -> accounts.get(member).steps.remove());
-      moved.addAll(call.members());
+        || call.rankSet().members().stream().allMatch(member -> awaited(member).isEmpty())) {
+      call.rankSet().members().forEach(member -> callsByRank.get(member).steps.remove());
+      moved.addAll(call.rankSet().members());
     }
   }
 
   /** Between two ranks, the transfers of one direction pair up in order. */
-  private void matchTransfers(int rank, List<Numbered<Entry>> step, Set<Integer> moved) {
+  private void matchTransfers(int rank, List<NumberedCall> step, Set<Integer> moved) {
     Set<List<Object>> heldUp = new HashSet<>();
-    for (Iterator<Numbered<Entry>> open = step.iterator(); open.hasNext(); ) {
-      Entry call = open.next().call();
-      List<Object> direction = List.of(call.kind(), call.peer());
+    for (Iterator<NumberedCall> open = step.iterator(); open.hasNext(); ) {
+      Call call = open.next().call();
+      List<Object> direction = List.of(call.operation(), call.peer());
       if (call.peer() == rank || (!heldUp.contains(direction) && takeOtherEnd(rank, call, moved))) {
         open.remove(); // A transfer to oneself was checked where it was made.
       } else {
@@ -151,10 +154,10 @@ final class CallMatcher {
     dropIfDone(rank, moved);
   }
 
-  private boolean takeOtherEnd(int rank, Entry call, Set<Integer> moved) {
-    List<Numbered<Entry>> theirs = accounts.get(call.peer()).head();
+  private boolean takeOtherEnd(int rank, Call call, Set<Integer> moved) {
+    List<NumberedCall> theirs = callsByRank.get(call.peer()).head();
     for (int i = 0; i < theirs.size(); i++) {
-      if (call.faces(rank, theirs.get(i).call())) {
+      if (call.isOppositeOf(rank, theirs.get(i).call())) {
         if (!call.matches(rank, theirs.get(i).call(), call.peer())) {
           return false;
         }
@@ -167,8 +170,8 @@ final class CallMatcher {
   }
 
   private void dropIfDone(int rank, Set<Integer> moved) {
-    if (accounts.get(rank).head().isEmpty()) {
-      accounts.get(rank).steps.remove();
+    if (callsByRank.get(rank).head().isEmpty()) {
+      callsByRank.get(rank).steps.remove();
       moved.add(rank);
     }
   }
@@ -176,10 +179,12 @@ final class CallMatcher {
   /** Returns the ranks that must get past their own step before this one's can be matched. */
   private Set<Integer> awaited(int rank) {
     Set<Integer> ranks = new HashSet<>();
-    for (Numbered<Entry> open : accounts.get(rank).head()) {
-      Entry call = open.call();
-      if (call.isCollective()) {
-        call.members().stream().filter(member -> !joins(rank, call, member)).forEach(ranks::add);
+    for (NumberedCall open : callsByRank.get(rank).head()) {
+      Call call = open.call();
+      if (!call.isTransfer()) {
+        call.rankSet().members().stream()
+            .filter(member -> !joins(rank, call, member))
+            .forEach(ranks::add);
       } else if (call.peer() != rank) {
         ranks.add(call.peer());
       }
@@ -187,8 +192,8 @@ final class CallMatcher {
     return ranks;
   }
 
-  private boolean joins(int rank, Entry call, int member) {
-    List<Numbered<Entry>> step = accounts.get(member).head();
+  private boolean joins(int rank, Call call, int member) {
+    List<NumberedCall> step = callsByRank.get(member).head();
     return !step.isEmpty() && call.matches(rank, step.get(0).call(), member);
   }
 }

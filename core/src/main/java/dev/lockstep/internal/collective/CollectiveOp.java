@@ -3,6 +3,7 @@ package dev.lockstep.internal.collective;
 import dev.lockstep.internal.buffer.TaskBuffer;
 import dev.lockstep.internal.buffer.TaskView;
 import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.CallSignature;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.spi.BackendStream;
 import dev.lockstep.internal.spi.comm.CollectivePrimitives;
@@ -12,65 +13,79 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call whose arguments have been checked.
+ * A collective or a transfer whose arguments have been checked, ready to launch.
  *
+ * @param call what the ranks compare
  * @param reads the views that it only reads
- * @param detour null unless it works on a copy
+ * @param body issues the backend's primitives
+ * @param scratch null unless it works on a copy of its data
  * @param pairwise whether it is made of sends, though all ranks give the same lengths
  */
-public record CollectiveOp(
-    CommHandle team,
+record CollectiveOp(
+    CommHandle handle,
     Call call,
     List<TaskView> reads,
     List<TaskView> writes,
     Consumer<CollectivePrimitives> body,
-    @Nullable Detour detour,
+    @Nullable ScratchCopy scratch,
     boolean pairwise) {
-  /** Copies into and out of a temporary buffer, which ends with the request. */
-  record Detour(TaskBuffer buffer, List<BackendStream.Copy> in, List<BackendStream.Copy> out) {}
+  /** The sets of NCCL's connections that several operations share. */
+  private enum Connections {
+    RINGS_AND_TREES,
+    ALL_PAIRS
+  }
+
+  /** A temporary buffer, with the copies into it before the launch and out of it afterwards. */
+  record ScratchCopy(
+      TaskBuffer buffer, List<BackendStream.Copy> in, List<BackendStream.Copy> out) {}
 
   CollectiveOp(
-      CommHandle team,
+      CommHandle handle,
       Call call,
       List<TaskView> reads,
       List<TaskView> writes,
       Consumer<CollectivePrimitives> body) {
-    this(team, call, reads, writes, body, null, false);
+    this(handle, call, reads, writes, body, null, false);
   }
 
-  CollectiveOp through(Detour copies) {
-    return new CollectiveOp(team, call, reads, writes, body, copies, pairwise);
+  CollectiveOp withScratch(ScratchCopy copies) {
+    return new CollectiveOp(handle, call, reads, writes, body, copies, pairwise);
   }
 
-  CollectiveOp inPairs() {
-    return new CollectiveOp(team, call, reads, writes, body, detour, true);
+  CollectiveOp asPairwise() {
+    return new CollectiveOp(handle, call, reads, writes, body, scratch, true);
   }
 
-  CollectiveOp as(String name) {
+  /** Returns the same work under the signature of the public call that it is a step of. */
+  CollectiveOp withSignature(CallSignature signature) {
     return new CollectiveOp(
-        team,
-        Call.collective(team.rankSet(), name, List.of()),
+        handle,
+        Call.collective(handle.rankSet(), signature),
         reads,
         writes,
         body,
-        detour,
+        scratch,
         pairwise);
   }
 
-  /** Returns a value that is equal for requests that use the same connections of NCCL's. */
-  public Object connections() {
+  /** Returns a key that is equal for calls that use the same connections of NCCL's. */
+  Object connections() {
     if (isTransfer()) {
       return call.peer();
     }
-    return pairwise ? "all pairs" : call.sent().isEmpty() ? "" : call.format();
+
+    if (pairwise) {
+      return Connections.ALL_PAIRS;
+    }
+    return call.sent().isEmpty() ? Connections.RINGS_AND_TREES : call.operation();
   }
 
   boolean isTransfer() {
-    return call.kind() != Call.Kind.COLLECTIVE;
+    return call.isTransfer();
   }
 
   /** Returns the size of its input or its output, whichever is larger, as nccl-tests counts. */
-  public long bytes() {
+  long bytes() {
     return Math.max(bytesOf(reads), bytesOf(writes));
   }
 

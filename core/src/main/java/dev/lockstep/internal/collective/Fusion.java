@@ -6,6 +6,7 @@ import dev.lockstep.internal.buffer.TaskBuffer;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.buffer.TaskView;
 import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.CallSignature;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.device.MemoryRange;
 import dev.lockstep.internal.spi.BackendStream;
@@ -16,20 +17,25 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Packs many small allreduces into one for each type. NCCL's own groups would still make a round
- * between the ranks for each buffer.
+ * The builder of {@code allReduceFused}: it packs many small buffers into one allreduce for each
+ * type. NCCL's own groups would still make a round between the ranks for each buffer.
  */
 final class Fusion {
-  /** Above this, two copies cost more than a call of its own. */
+  /**
+   * The largest buffer that is packed. Above it, two copies cost more than an allreduce of its own.
+   */
   private static final long PACKED_BYTES = 256 << 10;
 
-  /** Each type's run starts where the device can use its widest loads. */
+  /**
+   * Each type's packed data starts at a multiple of this, so that the device can use its widest
+   * loads.
+   */
   private static final long ALIGNMENT = 16;
 
   private Fusion() {}
 
-  static CollectiveOp request(
-      TaskDevice device, CommHandle team, List<TaskView> views, ReduceOp op) {
+  static CollectiveOp fuse(
+      TaskDevice device, CommHandle handle, List<TaskView> views, ReduceOp op) {
     checkApart(views);
     Map<ElementType, List<TaskView>> small = new EnumMap<>(ElementType.class);
     List<MemoryRange> runs = new ArrayList<>();
@@ -45,41 +51,43 @@ final class Fusion {
       }
     }
     TaskBuffer packed =
-        device.buffers().reserve(ElementType.INT8, bytes + small.size() * ALIGNMENT);
-    CollectiveOp.Detour detour =
-        new CollectiveOp.Detour(packed, new ArrayList<>(), new ArrayList<>());
+        device.allocator().reserve(ElementType.INT8, bytes + small.size() * ALIGNMENT);
+    CollectiveOp.ScratchCopy scratch =
+        new CollectiveOp.ScratchCopy(packed, new ArrayList<>(), new ArrayList<>());
     long at = packed.start();
     for (Map.Entry<ElementType, List<TaskView>> alike : small.entrySet()) {
-      MemoryRange run = pack(alike.getKey(), alike.getValue(), at, detour);
+      MemoryRange run = pack(alike.getKey(), alike.getValue(), at, scratch);
       runs.add(run);
       at = (at + run.bytes() + ALIGNMENT - 1) & -ALIGNMENT;
     }
     Call call =
         Call.collective(
-            team.rankSet(),
-            "allReduceFused of %s buffers and %s elements (layout %x) by %s",
-            List.of(views.size(), views.stream().mapToLong(TaskView::count).sum(), layout, op));
+            handle.rankSet(),
+            CallSignature.ofFused(
+                views.stream().mapToLong(TaskView::count).sum(),
+                op,
+                new CallSignature.FusedLayout(views.size(), layout)));
     TaskView[] unpacked =
         views.stream().filter(view -> view.bytes() > PACKED_BYTES).toArray(TaskView[]::new);
     return new CollectiveOp(
-            team,
-            device.windows().locate(call, team, unpacked),
+            handle,
+            device.windows().locate(call, handle, unpacked),
             List.of(),
             views,
-            operations ->
+            primitives ->
                 runs.forEach(
                     run ->
-                        operations.allReduce(
+                        primitives.allReduce(
                             run.address(), run.address(), run.count(), run.type(), op)))
-        .through(detour);
+        .withScratch(scratch);
   }
 
   private static MemoryRange pack(
-      ElementType type, List<TaskView> views, long start, CollectiveOp.Detour detour) {
+      ElementType type, List<TaskView> views, long start, CollectiveOp.ScratchCopy scratch) {
     long at = start;
     for (TaskView view : views) {
-      detour.in().add(new BackendStream.Copy(at, view.start(), view.bytes()));
-      detour.out().add(new BackendStream.Copy(view.start(), at, view.bytes()));
+      scratch.in().add(new BackendStream.Copy(at, view.start(), view.bytes()));
+      scratch.out().add(new BackendStream.Copy(view.start(), at, view.bytes()));
       at += view.bytes();
     }
     return new MemoryRange(start, type, (at - start) / type.bytes());

@@ -14,42 +14,54 @@ import dev.lockstep.internal.task.RankContext;
 import java.util.List;
 import java.util.Set;
 
-/** What {@link Setting#CHECK_NAN} does. It reads the buffers back, so each call then blocks. */
+/**
+ * The search for NaNs that {@link Setting#CHECK_NAN} turns on. It reads the buffers back, so each
+ * call then blocks.
+ */
 final class NanCheck {
   private static final int PIECE = 1 << 18;
 
-  /** Those by which one rank's NaN becomes everyone's. */
+  /** The reductions in which one rank's NaN reaches every rank's result. */
   private static final Set<ReduceOp> SPREADING =
       Set.of(ReduceOp.SUM, ReduceOp.PRODUCT, ReduceOp.AVERAGE);
 
   private NanCheck() {}
 
-  /** Finds the rank that is to blame, which the result would no longer show. */
-  static void before(TaskDevice device, CollectiveOp request, Object call) {
-    if (request.call().values().stream().anyMatch(SPREADING::contains)) {
-      scan(device, request.reads().isEmpty() ? request.writes() : request.reads(), "input", call);
+  /**
+   * Checks the input, to find the rank that a NaN came from. The result would have it on all ranks.
+   */
+  static void before(TaskDevice device, CollectiveOp collective, Object call) {
+    ReduceOp reduction = collective.call().signature().reduction();
+    if (reduction != null && SPREADING.contains(reduction)) {
+      scan(
+          device,
+          collective.reads().isEmpty() ? collective.writes() : collective.reads(),
+          "input",
+          call);
     }
   }
 
-  static void after(TaskDevice device, CollectiveOp request, Object call) {
-    scan(device, request.writes(), "result", call);
+  static void after(TaskDevice device, CollectiveOp collective, Object call) {
+    scan(device, collective.writes(), "result", call);
   }
 
   private static void scan(TaskDevice device, List<TaskView> views, String role, Object call) {
-    RankContext session = device.session();
+    RankContext context = device.context();
     for (int i = 0; i < views.size(); i++) {
       long index = firstNan(device, views.get(i));
       if (index >= 0) {
-        throw session.fail(
-            new LockstepException(
-                "%s has NaN at element %d of %s %s of %s (%s). Look for a division by zero or an overflow before that call."
-                    .formatted(
-                        session.spec().who(),
-                        index,
-                        views.size() > 1 ? "buffer " + i + " in its" : "its",
-                        role,
-                        call,
-                        Setting.CHECK_NAN)));
+        throw context
+            .failures()
+            .fail(
+                new LockstepException(
+                    "%s has NaN at element %d of %s %s of %s (%s). Look for a division by zero or an overflow before that call."
+                        .formatted(
+                            context.spec().who(),
+                            index,
+                            views.size() > 1 ? "buffer " + i + " in its" : "its",
+                            role,
+                            call,
+                            Setting.CHECK_NAN)));
       }
     }
   }
@@ -59,10 +71,10 @@ final class NanCheck {
     if (carrier != ElementType.FLOAT32 && carrier != ElementType.FLOAT64) {
       return -1;
     }
-    // Through an alias, since the call's own claim keeps readers out, and its buffer may be closed.
-    MemoryRange block = new MemoryRange(view.start(), view.type(), view.count());
+    // Read through an alias, since the call has reserved the view, and its buffer may be closed.
+    MemoryRange range = new MemoryRange(view.start(), view.type(), view.count());
     Allocation.Owner owner = view.isSpilled() ? Allocation.Owner.SPILL : Allocation.Owner.LENDER;
-    TaskView alias = new TaskView(new Allocation(device, block, owner), block);
+    TaskView alias = new TaskView(new Allocation(device, range, owner), range);
     for (long from = 0; from < view.count(); from += PIECE) {
       DeviceView piece = alias.view(from, Math.min(PIECE, view.count() - from));
       double[] doubles = carrier == ElementType.FLOAT64 ? piece.toDoubleArray() : new double[0];

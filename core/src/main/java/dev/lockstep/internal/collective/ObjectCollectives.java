@@ -2,6 +2,7 @@ package dev.lockstep.internal.collective;
 
 import dev.lockstep.Combiner;
 import dev.lockstep.LockstepException;
+import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.comm.RankSpec;
 import dev.lockstep.internal.config.Setting;
@@ -11,32 +12,33 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Collectives over serialised objects. */
+/** The collectives over Java objects, which are serialised and sent as bytes. */
 final class ObjectCollectives {
   /** A checkpoint goes through Spark's RPC, and then with every task. */
   private static final int MAX_CHECKPOINT_BYTES = 16 << 20;
 
   private final RankSpec spec;
-  private final VarLengthExchange envelopes;
+  private final VarLengthExchange exchange;
   private final int rank;
   private final int size;
 
-  ObjectCollectives(RankSpec spec, CommHandle team, VarLengthExchange envelopes) {
+  ObjectCollectives(RankSpec spec, CommHandle handle, VarLengthExchange exchange) {
     this.spec = spec;
-    this.envelopes = envelopes;
-    this.rank = team.rank();
-    this.size = team.size();
+    this.exchange = exchange;
+    this.rank = handle.rank();
+    this.size = handle.size();
   }
 
   @Nullable Object broadcast(@Nullable Object value, int root) {
     byte[] bytes =
-        envelopes.broadcast("broadcastObject", rank == root ? encode(value) : new byte[0], root);
+        exchange.broadcast(
+            Operation.BROADCAST_OBJECT, rank == root ? encode(value) : new byte[0], root);
     return rank == root ? value : spec.codec().decode(bytes);
   }
 
   List<@Nullable Object> allGather(@Nullable Object value) {
     List<@Nullable Object> all = new ArrayList<>();
-    for (byte[] bytes : envelopes.allGather("allGatherObjects", encode(value))) {
+    for (byte[] bytes : exchange.allGather(Operation.ALL_GATHER_OBJECTS, encode(value))) {
       all.add(spec.codec().decode(bytes));
     }
     return Collections.unmodifiableList(all);
@@ -51,7 +53,7 @@ final class ObjectCollectives {
     Object merged = spec.codec().decode(encode(value));
     int reach = rank == 0 ? size : Integer.lowestOneBit(rank);
     for (int step = 1; step < reach && rank + step < size; step *= 2) {
-      Object higher = spec.codec().decode(envelopes.receive(rank + step));
+      Object higher = spec.codec().decode(exchange.receive(rank + step));
       try {
         merged = combiner.combine(merged, higher);
       } catch (RuntimeException e) {
@@ -61,11 +63,12 @@ final class ObjectCollectives {
       }
     }
     if (rank > 0) {
-      envelopes.send(encode(merged), rank - reach);
+      exchange.send(encode(merged), rank - reach);
     }
     return spec.codec()
         .decode(
-            envelopes.broadcast("allReduceObjects", rank == 0 ? encode(merged) : new byte[0], 0));
+            exchange.broadcast(
+                Operation.ALL_REDUCE_OBJECTS, rank == 0 ? encode(merged) : new byte[0], 0));
   }
 
   byte[] encodeCheckpoint(Object state) {

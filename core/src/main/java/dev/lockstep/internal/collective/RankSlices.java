@@ -1,8 +1,12 @@
 package dev.lockstep.internal.collective;
 
+import static dev.lockstep.internal.callcheck.CallSignature.NO_ROOT;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.ReduceOp;
 import dev.lockstep.internal.buffer.TaskView;
+import dev.lockstep.internal.callcheck.CallSignature;
+import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.spi.comm.CollectivePrimitives;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +14,9 @@ import org.jspecify.annotations.Nullable;
 /** A view cut into one part for each rank. Making one checks that the lengths add up. */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and the arrays are its own.
 record RankSlices(TaskView whole, long[] counts, long[] offsets) {
-  /** {@code name} is the view's part in the call, such as "The output of allGather". */
+  /**
+   * Cuts a view into equal parts. {@code name} is for errors, such as "The output of allGather".
+   */
   static RankSlices equal(String name, TaskView whole, int ranks) {
     if (whole.count() % ranks != 0) {
       throw new IllegalArgumentException(
@@ -50,9 +56,14 @@ record RankSlices(TaskView whole, long[] counts, long[] offsets) {
     return Arrays.stream(counts).allMatch(count -> count == counts[0]);
   }
 
-  /** Describes the lengths alike for equal parts, however they were asked for. */
-  Object lengths() {
-    return areEqual() ? counts[0] : Arrays.toString(counts);
+  /**
+   * Returns the signature of a call on these parts. Equal parts have one, with or without counts.
+   */
+  CallSignature signature(Operation operation, @Nullable ReduceOp op) {
+    return areEqual()
+        ? new CallSignature(operation, counts[0], whole.type(), op, NO_ROOT)
+        : CallSignature.ofUnequalParts(
+            operation, Arrays.stream(counts).boxed().toList(), whole.type(), op);
   }
 
   /** Throws unless a view fits this rank's part, and is that part or lies outside the whole. */
@@ -69,22 +80,25 @@ record RankSlices(TaskView whole, long[] counts, long[] offsets) {
     }
   }
 
-  /** Returns a rank's own buffer, or in place the whole, which starts alike on every rank. */
+  /**
+   * Returns the view whose place in a window the ranks must agree on: the rank's own buffer, or the
+   * whole if it works in place, since each rank's part starts elsewhere.
+   */
   TaskView placeOf(TaskView own) {
     return own.overlaps(whole) ? whole : own;
   }
 
   /** Sends each rank its part. */
-  void send(CollectivePrimitives operations) {
+  void send(CollectivePrimitives primitives) {
     for (int peer = 0; peer < counts.length; peer++) {
-      CollectiveOps.send(operations, start(peer), bytes(peer), peer);
+      CollectiveOps.send(primitives, start(peer), bytes(peer), peer);
     }
   }
 
   /** Receives each part from its rank. */
-  void receive(CollectivePrimitives operations) {
+  void receive(CollectivePrimitives primitives) {
     for (int peer = 0; peer < counts.length; peer++) {
-      CollectiveOps.receive(operations, start(peer), bytes(peer), peer);
+      CollectiveOps.receive(primitives, start(peer), bytes(peer), peer);
     }
   }
 }

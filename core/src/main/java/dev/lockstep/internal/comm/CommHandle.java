@@ -1,7 +1,6 @@
 package dev.lockstep.internal.comm;
 
 import dev.lockstep.internal.callcheck.RankSet;
-import dev.lockstep.internal.collective.CollectiveOp;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spi.comm.BackendComm;
 import java.util.BitSet;
@@ -12,28 +11,32 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * A backend's communicator, or a split of one, as it lasts from job to job. The device's lock
- * guards what changes.
+ * One communicator of a backend, as an {@code ncclComm_t} is: that of all ranks, or a split. It
+ * lasts from job to job, and remembers its splits and which connections it has made. The device's
+ * lock guards the splits and the peers.
  */
 public final class CommHandle {
   private final RankSet rankSet;
   private final int rank;
-  private final BackendComm collectives;
+  private final BackendComm backendComm;
   private final Options options;
 
-  /** By how the ranks were divided. All of them have the same keys, so they agree on reuse. */
+  /**
+   * The splits, by the arguments of all ranks. Every rank has the same keys, so they agree on
+   * reuse. A value is empty where this rank joined no part.
+   */
   private final Map<String, Optional<CommHandle>> splits = new HashMap<>();
 
-  private final BitSet introduced = new BitSet();
+  private final BitSet connectedPeers = new BitSet();
   private final Set<Object> connected = ConcurrentHashMap.newKeySet();
   private boolean used;
 
-  public CommHandle(RankSet rankSet, int rank, BackendComm collectives, Options options) {
+  public CommHandle(RankSet rankSet, int rank, BackendComm backendComm, Options options) {
     this.rankSet = rankSet;
     this.rank = rank;
-    this.collectives = collectives;
+    this.backendComm = backendComm;
     this.options = options;
-    introduced.set(rank);
+    connectedPeers.set(rank);
   }
 
   public RankSet rankSet() {
@@ -48,8 +51,8 @@ public final class CommHandle {
     return rankSet.members().size();
   }
 
-  public BackendComm collectives() {
-    return collectives;
+  public BackendComm backendComm() {
+    return backendComm;
   }
 
   public Options options() {
@@ -66,24 +69,24 @@ public final class CommHandle {
         .sum();
   }
 
-  /** Returns true once for each peer. */
-  public boolean meets(int peer) {
-    boolean first = !introduced.get(peer);
-    introduced.set(peer);
+  /** Records that transfers with a peer are connected, and returns whether that is new. */
+  public boolean markPeerConnected(int peer) {
+    boolean first = !connectedPeers.get(peer);
+    connectedPeers.set(peer);
     return first;
   }
 
-  /** Returns true once for each kind of call that needs connections of its own. */
-  public boolean connects(CollectiveOp request) {
-    return connected.add(request.connections());
+  /** Records that a set of connections has been made, and returns whether that is new. */
+  public boolean markConnected(Object connections) {
+    return connected.add(connections);
   }
 
-  public boolean hasConnected(CollectiveOp request) {
-    return connected.contains(request.connections());
+  public boolean hasConnected(Object connections) {
+    return connected.contains(connections);
   }
 
-  /** Returns true once. */
-  public boolean isNew() {
+  /** Records that a task has used it, and returns whether this is the first. */
+  public boolean markUsed() {
     boolean first = !used;
     used = true;
     return first;

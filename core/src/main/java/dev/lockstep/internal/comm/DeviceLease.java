@@ -1,5 +1,6 @@
 package dev.lockstep.internal.comm;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.LockstepException;
 import dev.lockstep.RankLostException;
 import dev.lockstep.internal.device.DeviceContext;
@@ -10,27 +11,33 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A device with its one lease and its one cached communicator. Two communicators that launch on one
- * GPU in different orders deadlock, which the lease rules out. Thread safe.
+ * The right to launch collectives on one device, which one task holds at a time, and the device's
+ * cached communicator. Two communicators that launch on one GPU in different orders deadlock, which
+ * the lease rules out. Thread safe.
  */
 public final class DeviceLease {
   private final String device;
-  private final DeviceContext memory;
-  private boolean leased;
-  private String lastSeat = "";
-  private volatile @Nullable CachedCommunicator group;
+  private final DeviceContext deviceContext;
 
-  DeviceLease(String device, DeviceContext memory) {
+  @GuardedBy("this")
+  private boolean leased;
+
+  @GuardedBy("this")
+  private String lastPlacementKey = "";
+
+  private volatile @Nullable CachedCommunicator cachedComm;
+
+  DeviceLease(String device, DeviceContext deviceContext) {
     this.device = device;
-    this.memory = memory;
+    this.deviceContext = deviceContext;
   }
 
   String device() {
     return device;
   }
 
-  public DeviceContext memory() {
-    return memory;
+  public DeviceContext deviceContext() {
+    return deviceContext;
   }
 
   synchronized boolean tryLease() {
@@ -43,89 +50,100 @@ public final class DeviceLease {
     leased = false;
   }
 
-  public synchronized @Nullable CachedCommunicator reusableGroup(String key) {
-    return group != null && group.serves(key) ? group : null;
+  /** Returns the cached communicator if it is usable and has this {@link RankSpec#cacheKey}. */
+  public synchronized @Nullable CachedCommunicator reusableComm(String key) {
+    return cachedComm != null && cachedComm.serves(key) ? cachedComm : null;
   }
 
+  /** Returns whether the peers of this device's last rank are still running. */
   public synchronized boolean isBusy() {
-    return group != null && group.isBusy();
+    return cachedComm != null && cachedComm.isBusy();
   }
 
-  synchronized boolean lastServed(String seat) {
-    return lastSeat.equals(seat);
+  synchronized boolean lastServed(String placementKey) {
+    return lastPlacementKey.equals(placementKey);
   }
 
-  public synchronized void keep(CachedCommunicator built, String seat) {
-    lastSeat = seat;
-    group = built;
+  public synchronized void keep(CachedCommunicator built, String placementKey) {
+    lastPlacementKey = placementKey;
+    cachedComm = built;
   }
 
-  public synchronized void failGroup(LockstepException failure) {
-    if (group != null) {
-      group.fail(failure);
+  public synchronized void failComm(LockstepException failure) {
+    if (cachedComm != null) {
+      cachedComm.fail(failure);
     }
   }
 
   /** Returns once nothing of the cached communicator is left, on the host or on the stream. */
-  public void discardGroup(Wait wait) {
-    CachedCommunicator old = group();
+  public void discardComm(Wait wait) {
+    CachedCommunicator old = cachedComm();
     if (old != null) {
       old.close();
       while (!old.isClosed()) {
         wait.pause();
       }
     }
-    memory.awaitIdle(wait);
+    deviceContext.awaitIdle(wait);
   }
 
-  /** Until a failed communicator is aborted, it may yet launch on memory that was freed. */
+  /**
+   * Returns whether freed memory may be handed out again. Until a failed communicator is aborted,
+   * it may still launch on memory that was freed.
+   */
   public boolean isPoolSafe() {
-    CachedCommunicator current = group;
+    CachedCommunicator current = cachedComm;
     return current == null || current.isUsable() || current.isClosed();
   }
 
-  /** Gives back what is not in use. */
+  /** Closes a communicator that is no longer usable, and gives back idle memory. */
   void tidy() {
-    CachedCommunicator current = group();
+    CachedCommunicator current = cachedComm();
     BooleanSupplier safe = this::isPoolSafe;
     synchronized (this) {
-      if (!leased && current == group) {
+      if (!leased && current == cachedComm) {
         if (current != null && !current.isUsable()) {
           current.close();
         }
-        memory.shrinkIfIdle(true, safe); // The monitor keeps a new lease out meanwhile.
+        deviceContext.shrinkIfIdle(true, safe); // No task can lease it meanwhile.
         return;
       }
     }
-    // Without the monitor, since a task can hold the device's lock for as long as it waits.
-    memory.shrinkIfIdle(false, safe);
+    // Outside this object's lock, since a task can hold the device's lock for a long time.
+    deviceContext.shrinkIfIdle(false, safe);
   }
 
-  /** Comes before {@link #close} on any slot: two ranks in one process must abort together. */
+  /**
+   * Starts to end the communicator. Call it on all leases before {@link #close} on any, since two
+   * ranks in one process must abort together.
+   */
   synchronized void startClosing() {
     if (leased) {
-      failGroup(new RankLostException("An executor of this job is shutting down."));
-    } else if (group != null) {
-      group.close();
+      failComm(new RankLostException("An executor of this job is shutting down."));
+    } else if (cachedComm != null) {
+      cachedComm.close();
     }
   }
 
-  /** Frees nothing if the wait ends before the task and the stream do: a leak beats a crash. */
+  /**
+   * Closes the device once its task and its stream are done. If the wait ends first it frees
+   * nothing, since freeing memory that is in use could crash the process.
+   */
   void close(Wait wait) {
     while (!tryLease()) {
       wait.pause();
     }
     try {
-      discardGroup(wait);
+      discardComm(wait);
     } catch (BackendException deviceDead) {
-      Cleanup.after(deviceDead, memory::close);
+      Cleanup.after(deviceDead, deviceContext::close);
       throw deviceDead;
     }
-    CachedCommunicator last = group();
-    Cleanup.all(memory::close, last == null ? () -> {} : last::checkClosedWell);
+    CachedCommunicator last = cachedComm();
+    Cleanup.all(deviceContext::close, last == null ? () -> {} : last::checkClosedWell);
   }
 
-  private synchronized @Nullable CachedCommunicator group() {
-    return group;
+  private synchronized @Nullable CachedCommunicator cachedComm() {
+    return cachedComm;
   }
 }

@@ -24,7 +24,10 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 
-/** Off-heap memory and a thread, in the shape of a GPU and its stream. */
+/**
+ * The CPU backend's {@link DeviceDriver}: off-heap memory stands for the device's, and a thread for
+ * each stream.
+ */
 final class CpuDriver implements DeviceDriver {
   private static final OperatingSystemMXBean SYSTEM =
       (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
@@ -66,9 +69,9 @@ final class CpuDriver implements DeviceDriver {
 
   @Override
   public DeviceTimer timer() {
-    return queue -> {
+    return backendStream -> {
       AtomicReference<OptionalLong> time = new AtomicReference<>(OptionalLong.empty());
-      ((CpuStream) queue).submit(() -> time.set(OptionalLong.of(System.nanoTime())));
+      ((CpuStream) backendStream).submit(() -> time.set(OptionalLong.of(System.nanoTime())));
       return () -> requireNonNull(time.get());
     };
   }

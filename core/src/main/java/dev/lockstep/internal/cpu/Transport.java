@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.failure.WaitPolicy;
-import dev.lockstep.internal.net.Route;
 import dev.lockstep.internal.net.Sockets;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.comm.Peers;
+import dev.lockstep.internal.spi.comm.Route;
 import dev.lockstep.internal.util.OffHeap;
 import java.io.EOFException;
 import java.io.IOException;
@@ -23,13 +23,14 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves memory to and from peers on the calling thread. One send can be under way during receives,
- * so two ranks that send to each other never both stall on full socket buffers.
+ * The CPU backend's data sockets, which send and receive memory on the calling thread. One send can
+ * be under way during receives, so two ranks that send to each other never both stall on full
+ * socket buffers.
  *
  * <p>Only the stream's operations call it, one at a time; {@link #close} may come from any thread.
  */
 final class Transport {
-  /** Per system call: short enough that sending and receiving take turns. */
+  /** The most bytes in one system call: few enough that sending and receiving take turns. */
   private static final int SLICE_BYTES = 256 << 10;
 
   /** From here a send is long enough to be worth waking a second thread. */
@@ -39,10 +40,13 @@ final class Transport {
   private static final int SELECT_MILLIS = 20;
 
   private final SocketChannel[][] sockets;
-  private final OffHeap.Window window = new OffHeap.Window();
+  private final OffHeap.BufferView bufferView = new OffHeap.BufferView();
   private final BackgroundSend background = new BackgroundSend();
 
-  /** The same sockets, for the background thread. That one has none of its own. */
+  /**
+   * A second transport over the same sockets, for the background thread. It is null in that second
+   * one.
+   */
   private final @Nullable Transport second;
 
   private volatile @Nullable Selector selector;
@@ -62,8 +66,8 @@ final class Transport {
 
   private Transport(Peers peers, @Nullable Transport second) {
     this.second = second;
-    this.sockets = new SocketChannel[peers.size()][Route.DATA_LANES];
-    peers.sockets().forEach((route, socket) -> sockets[route.peer()][route.lane()] = socket);
+    this.sockets = new SocketChannel[peers.size()][Route.DATA_SOCKETS];
+    peers.sockets().forEach((route, socket) -> sockets[route.peer()][route.index()] = socket);
   }
 
   int rank() {
@@ -234,7 +238,7 @@ final class Transport {
   }
 
   private ByteBuffer slice(long address, long bytes) {
-    return window.over(address, (int) Math.min(bytes, SLICE_BYTES));
+    return bufferView.over(address, (int) Math.min(bytes, SLICE_BYTES));
   }
 
   private SocketChannel to(int peer) {

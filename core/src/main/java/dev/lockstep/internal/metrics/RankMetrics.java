@@ -1,10 +1,10 @@
 package dev.lockstep.internal.metrics;
 
-import dev.lockstep.internal.callcheck.Call;
+import dev.lockstep.internal.callcheck.Operation;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -13,7 +13,7 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One task's figures, until they are reported. It reads only the host's clock, since timing on the
+ * One task's counters since their last report. It reads only the host's clock, since timing on the
  * device would slow a small collective. Thread safe, and never waits for the device.
  */
 public final class RankMetrics {
@@ -21,8 +21,8 @@ public final class RankMetrics {
   private final LongSupplier clock;
   private final Deque<Launched> pending = new ArrayDeque<>();
 
-  /** By {@link Call#label}, since making the operation's name would cost more than counting. */
-  private final Map<String, long[]> counts = new HashMap<>();
+  /** By operation: the calls, their bytes and their nanoseconds. */
+  private final Map<Operation, long[]> counts = new EnumMap<>(Operation.class);
 
   private final List<String> splits = new ArrayList<>();
   private final List<TraceSpan> spans = new ArrayList<>();
@@ -34,7 +34,7 @@ public final class RankMetrics {
   private int waiters;
   private boolean changed = true;
 
-  private record Launched(long sequence, String label, long bytes, long at) {}
+  private record Launched(long sequence, Operation operation, long bytes, long at) {}
 
   public RankMetrics(RankFacts facts, LongSupplier clock) {
     this.facts = facts;
@@ -50,9 +50,12 @@ public final class RankMetrics {
     return clock.getAsLong();
   }
 
-  /** Notes a call that has a sequence number on the stream of the collectives. */
-  public synchronized void launched(long sequence, Call call, long bytes, long at) {
-    pending.add(new Launched(sequence, call.label(), bytes, at));
+  /**
+   * Records a call that was launched at the time {@code at}, with this sequence number on the main
+   * stream.
+   */
+  public synchronized void launched(long sequence, Operation operation, long bytes, long at) {
+    pending.add(new Launched(sequence, operation, bytes, at));
   }
 
   /** Begins a wait if a call is pending, and returns whether it did. */
@@ -64,8 +67,8 @@ public final class RankMetrics {
   }
 
   /**
-   * Counts the calls up to a sequence number. Those that are seen done together share the time by
-   * size.
+   * Counts the calls up to a sequence number as finished. Those that are found finished together
+   * share the time by size.
    */
   public synchronized void reached(long sequence) {
     Launched first = pending.peek();
@@ -83,7 +86,7 @@ public final class RankMetrics {
     }
     while (!pending.isEmpty() && pending.element().sequence <= sequence) {
       Launched call = pending.remove();
-      long[] sums = counts.computeIfAbsent(call.label, unseen -> new long[3]);
+      long[] sums = counts.computeIfAbsent(call.operation, unseen -> new long[3]);
       sums[0]++;
       sums[1] += call.bytes;
       sums[2] += (long) (nanos * ((call.bytes + 1) / weight));
@@ -92,7 +95,10 @@ public final class RankMetrics {
     changed = true;
   }
 
-  /** Until {@link #endWait}, the task is blocked on collectives. Its threads' waits count once. */
+  /**
+   * Counts the time until {@link #endWait} as blocked on collectives. Overlapping waits of several
+   * threads count once.
+   */
   public synchronized void beginWait() {
     settleWait();
     waiters++;
@@ -132,7 +138,7 @@ public final class RankMetrics {
     changed = true;
   }
 
-  /** Returns what is new, if anything is, and starts afresh. */
+  /** Returns a report if anything has changed since the last, and resets the counters. */
   public synchronized Optional<RankReport> takeReport() {
     settleWait();
     if (!changed) {
@@ -140,9 +146,8 @@ public final class RankMetrics {
     }
     Map<String, Totals> operations = new TreeMap<>();
     counts.forEach(
-        (label, sums) ->
-            operations.merge(
-                Call.operation(label), new Totals(sums[0], sums[1], sums[2]), Totals::plus));
+        (operation, sums) ->
+            operations.put(operation.methodName(), new Totals(sums[0], sums[1], sums[2])));
     RankReport report =
         new RankReport(
             facts,

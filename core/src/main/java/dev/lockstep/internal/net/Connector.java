@@ -3,6 +3,7 @@ package dev.lockstep.internal.net;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.comm.Route;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -21,8 +22,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A rank's port, open only while a communicator is being built. The higher rank of each pair dials.
- * All handshakes advance together, so a silent stranger holds up none of them. Not thread safe.
+ * The listening port and the dialler with which a rank opens its sockets. It is open only while a
+ * communicator is being built. The higher rank of each pair dials. All handshakes make progress
+ * together, so an unknown client that stays silent holds up none of them. Not thread safe.
  */
 public final class Connector implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Connector.class);
@@ -43,7 +45,7 @@ public final class Connector implements AutoCloseable {
 
   /** Listens on a free port of one address. */
   public static Connector listen(String host, int rank, int size) {
-    int backlog = (1 + Route.DATA_LANES) * size + SPARE_CONNECTIONS;
+    int backlog = (1 + Route.DATA_SOCKETS) * size + SPARE_CONNECTIONS;
     ServerSocketChannel server = null;
     try {
       server = ServerSocketChannel.open();
@@ -137,7 +139,7 @@ public final class Connector implements AutoCloseable {
     }
     register(new Handshake(socket, rank, secret, null), selector);
     if (pending.size() > backlog) {
-      // More than the ranks could open, so the oldest is a stranger's.
+      // That is more than the ranks could open, so the oldest is from an unknown client.
       pending.stream().filter(other -> !other.dialed()).findFirst().ifPresent(this::drop);
     }
   }

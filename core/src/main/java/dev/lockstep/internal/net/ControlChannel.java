@@ -2,6 +2,7 @@ package dev.lockstep.internal.net;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.net.Message.Kind;
 import dev.lockstep.internal.util.Threads;
@@ -22,20 +23,24 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets ranks agree on small things and tell each other of a failure, whatever their tasks and
- * devices are doing. It is a star: rank 0's reader thread puts proposals in one order and relays
- * them, so every rank sees the same decision. Thread safe; only {@link #awaitSpread} blocks.
+ * The TCP channel over which ranks agree on small values and tell each other of a failure, whatever
+ * their tasks and devices are doing. It is a star: rank 0's reader thread puts proposals in one
+ * order and relays them, so every rank sees the same decision. Thread safe; only {@link
+ * #awaitSpread} blocks.
  */
 public final class ControlChannel implements AutoCloseable {
-  /** How often the listener gets a turn. */
+  /** How often {@link Listener#onTick} is called. */
   public static final Duration TICK = Duration.ofMillis(50);
 
-  private static final int TICKS_PER_PULSE = 5;
-  private static final Duration SILENCE = TICK.multipliedBy(4 * TICKS_PER_PULSE);
+  private static final int TICKS_PER_HEARTBEAT = 5;
+  private static final Duration SILENCE = TICK.multipliedBy(4 * TICKS_PER_HEARTBEAT);
 
-  /** Runs on the channel's thread and under its lock, so it must not block. */
+  /**
+   * The receiver of text messages and ticks. It runs under the channel's lock, mostly on the
+   * channel's thread, so it must not block.
+   */
   public interface Listener {
-    void onNote(int from, String text);
+    void onText(int from, String text);
 
     void onTick();
   }
@@ -49,15 +54,30 @@ public final class ControlChannel implements AutoCloseable {
   private final Selector selector;
   private final List<SocketChannel> sockets;
 
-  /** Those that have not ended. An ended one stays open, since closing it is a signal. */
+  /**
+   * The links whose peers are still sending. An ended link's socket stays open, since closing it
+   * would tell the peer that all ranks know of the failure.
+   */
+  @GuardedBy("this")
   private final List<Link> links = new ArrayList<>();
 
+  @GuardedBy("this")
   private final Map<String, String> decisions = new LinkedHashMap<>();
+
+  @GuardedBy("this")
   private final Map<String, Integer> votes = new HashMap<>();
+
   private final CountDownLatch allLinksEnded = new CountDownLatch(1);
+
+  @GuardedBy("this")
   private Runnable onFailure = () -> {};
+
+  @GuardedBy("this")
   private @Nullable Listener listener;
+
+  @GuardedBy("this")
   private long ticks;
+
   private volatile @Nullable Failure failure;
   private volatile boolean leaving;
 
@@ -78,8 +98,8 @@ public final class ControlChannel implements AutoCloseable {
   }
 
   /** Starts reading. {@code atFailure} runs at the first failure, and must not block. */
-  public synchronized void start(Listener notes, Runnable atFailure) {
-    listener = notes;
+  public synchronized void start(Listener receiver, Runnable atFailure) {
+    listener = receiver;
     onFailure = atFailure;
     if (links.isEmpty()) {
       allLinksEnded.countDown();
@@ -108,16 +128,21 @@ public final class ControlChannel implements AutoCloseable {
     return failure;
   }
 
-  /** Sends a note to a listener: from any rank to rank 0, or from rank 0 to any. */
+  /** Sends text to a rank's listener: from any rank to rank 0, or from rank 0 to any. */
   public synchronized void tell(int to, String text) {
-    Message note = new Message(Kind.NOTE, "", text);
+    Message message = new Message(Kind.TEXT, "", text);
     if (to == rank) {
-      handle(rank, note);
+      handle(rank, message);
     }
-    links.stream().filter(link -> link.peer() == to).forEach(link -> link.send(note));
+    links.stream().filter(link -> link.peer() == to).forEach(link -> link.send(message));
   }
 
-  /** Returns whether a rank that this one has a socket to has missed several pulses. */
+  /** Runs a step that must not interleave with the listener's. It must not block. */
+  public synchronized void lockAndRun(Runnable step) {
+    step.run();
+  }
+
+  /** Returns whether a rank that this one has a socket to has missed several heartbeats. */
   public synchronized boolean isSilent(int peer) {
     return links.stream()
         .anyMatch(link -> link.peer() == peer && link.silentNanos() > SILENCE.toNanos());
@@ -135,7 +160,7 @@ public final class ControlChannel implements AutoCloseable {
       for (Link link : links) {
         link.send(new Message(Kind.FAILED, "", reason.encode()));
         if (rank != 0) {
-          link.stopSending(); // The receipt that rank 0 waits for.
+          link.stopSending(); // The acknowledgement that rank 0 waits for.
         }
       }
       onFailure.run();
@@ -151,8 +176,8 @@ public final class ControlChannel implements AutoCloseable {
   }
 
   /**
-   * After a failure, waits until every live rank knows of it. Rank 0 has that once all its links
-   * have ended, and then shows it to the others by closing.
+   * After a failure, waits until every live rank knows of it. Rank 0 can tell once all its peers
+   * have stopped sending, and the others once rank 0 has closed its sockets.
    */
   public boolean awaitSpread(Duration limit) throws InterruptedException {
     return allLinksEnded.await(limit.toNanos(), TimeUnit.NANOSECONDS);
@@ -165,6 +190,7 @@ public final class ControlChannel implements AutoCloseable {
     links.clear();
   }
 
+  @GuardedBy("this")
   private void submit(Message message) {
     if (rank == 0) {
       handle(0, message);
@@ -196,7 +222,7 @@ public final class ControlChannel implements AutoCloseable {
     }
   }
 
-  /** Returns whether all has gone out. */
+  /** Writes what the sockets take, and returns whether nothing is left to send. */
   private synchronized boolean flushAll() {
     links.stream().filter(Link::hasBacklog).forEach(Link::flush);
     return links.stream().noneMatch(Link::hasBacklog);
@@ -204,10 +230,10 @@ public final class ControlChannel implements AutoCloseable {
 
   private synchronized void tick() {
     requireNonNull(listener).onTick();
-    if (++ticks % TICKS_PER_PULSE == 0) {
+    if (++ticks % TICKS_PER_HEARTBEAT == 0) {
       links.stream()
           .filter(link -> !link.hasBacklog())
-          .forEach(link -> link.send(new Message(Kind.PULSE, "", "")));
+          .forEach(link -> link.send(new Message(Kind.HEARTBEAT, "", "")));
     }
   }
 
@@ -241,6 +267,7 @@ public final class ControlChannel implements AutoCloseable {
     }
   }
 
+  @GuardedBy("this")
   private void handle(int from, Message message) {
     switch (message.kind()) {
       case VOTE -> {
@@ -250,13 +277,14 @@ public final class ControlChannel implements AutoCloseable {
         }
       }
       case PROPOSE, DECIDED -> decide(message);
-      case NOTE -> requireNonNull(listener).onNote(from, message.value());
-      case PULSE -> {}
+      case TEXT -> requireNonNull(listener).onText(from, message.value());
+      case HEARTBEAT -> {}
       case FAILED -> fail(Failure.decode(message.value()));
       case LEAVING -> leave();
     }
   }
 
+  @GuardedBy("this")
   private void decide(Message message) {
     if (decisions.putIfAbsent(message.key(), message.value()) != null) {
       return;

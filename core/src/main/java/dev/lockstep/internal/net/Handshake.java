@@ -2,6 +2,7 @@ package dev.lockstep.internal.net;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.internal.spi.comm.Route;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -15,10 +16,11 @@ import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Both ends of a new socket prove that they hold the job's secret, without sending it.
+ * The exchange in which both ends of a new socket prove that they hold the job's secret, without
+ * sending it.
  *
  * <pre>
- * dialer:   magic, lane, its rank, the acceptor's rank, nonce
+ * dialer:   magic, socket index, its rank, the acceptor's rank, nonce
  * acceptor: nonce, HMAC(ACCEPTOR, hello, nonce)
  * dialer:   HMAC(DIALER, hello, nonce)
  * </pre>
@@ -79,7 +81,7 @@ final class Handshake {
   /** Goes as far as it can without blocking, and returns whether the peer has proved itself. */
   boolean advance() throws IOException {
     if (awaiting == Awaiting.CONNECTION && socket.finishConnect()) {
-      hello.putInt(MAGIC).put((byte) route().lane());
+      hello.putInt(MAGIC).put((byte) route().index());
       hello.putInt(rank).putInt(route().peer()).put(nonce());
       Sockets.write(socket, hello.flip());
       awaiting = Awaiting.CHALLENGE;

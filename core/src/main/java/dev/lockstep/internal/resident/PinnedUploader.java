@@ -7,14 +7,14 @@ import dev.lockstep.internal.spi.BackendStream;
 import java.util.function.LongConsumer;
 
 /**
- * A loading task's pinned memory. The task fills one half while the device reads the other, and
- * holds the device's lock only to queue a copy, so that all cores load at once. Not thread safe.
+ * A loading task's double buffer of pinned memory. The task fills one half while the device reads
+ * the other, and holds the device's lock only to queue a copy, so that all cores load at once. Not
+ * thread safe.
  */
-public final class PinnedUploader {
-  static final long PIECE_BYTES = 2 << 20;
-  public static final long BYTES = 2 * PIECE_BYTES;
+final class PinnedUploader {
+  static final long PIECE_BYTES = DeviceContext.UPLOAD_BUFFER_BYTES / 2;
 
-  private final DeviceContext memory;
+  private final DeviceContext deviceContext;
   private final WaitPolicy policy;
 
   /** By half, the sequence number of the last copy out of it. */
@@ -23,25 +23,28 @@ public final class PinnedUploader {
   private long base;
   private int half;
 
-  PinnedUploader(DeviceContext memory, WaitPolicy policy) {
-    this.memory = memory;
+  PinnedUploader(DeviceContext deviceContext, WaitPolicy policy) {
+    this.deviceContext = deviceContext;
     this.policy = policy;
   }
 
-  /** {@code fill} writes up to a piece at the address that it gets. */
+  /**
+   * Queues a copy of up to {@link #PIECE_BYTES}, which {@code fill} writes at the address that it
+   * is given.
+   */
   void send(long target, long bytes, LongConsumer fill) {
     if (base == 0) {
-      base = memory.takeUploader(policy.start("the device to fall idle"));
+      base = deviceContext.takeUploadBuffer(policy.start("the device to fall idle"));
     }
     half = 1 - half;
     await(busyUntil[half]);
     long staged = base + half * PIECE_BYTES;
     fill.accept(staged);
-    synchronized (memory) {
-      memory.checkOpen();
-      BackendStream queue = memory.driver().stream();
-      queue.copy(target, staged, bytes);
-      busyUntil[half] = queue.lastSequence();
+    synchronized (deviceContext.lock()) {
+      deviceContext.checkOpen();
+      BackendStream backendStream = deviceContext.driver().stream();
+      backendStream.copy(target, staged, bytes);
+      busyUntil[half] = backendStream.lastSequence();
     }
   }
 
@@ -49,24 +52,27 @@ public final class PinnedUploader {
     await(busyUntil[half]);
   }
 
-  /** A copy that is still pending is then of data that no one will read. */
+  /**
+   * Gives the memory back without waiting. A copy can still be pending only if the partition was
+   * not committed, and then no one will read its data.
+   */
   void close() {
     if (base != 0) {
-      memory.giveUploader(base);
+      deviceContext.returnUploadBuffer(base);
     }
   }
 
   private void await(long sequence) {
     for (Wait wait = policy.start("a copy to the device"); ; wait.pause()) {
-      BackendStream queue;
-      synchronized (memory) {
-        memory.checkOpen();
-        queue = memory.driver().stream();
-        if (queue.isComplete(sequence)) {
+      BackendStream backendStream;
+      synchronized (deviceContext.lock()) {
+        deviceContext.checkOpen();
+        backendStream = deviceContext.driver().stream();
+        if (backendStream.isComplete(sequence)) {
           return;
         }
       }
-      queue.advance(sequence);
+      backendStream.advance(sequence);
     }
   }
 }

@@ -19,93 +19,103 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * An executor's resident data. The driver decides which copies of a partition count, so this holds
- * each under the id of the task attempt that loaded it. Thread safe.
+ * An executor's resident data. Retries and speculation can load a partition twice, and the driver
+ * decides which copy counts, so each is stored under the task attempt that loaded it. Thread safe.
  */
 public final class ResidentStore {
   /** The round that drops a data set for good. */
   public static final int LAST_ROUND = Integer.MAX_VALUE;
 
-  /** Names one attempt's copy of a partition. The driver numbers its rounds of loading. */
+  /**
+   * The id of one task attempt's copy of a partition.
+   *
+   * @param data the id of the data set
+   * @param round the round of loading, as the driver numbers them
+   */
   public record Key(long data, int round, long attempt) implements Serializable {}
 
-  private final DeviceRegistry slots;
+  private final DeviceRegistry registry;
   private final AtomicLong spilledBytes = new AtomicLong();
-  private final HostGuard host = new HostGuard(HostMemory::limits);
-  private final Map<Key, ResidentPartition> parcels = new HashMap<>();
+  private final HostGuard hostGuard = new HostGuard(HostMemory::limits);
+  private final Map<Key, ResidentPartition> partitions = new HashMap<>();
 
-  /** By data set, the round up to which the driver has decided. */
-  private final Map<Long, Integer> swept = new HashMap<>();
+  /**
+   * By data set, the latest round that was swept. A copy from it that arrives late is not stored.
+   */
+  private final Map<Long, Integer> sweptRounds = new HashMap<>();
 
-  public ResidentStore(DeviceRegistry slots) {
-    this.slots = slots;
+  public ResidentStore(DeviceRegistry registry) {
+    this.registry = registry;
   }
 
-  /** Starts to take a partition. The caller must close what it returns. */
+  /** Returns a writer for one partition, which the caller must close. */
   public PartitionWriter writer(
       Key key, int partition, Backend backend, DeviceRequest device, WaitPolicy policy) {
     return new PartitionWriter(
-        parcel -> store(key, parcel),
-        slots.forResidentData(backend, device),
+        resident -> store(key, resident),
+        registry.forResidentData(backend, device),
         backend.usesGpus(),
         spilledBytes,
-        host,
+        hostGuard,
         partition,
         device.options(),
         policy);
   }
 
-  /** Frees a data set's copies up to a round, also those that end later, but for the named ones. */
+  /**
+   * Frees a data set's copies from all rounds up to this one, except those of the given attempts.
+   * Copies from those rounds that are committed later are freed too.
+   */
   public void sweep(long data, int round, Set<Long> attempts) {
     List<Runnable> steps = new ArrayList<>();
     synchronized (this) {
-      swept.merge(data, round, Math::max);
-      for (Key key : List.copyOf(parcels.keySet())) {
+      sweptRounds.merge(data, round, Math::max);
+      for (Key key : List.copyOf(partitions.keySet())) {
         if (key.data == data && key.round <= round && !attempts.contains(key.attempt)) {
-          steps.add(requireNonNull(parcels.remove(key))::release);
+          steps.add(requireNonNull(partitions.remove(key))::release);
         }
       }
     }
     Cleanup.all(steps);
   }
 
-  /** Shows copies to a rank, in this order. The caller must close what it returns. */
+  /** Returns a rank's shard over these partitions, in this order. The caller must close it. */
   public synchronized TaskShard open(Communicator comm, List<Key> keys) {
     List<ResidentPartition> found = keys.stream().map(this::find).toList();
     found.forEach(ResidentPartition::share);
     return new TaskShard((TaskDevice) comm.device(), found);
   }
 
-  /** The caller must release what it returns. */
+  /** Returns the blocks in a range of a partition's bytes. The caller must release the result. */
   synchronized ResidentPartition slice(Key key, long from, long to) {
     return find(key).slice(from, to);
   }
 
   /** Returns the size of all that it holds, on devices and on the host. */
   public synchronized long bytes() {
-    return parcels.values().stream().mapToLong(ResidentPartition::bytes).sum();
+    return partitions.values().stream().mapToLong(ResidentPartition::bytes).sum();
   }
 
   public void close() {
     List<Long> all;
     synchronized (this) {
-      all = parcels.keySet().stream().map(Key::data).distinct().toList();
+      all = partitions.keySet().stream().map(Key::data).distinct().toList();
     }
     all.forEach(data -> sweep(data, LAST_ROUND, Set.of()));
   }
 
-  synchronized void store(Key key, ResidentPartition parcel) {
-    if (key.round > swept.getOrDefault(key.data, -1)) {
-      parcels.put(key, parcel.share());
+  synchronized void store(Key key, ResidentPartition resident) {
+    if (key.round > sweptRounds.getOrDefault(key.data, -1)) {
+      partitions.put(key, resident.share());
     }
   }
 
   private ResidentPartition find(Key key) {
-    ResidentPartition parcel = parcels.get(key);
-    if (parcel == null) {
+    ResidentPartition resident = partitions.get(key);
+    if (resident == null) {
       throw new IllegalStateException(
           "The resident data was closed while this run was starting. Close it after its last run.");
     }
-    return parcel;
+    return resident;
   }
 }

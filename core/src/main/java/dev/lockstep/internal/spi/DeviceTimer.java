@@ -3,16 +3,22 @@ package dev.lockstep.internal.spi;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Times operations on a device's streams, for a trace, under the rules of {@link DeviceDriver}. */
+/**
+ * A timer of operations on a device's streams, for a trace. The rules of {@link DeviceDriver} hold
+ * here too.
+ */
 public interface DeviceTimer {
-  /** The moment at which a stream reaches a place. */
+  /** A time stamp that is taken when a stream reaches it, as a CUDA event is. */
   interface Stamp {
-    /** Returns it as {@link System#nanoTime} would, or nothing while it lies ahead. */
+    /**
+     * Returns the time on the scale of {@link System#nanoTime}, or nothing if the stream has not
+     * reached it.
+     */
     OptionalLong poll();
   }
 
   /** Queues a stamp, or returns null for a stream that it cannot time. */
-  @Nullable Stamp stamp(BackendStream queue);
+  @Nullable Stamp stamp(BackendStream backendStream);
 
   /** Runs a step inside a range that the vendor's profiler shows. */
   default void inRange(String name, Runnable step) {

@@ -1,7 +1,6 @@
 package dev.lockstep.internal.task;
 
-import dev.lockstep.internal.callcheck.Call;
-import dev.lockstep.internal.callcheck.Numbered;
+import dev.lockstep.internal.callcheck.NumberedCall;
 import dev.lockstep.internal.config.Warnings;
 import dev.lockstep.internal.device.TrackedStream;
 import dev.lockstep.internal.metrics.RankMetrics;
@@ -17,9 +16,12 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Times each operation of a task that traces. The device's lock guards it. */
-final class Tracer {
-  /** About 40 MB of the file. */
+/**
+ * The recorder of a task's trace: it times each operation on the device and adds a span to the
+ * metrics. The device's lock guards it.
+ */
+public final class Tracer {
+  /** The most spans of one task, which make about 40 MB of the trace file. */
   static final int MAX_SPANS = 100_000;
 
   private final DeviceTimer timer;
@@ -28,12 +30,12 @@ final class Tracer {
       Instant.EPOCH.until(Instant.now(), ChronoUnit.NANOS) - System.nanoTime();
   private final Map<TrackedStream, Integer> streams = new HashMap<>();
 
-  /** By stream. */
-  private final Map<Integer, Deque<Open>> open = new TreeMap<>();
+  /** The unfinished spans, by the number of their stream in the trace. */
+  private final Map<Integer, Deque<OpenSpan>> open = new TreeMap<>();
 
   private int spans;
 
-  private static final class Open {
+  private static final class OpenSpan {
     final int stream;
     final String name;
     final String detail;
@@ -41,7 +43,7 @@ final class Tracer {
     final DeviceTimer.Stamp start;
     DeviceTimer.@Nullable Stamp end;
 
-    Open(int stream, String name, String detail, long queued, DeviceTimer.Stamp start) {
+    OpenSpan(int stream, String name, String detail, long queued, DeviceTimer.Stamp start) {
       this.stream = stream;
       this.name = name;
       this.detail = detail;
@@ -56,37 +58,35 @@ final class Tracer {
     streams.put(main, 0);
   }
 
-  /** Runs the step that queues an operation. */
-  void trace(TrackedStream lane, Object what, Runnable step) {
+  /** Runs the step that queues an operation, between two time stamps. */
+  public void trace(TrackedStream tracked, Object what, Runnable step) {
     collect();
     String detail = what.toString();
     String name =
-        what instanceof Numbered<?> numbered && numbered.call() instanceof Call call
-            ? Call.operation(call.label())
-            : detail;
+        what instanceof NumberedCall numbered ? numbered.call().operation().methodName() : detail;
     long queued = System.nanoTime();
-    DeviceTimer.Stamp start = hasRoom() ? timer.stamp(lane.queue()) : null;
+    DeviceTimer.Stamp start = hasRoom() ? timer.stamp(tracked.backendStream()) : null;
     if (start == null) {
       timer.inRange(detail, step);
       return;
     }
-    int stream = streams.computeIfAbsent(lane, unseen -> streams.size());
-    Open span = new Open(stream, name, detail, queued, start);
+    int stream = streams.computeIfAbsent(tracked, unseen -> streams.size());
+    OpenSpan span = new OpenSpan(stream, name, detail, queued, start);
     spans++;
     open.computeIfAbsent(stream, idle -> new ArrayDeque<>()).add(span);
     timer.inRange(detail, step);
-    span.end = timer.stamp(lane.queue());
+    span.end = timer.stamp(tracked.backendStream());
   }
 
-  /** Hands the metrics the operations that have finished. */
+  /** Adds the spans of finished operations to the metrics. */
   void collect() {
     open.values().forEach(this::collect);
     open.values().removeIf(Deque::isEmpty);
   }
 
-  private void collect(Deque<Open> stream) {
+  private void collect(Deque<OpenSpan> stream) {
     while (!stream.isEmpty()) {
-      Open span = stream.element();
+      OpenSpan span = stream.element();
       if (span.end == null) {
         stream.remove(); // Its launch was refused.
       } else if (span.end.poll().isPresent()) {
@@ -97,7 +97,10 @@ final class Tracer {
     }
   }
 
-  /** After a failure, what is left shows where the rank was stuck. An abort ends it all alike. */
+  /**
+   * Ends the trace. After a failure the open spans are recorded as unfinished, to show where the
+   * rank was stuck. They are not polled again, since the abort makes them all look finished.
+   */
   void close(boolean succeeded) {
     Cleanup.all(
         () -> {
@@ -120,8 +123,11 @@ final class Tracer {
     return spans < MAX_SPANS;
   }
 
-  /** The device's clock can drift a little from the host's. */
-  private void record(Open span, long end, boolean finished) {
+  /**
+   * Records a span. Its times are clamped into order, since the device's clock drifts from the
+   * host's.
+   */
+  private void record(OpenSpan span, long end, boolean finished) {
     long start = Math.max(span.queued, span.start.poll().orElse(end));
     metrics.traced(
         new TraceSpan(

@@ -23,7 +23,10 @@ public record HostMemory(long available, long total) {
   private static final CgroupFiles V2 =
       new CgroupFiles("sys/fs/cgroup", "memory.max", "memory.current", "");
 
-  /** One version's names. {@code prefix} marks the statistics that include the groups below. */
+  /**
+   * The file names of one version of cgroups. {@code prefix} marks the statistics that include the
+   * cgroups below.
+   */
   private record CgroupFiles(String mount, String limit, String usage, String prefix) {}
 
   /** Returns the size of the container, if there is one, and else of the host. */
@@ -57,25 +60,25 @@ public record HostMemory(long available, long total) {
       if (fields[1].isEmpty() || List.of(fields[1].split(",", -1)).contains("memory")) {
         CgroupFiles files = fields[1].isEmpty() ? V2 : V1;
         Path mount = root.resolve(files.mount);
-        // A container may have its own group mounted as the root, so the walk ends there.
-        for (Path group = mount.resolve(fields[2].substring(1));
-            group != null && group.startsWith(mount);
-            group = group.getParent()) {
-          ofGroup(group, files).ifPresent(limits::add);
+        // A container may have its own cgroup mounted as the root, so the walk ends there.
+        for (Path cgroup = mount.resolve(fields[2].substring(1));
+            cgroup != null && cgroup.startsWith(mount);
+            cgroup = cgroup.getParent()) {
+          ofCgroup(cgroup, files).ifPresent(limits::add);
         }
       }
     }
     return limits;
   }
 
-  private static Optional<HostMemory> ofGroup(Path group, CgroupFiles files) {
-    String limit = read(group.resolve(files.limit));
-    String usage = read(group.resolve(files.usage));
+  private static Optional<HostMemory> ofCgroup(Path cgroup, CgroupFiles files) {
+    String limit = read(cgroup.resolve(files.limit));
+    String usage = read(cgroup.resolve(files.usage));
     // No limit is written as "max", or as a number of 19 digits.
     if (!limit.matches("\\d{1,18}") || usage.isEmpty()) {
       return Optional.empty();
     }
-    String statistics = read(group.resolve("memory.stat"));
+    String statistics = read(cgroup.resolve("memory.stat"));
     long cache =
         field(statistics, files.prefix + "active_file")
             + field(statistics, files.prefix + "inactive_file");

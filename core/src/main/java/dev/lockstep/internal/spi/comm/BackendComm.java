@@ -2,14 +2,14 @@ package dev.lockstep.internal.spi.comm;
 
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.failure.WaitPolicy;
-import dev.lockstep.internal.spi.DeviceDriver;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One communicator of a {@link CommFamily}, under the rules of {@link DeviceDriver}. A method may
- * wait for peers under its wait policy, naming {@code call}.
+ * One communicator of a {@link CommFamily}, as an {@code ncclComm_t} is. The rules of {@code
+ * DeviceDriver} hold here too. A method may wait for peers under the {@code policy}, and names
+ * {@code call} in its errors.
  */
 public interface BackendComm {
   /**
