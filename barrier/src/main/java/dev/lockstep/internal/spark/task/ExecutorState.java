@@ -45,7 +45,13 @@ public final class ExecutorState {
     return current().endpoint;
   }
 
-  private static synchronized ExecutorState current() {
+  /** Takes no lock once it is there, since a task must report its failure during a shutdown. */
+  private static ExecutorState current() {
+    ExecutorState state = current;
+    return state != null && state.env.equals(SparkEnv.get()) ? state : create();
+  }
+
+  private static synchronized ExecutorState create() {
     if (current == null || !current.env.equals(SparkEnv.get())) {
       shutdown();
       ExecutorState state = new ExecutorState();
