@@ -19,7 +19,8 @@ CASES = [
 
 @pytest.fixture(scope="module")
 def data(spark):
-    return frame(spark).cache()
+    """Not cached, so that only a grid's fits share their rows."""
+    return frame(spark)
 
 
 def loads(spark):
@@ -27,7 +28,7 @@ def loads(spark):
 
 
 def resident_bytes(spark):
-    return spark._jvm.dev.lockstep.internal.spark.task.ExecutorState.slots().depot().bytes()
+    return spark._jvm.dev.lockstep.internal.spark.task.ExecutorState.runtime().store().bytes()
 
 
 def validator(estimator, logistic):
@@ -106,6 +107,18 @@ def test_a_validator_loads_each_fold_once(spark, data, wrap):
 
     assert min(metrics) > 0.9
     assert loads(spark) == before + 2 + 1
+    eventually(lambda: resident_bytes(spark) == 0)
+
+
+def test_a_loop_over_a_cached_frame_loads_once(spark):
+    cached = frame(spark, 100).cache()
+    before = loads(spark)
+
+    for penalty in 0.1, 1:
+        ml.LogisticRegression(regParam=penalty, maxIter=1).fit(cached)
+    cached.unpersist()
+
+    assert loads(spark) == before + 1
     eventually(lambda: resident_bytes(spark) == 0)
 
 

@@ -1,4 +1,8 @@
-"""Shows the user's line in Spark's list of jobs."""
+"""Shows the user's line in Spark's list of jobs.
+
+PySpark's own helper, `SCCallSiteSync`, names a line of the thread pool when a validator fits, and
+is not thread safe. The stack is read only for this label, and never decides what a fit does.
+"""
 
 from __future__ import annotations
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -13,7 +12,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.utils import is_remote
 
 from lockstep._call_site import call_site
-from lockstep._grid import SharedLoad
+from lockstep._grid import GridFits
 from lockstep._session import require_lockstep
 
 JAVA_PACKAGE = "dev.lockstep.ml"
@@ -39,7 +38,7 @@ class OnRanks(JavaEstimator[M]):
         typeConverter=TypeConverters.toListString,
     )
 
-    _grid: Any = None
+    _shared_fits: Any = None
 
     def __init__(
         self, *, ranks: int | None = None, options: Options | None = None, **params: Any
@@ -92,9 +91,9 @@ class OnRanks(JavaEstimator[M]):
         if is_remote():
             return super().fitMultiple(dataset, paramMaps)
         estimator = self.copy()
-        estimator._grid = _jvm().dev.lockstep.internal.ml.Grid()
+        estimator._shared_fits = _jvm().dev.lockstep.internal.ml.python.SharedFits()
         fits = super(OnRanks, estimator).fitMultiple(dataset, paramMaps)
-        return SharedLoad(fits, len(paramMaps), estimator._grid)
+        return GridFits(fits, len(paramMaps), estimator._shared_fits)
 
     @staticmethod
     def _new_java_obj(java_class: str, *args: Any) -> Any:
@@ -115,22 +114,11 @@ class OnRanks(JavaEstimator[M]):
             return self._fit_in_jvm(dataset)
 
     def _fit_in_jvm(self, dataset: DataFrame) -> Any:
-        if self._grid is None and not _is_in_fold():
+        if self._shared_fits is None:
             return super()._fit_java(dataset)
         self._transfer_params_to_java()
-        if self._grid is None:
-            return _jvm().dev.lockstep.internal.ml.Grid.fitInFold(self._java_obj, dataset._jdf)
-        return self._grid.fit(self._java_obj, dataset._jdf)
+        return self._shared_fits.fit(self._java_obj, dataset._jdf)
 
 
 def _pairs(entries: Sequence[str]) -> list[tuple[str, str]]:
     return [(key, value) for key, _, value in (entry.partition("=") for entry in entries)]
-
-
-def _is_in_fold() -> bool:
-    """A validator tells the stages of a Pipeline nothing, so only the stack shows one."""
-    return any(
-        frame.f_globals.get("__name__") == "pyspark.ml.tuning"
-        and frame.f_code.co_name == "singleTask"
-        for frame, _ in traceback.walk_stack(None)
-    )

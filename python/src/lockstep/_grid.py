@@ -9,15 +9,18 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-class SharedLoad(Iterator[T]):
-    """A grid's fits. Several threads may take them at once, which rules out a generator."""
+class GridFits(Iterator[T]):
+    """The iterator of `fitMultiple`, which closes the JVM's `SharedFits` after the last fit.
 
-    def __init__(self, fits: Iterator[T], count: int, grid: Any) -> None:
+    Several threads may take fits at once, which rules out a generator.
+    """
+
+    def __init__(self, fits: Iterator[T], count: int, shared_fits: Any) -> None:
         self._fits = fits
         self._left = count
-        self._grid = grid
+        self._shared_fits = shared_fits
         self._lock = threading.Lock()
-        weakref.finalize(self, _release, grid)
+        weakref.finalize(self, _close, shared_fits)
 
     def __next__(self) -> T:
         failed = True
@@ -30,11 +33,11 @@ class SharedLoad(Iterator[T]):
                 self._left -= 1
                 ends = failed or self._left <= 0
             if ends:
-                _release(self._grid)
+                _close(self._shared_fits)
 
 
-def _release(grid: Any) -> None:
+def _close(shared_fits: Any) -> None:
     from py4j.protocol import Py4JError  # Here, since a Connect client may lack Py4J.
 
     with suppress(Py4JError, ConnectionError):  # Spark has gone, and the rows with it.
-        grid.release()
+        shared_fits.close()

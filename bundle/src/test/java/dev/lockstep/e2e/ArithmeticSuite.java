@@ -2,15 +2,15 @@ package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.internal.arithmetic.Arithmetic;
-import dev.lockstep.internal.arithmetic.Rule;
-import dev.lockstep.internal.arithmetic.Scorer;
-import dev.lockstep.internal.learn.Algorithm;
-import dev.lockstep.internal.learn.Footprint;
-import dev.lockstep.internal.learn.Table;
-import dev.lockstep.internal.learn.Tally;
-import dev.lockstep.internal.ml.Columns;
-import dev.lockstep.internal.ml.Training;
+import dev.lockstep.internal.ml.data.RowStats;
+import dev.lockstep.internal.ml.fit.FitRunner;
+import dev.lockstep.internal.ml.load.Columns;
+import dev.lockstep.internal.ml.ops.LossType;
+import dev.lockstep.internal.ml.ops.RowOps;
+import dev.lockstep.internal.ml.ops.Scorer;
+import dev.lockstep.internal.ml.train.Algorithm;
+import dev.lockstep.internal.ml.train.FitContext;
+import dev.lockstep.internal.ml.train.Footprint;
 import dev.lockstep.ml.PCA;
 import java.util.Arrays;
 import java.util.List;
@@ -42,11 +42,10 @@ class ArithmeticSuite {
     int count = features > 1000 ? 70 : ROWS;
     List<Row> rows = RandomRows.of(features, count, features, CLASSES, form);
     PCA settings = new PCA().setRanks(1).setOption("maxDeviceMemory", cap == null ? "auto" : cap);
-    try (Training training =
-        Training.on(
+    try (FitRunner runner =
+        FitRunner.on(
             Frames.of(rows, 3), new Columns("features", "label", true, "weight"), settings, 0.05)) {
-      assertThat(
-              training.<Boolean>run(new Check(features, form, count, Math.max(CLASSES, centres))))
+      assertThat(runner.<Boolean>run(new Check(features, form, count, Math.max(CLASSES, centres))))
           .isTrue();
     }
   }
@@ -55,14 +54,14 @@ class ArithmeticSuite {
   private record Check(int d, RandomRows.Form form, int count, int outputs)
       implements Algorithm<Boolean> {
     @Override
-    public Footprint footprint(Tally tally) {
+    public Footprint footprint(RowStats stats) {
       return new Footprint("The check", "check less", 1, 1, 1, 0, 0, 0, 0);
     }
 
     @Override
-    public Optional<Boolean> fit(Table table) {
+    public Optional<Boolean> fit(FitContext context) {
       PlainSums plain = new PlainSums(RandomRows.of(d, count, d, CLASSES, form));
-      Arithmetic local = table.local();
+      RowOps local = context.local();
       Random random = new Random(d);
       double[] shift = random.doubles(d + 2).map(value -> value < 0.5 ? 0 : value).toArray();
       double[] moments = local.moments(Arrays.copyOf(shift, d));
@@ -80,19 +79,21 @@ class ArithmeticSuite {
       }
       List<double[]> centres =
           Stream.generate(() -> random.doubles(d, -2, 3).toArray()).limit(outputs).toList();
-      for (Rule rule : Rule.values()) {
-        int k = rule == Rule.SOFTMAX ? outputs : 1;
+      for (LossType loss : LossType.values()) {
+        int k = loss == LossType.SOFTMAX ? outputs : 1;
         Scorer scorer =
-            switch (rule) {
+            switch (loss) {
               case NEAREST -> Scorer.nearest(centres);
               case NEAREST_COSINE -> Scorer.nearestByCosine(centres);
               default ->
                   new Scorer(
-                      rule,
+                      loss,
                       random.doubles(d * k, -0.1, 0.1).toArray(),
                       random.doubles(k).toArray());
             };
-        if (rule != Rule.NEAREST_COSINE || (form == RandomRows.Form.DENSE && d > 1) || d > 100) {
+        if (loss != LossType.NEAREST_COSINE
+            || (form == RandomRows.Form.DENSE && d > 1)
+            || d > 100) {
           double[] totals = local.accumulate(scorer);
           plain.assertSums(local, scorer, centres, totals);
           assertThat(local.accumulate(scorer)).as("the bits of a second pass").isEqualTo(totals);

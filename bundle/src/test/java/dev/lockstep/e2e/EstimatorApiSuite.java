@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.lockstep.internal.ml.Grid;
-import dev.lockstep.internal.ml.Plans;
+import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.spark.resident.ResidentDataTracker;
+import dev.lockstep.internal.spark.shim.SparkMember;
+import dev.lockstep.internal.spark.shim.mllib.CachedQuery;
+import dev.lockstep.internal.spark.shim.mllib.LinearModels;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
 import dev.lockstep.ml.LogisticRegression;
@@ -20,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.spark.ml.Pipeline;
 import org.apache.spark.ml.PipelineStage;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
@@ -34,6 +37,8 @@ import org.apache.spark.ml.tuning.ParamGridBuilder;
 import org.apache.spark.ml.tuning.TrainValidationSplit;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,6 +76,45 @@ class EstimatorApiSuite {
     LogisticRegressionModel logistic = new LogisticRegression().setThreshold(1).fit(DATA);
     assertThat(logistic.binarySummary().recallByLabel()).containsExactly(1, 0);
     assertThat(Arrays.stream(new KMeans().fit(DATA).summary().clusterSizes()).sum()).isEqualTo(120);
+  }
+
+  /** The summary's fields are overwritten, so none may keep a value from the row it was made of. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void everyGetterOfALinearSummaryIsAsStock(boolean intercept) throws ReflectiveOperationException {
+    LinearRegressionTrainingSummary ours =
+        new LinearRegression().setFitIntercept(intercept).fit(DATA).summary();
+    LinearRegressionTrainingSummary stock =
+        new org.apache.spark.ml.regression.LinearRegression()
+            .setFitIntercept(intercept)
+            .fit(DATA)
+            .summary();
+    SparkMember fields =
+        (SparkMember) FieldUtils.readStaticField(LinearModels.class, "SUMMARY_FIELDS", true);
+    assertThat(fields.exists()).as("this Spark has %s", fields).isTrue();
+    for (Method getter : LinearRegressionTrainingSummary.class.getMethods()) {
+      if (getter.getDeclaringClass() != Object.class && getter.getParameterCount() == 0) {
+        Object actual = getter.invoke(ours);
+        Object expected = getter.invoke(stock);
+        if (expected instanceof String) {
+          assertThat(actual).as(getter.getName()).isEqualTo(expected);
+        } else {
+          assertThat(numbers(actual))
+              .as(getter.getName())
+              .containsExactly(numbers(expected), within(1e-8));
+        }
+      }
+    }
+  }
+
+  /** A Dataset's are those of its last column: the predictions, or the residuals. */
+  private static double[] numbers(Object value) {
+    if (value instanceof Dataset<?> rows) {
+      return rows.toDF().collectAsList().stream()
+          .mapToDouble(row -> row.getDouble(row.size() - 1))
+          .toArray();
+    }
+    return value instanceof Number number ? new double[] {number.doubleValue()} : (double[]) value;
   }
 
   @Test
@@ -186,7 +230,7 @@ class EstimatorApiSuite {
   @ParameterizedTest
   @ValueSource(strings = {"1m", "16k"})
   void rowsKeptForAnotherEstimatorGiveWayToAFit(String maxSpillMemory) {
-    Grid grid = new Grid();
+    FitScope grid = new FitScope();
     List<Runnable> fits = new ArrayList<>();
     for (int seed = 0; seed < 2; seed++) {
       Dataset<Row> data = Frames.of(RandomRows.of(seed, 1500, 20, 0, RandomRows.Form.DENSE), 2);
@@ -206,7 +250,7 @@ class EstimatorApiSuite {
       fits.get(0).run();
       assertThat(loads() - before).as("three, and the one that found no room").isEqualTo(4);
     } finally {
-      grid.release();
+      grid.close();
     }
     Residents.assertNone();
   }
@@ -215,7 +259,7 @@ class EstimatorApiSuite {
   @Test
   void theyAlsoGiveWayToItsBuffers() {
     assumeTrue(App.backend().equals("nccl"), "On the CPU, resident data has a cap to itself.");
-    Grid grid = new Grid();
+    FitScope grid = new FitScope();
     Dataset<Row> tall = Frames.of(RandomRows.of(1, 3600, 20, 0, RandomRows.Form.DENSE), 2);
     Dataset<Row> wide = Frames.of(RandomRows.of(1, 4, 300, 0, RandomRows.Form.DENSE), 2);
     try {
@@ -225,32 +269,95 @@ class EstimatorApiSuite {
       }
       assertThat(Residents.bytes()).as("the wide rows alone").isBetween(1L, 20_000L);
     } finally {
-      grid.release();
+      grid.close();
     }
   }
 
   @Test
-  void queriesWithOtherFunctionsOrRowsAreNotShared() {
-    List<Dataset<Row>> queries = new ArrayList<>();
-    for (double threshold : new double[] {1, 1, 2}) {
-      queries.add(
-          new Binarizer()
-              .setInputCol("features")
-              .setOutputCol("bits")
-              .setThreshold(threshold)
-              .transform(DATA)
-              .select("bits"));
-    }
-    assertThat(Plans.areSame(queries.get(0), queries.get(1))).isTrue();
-    assertThat(Plans.areSame(queries.get(0), queries.get(2))).isFalse();
-    assertThat(Plans.areSame(DATA.select("label"), DATA.select("weight"))).isFalse();
-    assertThat(Plans.areSame(DATA.where("weight > 1"), DATA.where("weight > 2"))).isFalse();
-    assertThat(
-            Plans.areSame(DATA, Frames.of(RandomRows.of(2, 120, 4, 2, RandomRows.Form.DENSE), 2)))
-        .isFalse();
+  void fitsOnACachedDatasetShareItsRowsUntilItIsUnpersisted() {
+    Dataset<Row> data = cached(3);
+    long before = loads();
+    double first = new LinearRegression().fit(data).intercept();
+    assertThat(new LinearRegression().setRegParam(1).fit(data).intercept()).isNotEqualTo(first);
+    assertThat(loads() - before).isEqualTo(1);
+
+    data.unpersist(true).cache();
+    assertThat(new LinearRegression().fit(data).intercept()).isCloseTo(first, within(1e-12));
+    assertThat(loads() - before).as("cached again, it may have other rows").isEqualTo(2);
+    data.unpersist();
+    Residents.assertNone();
   }
 
-  static long loads() {
+  /** A validator that is cancelled never unpersists its fold. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void rowsOfAnAbandonedFoldGiveWayToTheRerun(boolean sameEstimator) {
+    List<Dataset<Row>> folds = new ArrayList<>();
+    long[] bytes = new long[2];
+    long before = loads();
+    for (int run = 0; run < 2; run++) {
+      folds.add(Frames.of(RandomRows.of(1, 1500, 20, 0, RandomRows.Form.DENSE), 2).cache());
+      new LinearRegression(sameEstimator ? "linReg" : "linReg" + run)
+          .setRanks(1)
+          .setOption("maxDeviceMemory", "512k")
+          .fit(folds.get(run));
+      bytes[run] = Residents.bytes();
+    }
+    assertThat(bytes[1]).isPositive().isEqualTo(bytes[0]);
+    assertThat(loads() - before).isBetween(2L, sameEstimator ? 2L : 3L);
+    folds.forEach(Dataset::unpersist);
+    Residents.assertNone();
+  }
+
+  @Test
+  void queriesWithOtherFunctionsOrRowsAreNotShared() {
+    Dataset<Row> data = cached(1);
+    Dataset<Row> other = cached(2);
+    Binarizer binarizer = binarizer().setThreshold(1);
+    CachedQuery bits = identity(binarizer.transform(data));
+    assertThat(identity(binarizer().setThreshold(1).transform(data))).isEqualTo(bits);
+    assertThat(identity(binarizer().setThreshold(2).transform(data))).isNotEqualTo(bits);
+    assertThat(identity(binarizer.setThreshold(2).transform(data))).isNotEqualTo(bits);
+    assertThat(identity(data.select("label"))).isNotEqualTo(identity(data.select("weight")));
+    assertThat(identity(data.where("weight > 1"))).isNotEqualTo(identity(data.where("weight > 2")));
+    assertThat(identity(data.select("*"))).isNotEqualTo(identity(other.select("*")));
+    data.unpersist();
+    other.unpersist();
+  }
+
+  @Test
+  void queriesWhoseRowsCanChangeAreNotShared() {
+    Dataset<Row> data = cached(1);
+    UDF1<Double, Double> users = weight -> weight;
+    Frames.SQL.udf().register("users", users, DataTypes.DoubleType);
+    DATA.createOrReplaceTempView("uncached");
+    assertThat(
+            List.of(
+                DATA.select("label"),
+                data.where("rand() < 0.5"),
+                data.selectExpr("label + randn()"),
+                data.selectExpr("users(weight)"),
+                data.selectExpr("reflect('java.lang.System', 'nanoTime')"),
+                data.where("weight > (select avg(weight) from uncached)"),
+                data.join(DATA, "label"),
+                data.union(DATA)))
+        .allSatisfy(query -> assertThat(CachedQuery.of(query)).isEmpty());
+    data.unpersist();
+  }
+
+  private static Dataset<Row> cached(int seed) {
+    return Frames.of(RandomRows.of(seed, 120, 4, 0, RandomRows.Form.DENSE), 2).cache();
+  }
+
+  private static Binarizer binarizer() {
+    return new Binarizer("bits").setInputCol("features").setOutputCol("bits");
+  }
+
+  private static CachedQuery identity(Dataset<Row> query) {
+    return CachedQuery.of(query).orElseThrow();
+  }
+
+  private static long loads() {
     return ResidentDataTracker.loadsStarted();
   }
 }

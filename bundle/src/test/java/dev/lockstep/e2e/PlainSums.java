@@ -2,9 +2,9 @@ package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.internal.arithmetic.Arithmetic;
-import dev.lockstep.internal.arithmetic.Rule;
-import dev.lockstep.internal.arithmetic.Scorer;
+import dev.lockstep.internal.ml.ops.LossType;
+import dev.lockstep.internal.ml.ops.RowOps;
+import dev.lockstep.internal.ml.ops.Scorer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -14,7 +14,7 @@ import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.sql.Row;
 
-/** What {@link Arithmetic} must give, in the plainest way. */
+/** What {@link RowOps} must give, in the plainest way. */
 record PlainSums(List<Row> rows) {
   private static final double TOLERANCE = 1e-9;
 
@@ -24,7 +24,7 @@ record PlainSums(List<Row> rows) {
 
   /** Whether a zero counts as stored is up to the tile, so this adds those that did not. */
   void assertMoments(double[] actual, double[] shift) {
-    int d = actual.length / Arithmetic.MOMENTS;
+    int d = actual.length / RowOps.MOMENTS;
     double[] expected = new double[3 * d];
     for (Row row : rows) {
       double[] x = features(row);
@@ -66,7 +66,7 @@ record PlainSums(List<Row> rows) {
         .forEach(i -> assertClose(actual[i], expected[i]));
   }
 
-  void assertSums(Arithmetic local, Scorer scorer, List<double[]> centres, double[] actual) {
+  void assertSums(RowOps local, Scorer scorer, List<double[]> centres, double[] actual) {
     int k = scorer.outputs();
     int plain = scorer.coefficients().length;
     List<double[]> shown = new ArrayList<>();
@@ -97,9 +97,9 @@ record PlainSums(List<Row> rows) {
     for (int i = 0; i < scorer.coefficients().length; i++) {
       s[i % s.length] += x[i / s.length] * scorer.coefficients()[i];
     }
-    switch (scorer.rule()) {
+    switch (scorer.loss()) {
       case SQUARED, PROJECTION -> {
-        r[0] = s[0] - (scorer.rule() == Rule.SQUARED ? y : 0);
+        r[0] = s[0] - (scorer.loss() == LossType.SQUARED ? y : 0);
         assertClose(shown[0], r[0]);
         return r[0] * r[0] / 2;
       }
@@ -113,7 +113,7 @@ record PlainSums(List<Row> rows) {
         return Math.log(sum) - s[(int) y];
       }
       default -> {
-        boolean cosine = scorer.rule() == Rule.NEAREST_COSINE;
+        boolean cosine = scorer.loss() == LossType.NEAREST_COSINE;
         Vector row = Vectors.dense(x);
         List<Double> costs =
             centres.stream()

@@ -6,14 +6,14 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.lockstep.internal.learn.Algorithm;
-import dev.lockstep.internal.learn.Covariance;
-import dev.lockstep.internal.learn.Footprint;
-import dev.lockstep.internal.learn.Moments;
-import dev.lockstep.internal.learn.Table;
-import dev.lockstep.internal.learn.Tally;
-import dev.lockstep.internal.ml.Columns;
-import dev.lockstep.internal.ml.Training;
+import dev.lockstep.internal.ml.data.RowStats;
+import dev.lockstep.internal.ml.fit.FitRunner;
+import dev.lockstep.internal.ml.load.Columns;
+import dev.lockstep.internal.ml.pca.Covariance;
+import dev.lockstep.internal.ml.train.Algorithm;
+import dev.lockstep.internal.ml.train.FitContext;
+import dev.lockstep.internal.ml.train.Footprint;
+import dev.lockstep.internal.ml.train.Moments;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
 import dev.lockstep.ml.LogisticRegression;
@@ -151,24 +151,24 @@ class ReferenceSuite {
 
   private record FindMoments() implements Algorithm<Moments> {
     @Override
-    public Footprint footprint(Tally tally) {
-      return new Covariance(1).footprint(tally);
+    public Footprint footprint(RowStats stats) {
+      return new Covariance(1).footprint(stats);
     }
 
     @Override
-    public Optional<Moments> fit(Table table) {
-      return Optional.of(Moments.of(table));
+    public Optional<Moments> fit(FitContext context) {
+      return Optional.of(Moments.of(context));
     }
   }
 
   /** No model shows the features' moments, on which all of them rest. */
   private static void summary(Reference set, JsonNode answer) {
-    try (Training training =
-        Training.on(set.frame(), new Columns("features", "", false, ""), new PCA(), 0)) {
-      Moments moments = training.run(new FindMoments());
-      assertMatches(answer, "count", training.tally().rows());
+    try (FitRunner runner =
+        FitRunner.on(set.frame(), new Columns("features", "", false, ""), new PCA(), 0)) {
+      Moments moments = runner.run(new FindMoments());
+      assertMatches(answer, "count", runner.stats().rows());
       assertMatches(answer.get("mean"), answer.get("meanTolerance"), moments.mean());
-      assertMatches(answer, "standardDeviation", moments.deviations(training.tally()));
+      assertMatches(answer, "standardDeviation", moments.deviations(runner.stats()));
     }
   }
 

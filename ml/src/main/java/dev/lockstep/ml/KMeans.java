@@ -1,10 +1,10 @@
 package dev.lockstep.ml;
 
-import dev.lockstep.internal.ml.EstimatorReader;
-import dev.lockstep.internal.ml.Grid;
-import dev.lockstep.internal.ml.KMeansTrainer;
-import dev.lockstep.internal.ml.RankParams;
-import dev.lockstep.internal.ml.StockClass;
+import dev.lockstep.internal.ml.kmeans.KMeansTrainer;
+import dev.lockstep.internal.ml.load.FitScope;
+import dev.lockstep.internal.ml.load.RankParams;
+import dev.lockstep.internal.ml.persist.StockClass;
+import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamMap;
@@ -165,13 +165,13 @@ public class KMeans extends org.apache.spark.ml.clustering.KMeans {
   @Override
   public scala.collection.Seq<KMeansModel> fit(
       Dataset<?> dataset, scala.collection.Seq<ParamMap> maps) {
-    return Grid.fitAll(this, dataset, maps);
+    return FitScope.fitAll(this, dataset, maps);
   }
 
   /** The same, as Scala 2.13 declares it. */
   public scala.collection.immutable.Seq<KMeansModel> fit(
       Dataset<?> dataset, scala.collection.immutable.Seq<ParamMap> maps) {
-    return Grid.fitAll(this, dataset, maps);
+    return FitScope.fitAll(this, dataset, maps);
   }
 
   @Override

@@ -1,10 +1,10 @@
 package dev.lockstep.ml;
 
 import dev.lockstep.internal.config.Warnings;
-import dev.lockstep.internal.ml.EstimatorReader;
-import dev.lockstep.internal.ml.Grid;
-import dev.lockstep.internal.ml.LinearTrainer;
-import dev.lockstep.internal.ml.RankParams;
+import dev.lockstep.internal.ml.linear.LinearTrainer;
+import dev.lockstep.internal.ml.load.FitScope;
+import dev.lockstep.internal.ml.load.RankParams;
+import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.param.StringArrayParam;
@@ -177,13 +177,13 @@ public class LinearRegression extends org.apache.spark.ml.regression.LinearRegre
   @Override
   public scala.collection.Seq<LinearRegressionModel> fit(
       Dataset<?> dataset, scala.collection.Seq<ParamMap> maps) {
-    return Grid.fitAll(this, dataset, maps);
+    return FitScope.fitAll(this, dataset, maps);
   }
 
   /** The same, as Scala 2.13 declares it. */
   public scala.collection.immutable.Seq<LinearRegressionModel> fit(
       Dataset<?> dataset, scala.collection.immutable.Seq<ParamMap> maps) {
-    return Grid.fitAll(this, dataset, maps);
+    return FitScope.fitAll(this, dataset, maps);
   }
 
   @Override

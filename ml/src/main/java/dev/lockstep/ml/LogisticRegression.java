@@ -1,10 +1,11 @@
 package dev.lockstep.ml;
 
 import dev.lockstep.internal.config.Warnings;
-import dev.lockstep.internal.ml.EstimatorReader;
-import dev.lockstep.internal.ml.Grid;
-import dev.lockstep.internal.ml.LogisticTrainer;
-import dev.lockstep.internal.ml.RankParams;
+import dev.lockstep.internal.ml.load.FitScope;
+import dev.lockstep.internal.ml.load.RankParams;
+import dev.lockstep.internal.ml.logistic.LogisticTrainer;
+import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
+import dev.lockstep.internal.spark.shim.mllib.LogisticModels;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.linalg.Matrix;
 import org.apache.spark.ml.linalg.Vector;
@@ -214,7 +215,7 @@ public class LogisticRegression extends org.apache.spark.ml.classification.Logis
 
   @Override
   public LogisticRegressionModel train(Dataset<?> dataset) {
-    if (usingBoundConstrainedOptimization()) {
+    if (LogisticModels.hasBounds(this)) {
       Warnings.once("LogisticRegression with bounds runs Spark's own code, and uses no GPU.");
       return super.train(dataset);
     }
@@ -225,13 +226,13 @@ public class LogisticRegression extends org.apache.spark.ml.classification.Logis
   @Override
   public scala.collection.Seq<LogisticRegressionModel> fit(
       Dataset<?> dataset, scala.collection.Seq<ParamMap> maps) {
-    return Grid.fitAll(this, dataset, maps);
+    return FitScope.fitAll(this, dataset, maps);
   }
 
   /** The same, as Scala 2.13 declares it. */
   public scala.collection.immutable.Seq<LogisticRegressionModel> fit(
       Dataset<?> dataset, scala.collection.immutable.Seq<ParamMap> maps) {
-    return Grid.fitAll(this, dataset, maps);
+    return FitScope.fitAll(this, dataset, maps);
   }
 
   @Override

@@ -1,9 +1,9 @@
 package dev.lockstep.ml;
 
-import dev.lockstep.internal.ml.EstimatorReader;
-import dev.lockstep.internal.ml.Grid;
-import dev.lockstep.internal.ml.PcaTrainer;
-import dev.lockstep.internal.ml.RankParams;
+import dev.lockstep.internal.ml.load.FitScope;
+import dev.lockstep.internal.ml.load.RankParams;
+import dev.lockstep.internal.ml.pca.PcaTrainer;
+import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
 import org.apache.spark.ml.feature.PCAModel;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamMap;
@@ -98,13 +98,13 @@ public class PCA extends org.apache.spark.ml.feature.PCA {
   @Override
   public scala.collection.Seq<PCAModel> fit(
       Dataset<?> dataset, scala.collection.Seq<ParamMap> maps) {
-    return Grid.fitAll(this, dataset, maps);
+    return FitScope.fitAll(this, dataset, maps);
   }
 
   /** The same, as Scala 2.13 declares it. */
   public scala.collection.immutable.Seq<PCAModel> fit(
       Dataset<?> dataset, scala.collection.immutable.Seq<ParamMap> maps) {
-    return Grid.fitAll(this, dataset, maps);
+    return FitScope.fitAll(this, dataset, maps);
   }
 
   @Override

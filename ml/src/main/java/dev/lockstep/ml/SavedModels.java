@@ -1,6 +1,6 @@
 package dev.lockstep.ml;
 
-import dev.lockstep.internal.ml.PlainSparkCopy;
+import dev.lockstep.internal.ml.persist.PlainSparkCopy;
 import java.io.IOException;
 
 /** Converts what was saved with Lockstep for a Spark that lacks it. */

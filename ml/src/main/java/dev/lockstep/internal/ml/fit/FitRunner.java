@@ -1,0 +1,107 @@
+package dev.lockstep.internal.ml.fit;
+
+import dev.lockstep.internal.ml.data.RowStats;
+import dev.lockstep.internal.ml.load.Columns;
+import dev.lockstep.internal.ml.load.RowCache;
+import dev.lockstep.internal.ml.load.RowSource;
+import dev.lockstep.internal.ml.train.Algorithm;
+import dev.lockstep.internal.ml.train.HeapBudget;
+import dev.lockstep.internal.spark.resident.ResidentDataTracker;
+import dev.lockstep.internal.spark.serde.JavaSerde;
+import dev.lockstep.internal.util.Cleanup;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.apache.spark.ml.param.Params;
+import org.apache.spark.sql.Dataset;
+
+/** The driver's side of one fit: it holds the loaded rows, and runs algorithms over them. */
+public final class FitRunner implements AutoCloseable {
+  private final RowCache.Entry rows;
+  private final RowStats stats;
+  private final String estimator;
+  private final MemoryCheck memory;
+  private final List<HeapBudget.Reservation> reservations = new ArrayList<>();
+  private boolean released;
+
+  private FitRunner(RowCache.Entry rows, Columns columns, String estimator, boolean local) {
+    this.memory = new MemoryCheck(UUID.randomUUID().toString(), local);
+    this.estimator = estimator;
+    this.rows = rows;
+    List<RowStats> partitions = rows.data().summaries();
+    this.stats = RowStats.of(partitions);
+    for (RowStats partition : partitions) {
+      if (partition.rows() > 0 && partition.features() != stats.features()) {
+        throw new IllegalArgumentException(
+            columns.differentLengths(partition.features(), stats.features()));
+      }
+    }
+    if (stats.rows() == 0) {
+      throw new IllegalArgumentException(
+          "The dataset is empty: column '%s' has 0 rows. A fit needs at least one."
+              .formatted(columns.features()));
+    }
+  }
+
+  /** Loads the rows, or takes them from the {@link RowCache}. */
+  public static FitRunner on(
+      Dataset<?> dataset, Columns columns, Params estimator, double tileMegabytes) {
+    RowCache.Entry rows = RowCache.open(new RowSource(dataset, columns, estimator, tileMegabytes));
+    try {
+      return new FitRunner(
+          rows, columns, estimator.uid(), dataset.sparkSession().sparkContext().isLocal());
+    } catch (RuntimeException | Error e) {
+      Cleanup.after(e, rows::close);
+      throw e;
+    }
+  }
+
+  public RowStats stats() {
+    return stats;
+  }
+
+  /** Refuses rows that have no weight at all. */
+  public void checkWeighted(Columns columns) {
+    if (stats.weight() == 0) {
+      throw new IllegalArgumentException(
+          "Column '%s' has the weight 0.0 in all %d rows. At least one must be positive."
+              .formatted(columns.weight(), stats.rows()));
+    }
+  }
+
+  /** Refuses a fit that lacks memory. The driver's share of it stays reserved until this closes. */
+  public <R extends Serializable> R run(Algorithm<R> algorithm) {
+    reservations.add(memory.onDriver(algorithm.footprint(stats)));
+    ResidentDataTracker<?, RowStats> data = rows.data();
+    List<byte[]> results =
+        rows.retryAfterEviction(
+            () ->
+                data.run(
+                    estimator + ": fit", List.of(), partitions -> rankFit(algorithm, partitions)));
+    return JavaSerde.read(results.get(0));
+  }
+
+  /** Lets go of the rows early, so that the devices are free while the driver works. */
+  public void releaseRows() {
+    if (!released) {
+      released = true;
+      rows.close();
+    }
+  }
+
+  @Override
+  public void close() {
+    reservations.forEach(HeapBudget.Reservation::close);
+    releaseRows();
+  }
+
+  /**
+   * Sends only the merged statistics, so that an executor's heap does not grow with the partitions.
+   */
+  private <R extends Serializable> RankFit<R> rankFit(
+      Algorithm<R> algorithm, List<RowStats> partitions) {
+    long[] counts = partitions.stream().mapToLong(RowStats::weightedRows).toArray();
+    return new RankFit<>(algorithm, RowStats.of(partitions), counts, memory, estimator);
+  }
+}

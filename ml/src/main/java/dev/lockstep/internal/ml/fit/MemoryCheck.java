@@ -1,0 +1,56 @@
+package dev.lockstep.internal.ml.fit;
+
+import dev.lockstep.internal.ml.train.Footprint;
+import dev.lockstep.internal.ml.train.HeapBudget;
+import dev.lockstep.internal.spark.shim.mllib.StorageMemory;
+import dev.lockstep.internal.util.Units;
+import java.io.Serializable;
+import org.apache.spark.SparkEnv;
+
+/**
+ * The check of one fit's footprint against the limits of Java and Spark, on the driver and on each
+ * rank.
+ *
+ * @param fit unique to this fit
+ * @param local whether the ranks run in the driver's JVM
+ */
+record MemoryCheck(String fit, boolean local) implements Serializable {
+  private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
+  private static final String MAX_RESULT_SIZE = "spark.driver.maxResultSize";
+  private static final String DRIVER_MEMORY = "spark.driver.memory";
+
+  private static final HeapBudget HEAP =
+      new HeapBudget(Runtime.getRuntime().maxMemory(), StorageMemory::onHeapUsed);
+
+  HeapBudget.Reservation onDriver(Footprint footprint) {
+    if (footprint.longestArray() > MAX_ARRAY_LENGTH) {
+      throw new IllegalArgumentException(
+          "%s needs an array of %.0f numbers, but Java's hold fewer than 2^31. Make it smaller: %s."
+              .formatted(footprint.what(), footprint.longestArray(), footprint.fix()));
+    }
+    String result = Units.size((long) footprint.result());
+    if (footprint.result() > MAX_ARRAY_LENGTH) {
+      throw new IllegalArgumentException(
+          "%s has a result of %s, but a task can return at most 2 GiB. Make it smaller: %s."
+              .formatted(footprint.what(), result, footprint.fix()));
+    }
+    long limit = SparkEnv.get().conf().getSizeAsBytes(MAX_RESULT_SIZE, "1g");
+    if (limit > 0 && footprint.result() > limit) {
+      throw new IllegalArgumentException(
+          "%s has a result of %s, but the driver accepts %s. Raise %s, or %s."
+              .formatted(
+                  footprint.what(), result, Units.size(limit), MAX_RESULT_SIZE, footprint.fix()));
+    }
+    return HEAP.reserve(
+        fit, HeapBudget.Place.DRIVER, footprint.onDriver(local), footprint, DRIVER_MEMORY);
+  }
+
+  HeapBudget.Reservation onRank(Footprint footprint, int rank, double scratch) {
+    return HEAP.reserve(
+        fit,
+        HeapBudget.Place.EXECUTOR,
+        footprint.onRank(rank, scratch),
+        footprint,
+        local ? DRIVER_MEMORY : "spark.executor.memory");
+  }
+}

@@ -1,0 +1,2 @@
+/** Running an algorithm over loaded rows in a barrier stage, for the trainers. */
+package dev.lockstep.internal.ml.fit;

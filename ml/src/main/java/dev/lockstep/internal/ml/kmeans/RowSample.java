@@ -1,0 +1,47 @@
+package dev.lockstep.internal.ml.kmeans;
+
+import dev.lockstep.internal.spark.shim.mllib.Sampling;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
+
+/** The rows that {@code RDD.takeSample} would draw, which depends only on the partitions' sizes. */
+final class RowSample {
+  private RowSample() {}
+
+  /** Returns the numbers of up to {@code count} different rows, counted through the partitions. */
+  static List<Long> draw(long[] partitionRows, int count, long seed) {
+    Random random = new Random(seed);
+    long rows = LongStream.of(partitionRows).sum();
+    List<Long> sample = new ArrayList<>();
+    if (count >= rows) {
+      LongStream.range(0, rows).forEach(sample::add);
+    }
+    while (sample.size() < Math.min(count, rows)) {
+      sample = thin(partitionRows, Sampling.fractionFor(count, rows), random.nextInt());
+    }
+    Collections.shuffle(sample, random);
+    return sample.subList(0, Math.min(count, sample.size()));
+  }
+
+  /** Draws as Spark's BernoulliSampler does, but that has to be asked about every row. */
+  private static List<Long> thin(long[] partitionRows, double fraction, long seed) {
+    Random seeds = new Random(seed);
+    List<Long> kept = new ArrayList<>();
+    boolean byGaps = Sampling.drawsGaps(fraction);
+    long first = 0;
+    for (long rows : partitionRows) {
+      Random random = Sampling.generator(seeds.nextLong());
+      for (long row = 0; row < rows; row++) {
+        row += byGaps ? Sampling.gap(random, fraction) : 0;
+        if (byGaps ? row < rows : random.nextDouble() <= fraction) {
+          kept.add(first + row);
+        }
+      }
+      first += rows;
+    }
+    return kept;
+  }
+}

@@ -1,0 +1,2 @@
+/** Linear regression. Only the trainer knows of Datasets. */
+package dev.lockstep.internal.ml.linear;

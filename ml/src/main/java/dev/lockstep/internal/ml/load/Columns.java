@@ -1,0 +1,48 @@
+package dev.lockstep.internal.ml.load;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.spark.ml.param.shared.HasWeightCol;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+
+/**
+ * The columns that a fit reads. The label and the weight are empty where it has none.
+ *
+ * @param classes whether the labels number classes
+ */
+public record Columns(String features, String label, boolean classes, String weight)
+    implements Serializable {
+  public static String weightOf(HasWeightCol estimator) {
+    return estimator.isDefined(estimator.weightCol()) ? estimator.getWeightCol() : "";
+  }
+
+  /** Returns the features, and then any label and any weight as doubles. */
+  Dataset<Row> select(Dataset<?> dataset) {
+    List<Column> columns = new ArrayList<>(List.of(functions.col(features)));
+    for (String name : List.of(label, weight)) {
+      if (!name.isEmpty()) {
+        // Any expression makes Spark copy each row once more, vector and all.
+        boolean isDouble =
+            Arrays.stream(dataset.schema().fields())
+                .anyMatch(
+                    field ->
+                        field.name().equals(name) && field.dataType().equals(DataTypes.DoubleType));
+        columns.add(
+            isDouble ? functions.col(name) : functions.col(name).cast(DataTypes.DoubleType));
+      }
+    }
+    return dataset.select(columns.toArray(Column[]::new));
+  }
+
+  /** Returns the message for features that have two lengths. */
+  public String differentLengths(int one, int other) {
+    return "Column '%s' has vectors of the lengths %d and %d. All must have the same length."
+        .formatted(features, one, other);
+  }
+}

@@ -1,0 +1,72 @@
+package dev.lockstep.internal.ml.load;
+
+import dev.lockstep.internal.config.Options;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+import org.apache.spark.ml.param.IntParam;
+import org.apache.spark.ml.param.ParamValidators;
+import org.apache.spark.ml.param.Params;
+import org.apache.spark.ml.param.StringArrayParam;
+
+/**
+ * The two parameters that the estimators add. The stock models do not have them, so they stay out
+ * of those. Parameters are equal by owner and name, so these need no fields.
+ */
+public final class RankParams {
+  private static final String RANKS = "ranks";
+  private static final String OPTIONS = "options";
+  public static final List<String> NAMES = List.of(RANKS, OPTIONS);
+
+  private RankParams() {}
+
+  public static IntParam ranks(Params owner) {
+    return new IntParam(
+        owner.uid(),
+        RANKS,
+        "the number of ranks (>= 0); 0 takes one for each executor GPU, or on the CPU backend for"
+            + " each executor",
+        ParamValidators.gtEq(0));
+  }
+
+  public static StringArrayParam options(Params owner) {
+    return new StringArrayParam(owner, OPTIONS, "Lockstep's options, each as key=value");
+  }
+
+  public static int getRanks(Params owner) {
+    return owner.isDefined(ranks(owner)) ? (Integer) owner.getOrDefault(ranks(owner)) : 0;
+  }
+
+  public static String[] getOptions(Params owner) {
+    return owner.isDefined(options(owner))
+        ? owner.getOrDefault(options(owner)).clone()
+        : new String[0];
+  }
+
+  /** Checks it now, so that the error comes from the line that has the mistake. */
+  public static void setOption(Params owner, String key, String value) {
+    Options unused = Options.DEFAULTS.with(key, value);
+    Stream<String> others =
+        Arrays.stream(getOptions(owner)).filter(entry -> !entry.startsWith(key + "="));
+    owner.set(
+        options(owner), Stream.concat(others, Stream.of(key + "=" + value)).toArray(String[]::new));
+  }
+
+  static OptionalInt ranksOf(Params owner) {
+    return getRanks(owner) == 0 ? OptionalInt.empty() : OptionalInt.of(getRanks(owner));
+  }
+
+  static Options optionsOf(Params owner) {
+    Options options = Options.DEFAULTS;
+    for (String entry : getOptions(owner)) {
+      String[] parts = entry.split("=", 2);
+      if (parts.length < 2) {
+        throw new IllegalArgumentException(
+            "The option '%s' has no value. Write it as key=value.".formatted(entry));
+      }
+      options = options.with(parts[0], parts[1]);
+    }
+    return options;
+  }
+}

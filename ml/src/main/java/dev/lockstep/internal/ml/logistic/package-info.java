@@ -1,0 +1,2 @@
+/** Logistic regression. Only the trainer knows of Datasets. */
+package dev.lockstep.internal.ml.logistic;

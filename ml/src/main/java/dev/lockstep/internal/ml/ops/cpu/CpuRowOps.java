@@ -1,0 +1,171 @@
+package dev.lockstep.internal.ml.ops.cpu;
+
+import dev.lockstep.internal.ml.data.RankTiles;
+import dev.lockstep.internal.ml.data.Tile;
+import dev.lockstep.internal.ml.ops.RowOps;
+import dev.lockstep.internal.ml.ops.Scorer;
+import dev.lockstep.internal.util.Threads;
+import dev.ludovic.netlib.blas.JavaBLAS;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.BiConsumer;
+import java.util.function.IntConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The passes over rows on the CPU backend. Each worker thread always takes the same tiles and has
+ * sums of its own, so the same input gives the same bits.
+ */
+public final class CpuRowOps implements RowOps {
+  /** For less, handing work to a thread costs more than doing it. */
+  private static final long BYTES_PER_THREAD = 512 << 10;
+
+  private final RankTiles tiles;
+  private final int features;
+  private final Runnable checkAlive;
+  private final List<RowChunk> chunks;
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(body -> Threads.create("arithmetic", body));
+
+  /** {@code checkAlive} throws, on any thread, once the task is to stop. */
+  public CpuRowOps(RankTiles tiles, int cores, Runnable checkAlive) {
+    this.tiles = tiles;
+    this.features = tiles.features();
+    this.checkAlive = checkAlive;
+    long workers = Math.max(1, Math.min(cores, tiles.shard().bytes() / BYTES_PER_THREAD));
+    this.chunks = Stream.generate(() -> new RowChunk(features)).limit(workers).toList();
+  }
+
+  @Override
+  public double[] moments(double[] shift) {
+    return sum(MOMENTS * features, () -> (chunk, sums) -> addMoments(chunk, shift, sums));
+  }
+
+  @Override
+  public double[] gram(double[] shift, double @Nullable [] factor) {
+    return sum(shift.length * shift.length, () -> new CpuGram(shift, factor)::add);
+  }
+
+  @Override
+  public double[] accumulate(Scorer scorer) {
+    return sum(scorer.totals(), () -> new CpuScores(scorer)::add);
+  }
+
+  @Override
+  public void scan(Scorer scorer, RowVisitor visitor) {
+    List<CpuScores> scores = chunks.stream().map(unused -> new CpuScores(scorer)).toList();
+    tiles.forEachBatch(
+        batch -> {
+          for (int from = 0; from < batch.size(); from += chunks.size()) {
+            scan(
+                batch.subList(from, Math.min(batch.size(), from + chunks.size())), scores, visitor);
+          }
+        });
+  }
+
+  @Override
+  public double scratchBytes(double sums, double rowWidth) {
+    // A thread copies up to a tile, and its part of a scan's results is about as large.
+    double thread = 2.0 * tiles.largestTileBytes() + Double.BYTES * rowWidth * RowChunk.MAX_ROWS;
+    return chunks.size() * thread
+        + Double.BYTES * Math.max(extraSums(sums), extraSums((double) MOMENTS * features));
+  }
+
+  @Override
+  public void close() {
+    threads.shutdown();
+  }
+
+  /** Takes a tile for each thread. */
+  private void scan(List<Tile> some, List<CpuScores> scores, RowVisitor visitor) {
+    double[][] scanned = new double[some.size()][];
+    inParallel(
+        some.size(),
+        worker -> {
+          scanned[worker] = new double[3 * some.get(worker).rows()];
+          forEachChunk(
+              some.get(worker),
+              worker,
+              from -> scores.get(worker).scan(chunks.get(worker), scanned[worker], 3 * from));
+        });
+    for (int worker = 0; worker < scanned.length; worker++) {
+      for (int i = 0; i < scanned[worker].length; i += 3) {
+        visitor.visit(scanned[worker][i], scanned[worker][i + 1], scanned[worker][i + 2]);
+      }
+    }
+  }
+
+  private double[] sum(int length, Supplier<BiConsumer<RowChunk, double[]>> adder) {
+    int workers = workers(length);
+    double[][] sums = new double[workers][length];
+    List<BiConsumer<RowChunk, double[]>> adders = Stream.generate(adder).limit(workers).toList();
+    tiles.forEachBatch(
+        batch ->
+            inParallel(
+                workers,
+                worker -> {
+                  for (int i = worker; i < batch.size(); i += workers) {
+                    forEachChunk(
+                        batch.get(i),
+                        worker,
+                        from -> adders.get(worker).accept(chunks.get(worker), sums[worker]));
+                  }
+                }));
+    for (int worker = 1; worker < workers; worker++) {
+      JavaBLAS.getInstance().daxpy(length, 1, sums[worker], 1, sums[0], 1);
+    }
+    return sums[0];
+  }
+
+  /** Returns how many threads can have sums of this length within an eighth of the heap. */
+  private int workers(double length) {
+    double affordable = Runtime.getRuntime().maxMemory() / 8.0 / Double.BYTES / length;
+    return (int) Math.max(1, Math.min(chunks.size(), affordable));
+  }
+
+  private double extraSums(double length) {
+    return (workers(length) - 1) * length;
+  }
+
+  private void forEachChunk(Tile tile, int worker, IntConsumer action) {
+    checkAlive.run();
+    for (int from = 0; from < tile.rows(); from += RowChunk.MAX_ROWS) {
+      chunks.get(worker).read(tile, from);
+      action.accept(from);
+    }
+  }
+
+  /** It waits for every thread, whatever happens: the tiles may be freed once it returns. */
+  private void inParallel(int workers, IntConsumer work) {
+    List<CompletableFuture<Void>> others = new ArrayList<>();
+    try {
+      for (int worker = 1; worker < workers; worker++) {
+        int own = worker;
+        others.add(CompletableFuture.runAsync(() -> work.accept(own), threads));
+      }
+      work.accept(0);
+    } finally {
+      others.forEach(other -> other.exceptionally(failure -> null).join());
+    }
+    others.forEach(CompletableFuture::join);
+  }
+
+  private static void addMoments(RowChunk chunk, double[] shift, double[] sums) {
+    for (int row = 0; row < chunk.rows; row++) {
+      double weight = chunk.weights[row];
+      for (int entry = chunk.starts[row]; entry < chunk.starts[row + 1]; entry++) {
+        int column = chunk.column(row, entry);
+        double away = chunk.values[entry] - shift[column];
+        sums[MOMENTS * column] += weight * away;
+        sums[MOMENTS * column + 1] += weight * away * away;
+        sums[MOMENTS * column + 2] += weight;
+        sums[MOMENTS * column + 3]++;
+      }
+    }
+  }
+}

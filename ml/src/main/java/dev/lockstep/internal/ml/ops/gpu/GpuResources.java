@@ -1,0 +1,113 @@
+package dev.lockstep.internal.ml.ops.gpu;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.Device;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
+import dev.lockstep.Kernel;
+import dev.lockstep.Work;
+import dev.lockstep.internal.buffer.TaskBlas;
+import dev.lockstep.internal.util.Cleanup;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A fit's kernels and scratch buffers on a GPU. Not thread safe. */
+final class GpuResources implements AutoCloseable {
+  private static final String SOURCE = source();
+  private static final int WARP = 32;
+
+  /** Up to this many rows, one step adds a matrix's columns. */
+  private static final int ROWS_PER_SLICE = 64;
+
+  private static final int MAX_SLICES = 256;
+
+  private final Device device;
+  private final Map<String, Kernel> kernels = new HashMap<>();
+  private final Map<String, DeviceBuffer> buffers = new HashMap<>();
+  private @Nullable TaskBlas blas;
+
+  GpuResources(Device device) {
+    this.device = device;
+  }
+
+  Device device() {
+    return device;
+  }
+
+  /** Loads cuBLAS only now, as the commonest fit needs none. */
+  TaskBlas blas() {
+    if (blas == null) {
+      blas = new TaskBlas(device);
+    }
+    return blas;
+  }
+
+  Kernel kernel(String name) {
+    return kernels.computeIfAbsent(name, unused -> device.compile(SOURCE, name));
+  }
+
+  /** Returns a kernel with a warp for each row. */
+  Kernel byRow(String name, int rows) {
+    return kernel(name).threads((long) WARP * rows);
+  }
+
+  /** Returns a kernel whose thread blocks take 32 columns of a slice of the rows. */
+  Kernel bySlice(String name, int columns, int slices) {
+    return kernel(name).block(WARP, 8, 1).grid((columns - 1) / WARP + 1, slices, 1);
+  }
+
+  /** Returns reals that start as zeros, and keep what was left in them unless they have to grow. */
+  DeviceView scratch(String name, long count) {
+    DeviceBuffer buffer = buffers.get(name);
+    if (buffer == null || buffer.count() < count) {
+      if (buffer != null) {
+        buffer.close();
+      }
+      buffer = device.allocate(ElementType.FLOAT64, count);
+      buffers.put(name, buffer);
+    }
+    return buffer.view(0, count);
+  }
+
+  DeviceView upload(String name, double[] values) {
+    DeviceView view = scratch(name, values.length);
+    view.copyFrom(values);
+    return view;
+  }
+
+  /** Adds each column of a row-major matrix to its element of {@code totals}, in a fixed order. */
+  void addColumns(DeviceView matrix, int rows, DeviceView totals) {
+    int columns = (int) totals.count();
+    int slices = Math.min(MAX_SLICES, (rows - 1) / ROWS_PER_SLICE + 1);
+    DeviceView last = matrix;
+    if (slices > 1) {
+      last = scratch("slices", (long) slices * columns);
+      Work unused =
+          bySlice("addColumns<0>", columns, slices).launch(matrix, rows, columns, false, last);
+    }
+    Work unused =
+        bySlice("addColumns<0>", columns, 1)
+            .launch(last, slices > 1 ? slices : rows, columns, true, totals);
+  }
+
+  @Override
+  public void close() {
+    Cleanup.all(buffers.values().stream().<Runnable>map(buffer -> buffer::close).toList());
+  }
+
+  private static String source() {
+    try (InputStream in = GpuResources.class.getResourceAsStream("kernels.cu")) {
+      return new String(
+          requireNonNull(in, "The jar lacks kernels.cu.").readAllBytes(), StandardCharsets.UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Solvers that the regressions share. They run on rank 0. */
+package dev.lockstep.internal.ml.optim;

@@ -1,0 +1,182 @@
+package dev.lockstep.internal.ml.train;
+
+import dev.lockstep.Communicator;
+import dev.lockstep.ReduceOp;
+import dev.lockstep.internal.ml.data.RankTiles;
+import dev.lockstep.internal.ml.data.RowDownload;
+import dev.lockstep.internal.ml.data.RowStats;
+import dev.lockstep.internal.ml.data.Tile;
+import dev.lockstep.internal.ml.ops.LossType;
+import dev.lockstep.internal.ml.ops.RowOps;
+import dev.lockstep.internal.ml.ops.Scorer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import org.apache.spark.ml.linalg.Vector;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an {@link Algorithm} has on a rank: the rank's rows, the statistics of all rows, and sums
+ * over all ranks. Its methods that use the communicator are collective, so every rank must call
+ * them in the same order.
+ */
+public final class FitContext {
+  /** Large enough to hide a call's cost. */
+  public static final long MAX_PIECE_BYTES = 4 << 20;
+
+  private final Communicator comm;
+  private final RankTiles tiles;
+  private final RowOps local;
+  private final RowStats stats;
+  private final long[] partitionRows;
+  private final long pieceBytes;
+  private final Progress progress;
+
+  /** By partition, the number of its first row. Rows are numbered through the partitions. */
+  private final long[] firstRows;
+
+  private @Nullable List<RankTiles.Segment> segments;
+
+  /**
+   * Makes no call on the communicator.
+   *
+   * @param partitionRows by partition, the rows in its tiles, on whichever ranks they are
+   * @param workspaceBytes the size that a scratch buffer on this rank's device should keep to
+   */
+  public FitContext(
+      Communicator comm,
+      RankTiles tiles,
+      RowOps local,
+      RowStats stats,
+      long[] partitionRows,
+      long workspaceBytes,
+      Progress progress) {
+    this.progress = progress;
+    this.comm = comm;
+    this.tiles = tiles;
+    this.local = local;
+    this.stats = stats;
+    this.partitionRows = partitionRows;
+    this.pieceBytes = Math.min(MAX_PIECE_BYTES, workspaceBytes);
+    this.firstRows = new long[partitionRows.length];
+    for (int p = 1; p < firstRows.length; p++) {
+      firstRows[p] = firstRows[p - 1] + partitionRows[p - 1];
+    }
+  }
+
+  public Communicator comm() {
+    return comm;
+  }
+
+  public RowOps local() {
+    return local;
+  }
+
+  public Progress progress() {
+    return progress;
+  }
+
+  public RowStats stats() {
+    return stats;
+  }
+
+  public int features() {
+    return stats.features();
+  }
+
+  public long[] partitionRows() {
+    return partitionRows;
+  }
+
+  /** Returns how much of this rank's device a copy of some rows may take. */
+  long pieceBytes() {
+    return pieceBytes;
+  }
+
+  /** Returns this rank's segments, in the order of a scan. */
+  public List<RankTiles.Segment> segments() {
+    if (segments == null) {
+      segments = tiles.segments(partitionRows);
+    }
+    return segments;
+  }
+
+  /** Returns the number of a segment's first row. */
+  public long firstRow(RankTiles.Segment segment) {
+    return firstRows[segment.partition()] + segment.first();
+  }
+
+  /** Replaces this rank's sums with those of all. */
+  public double[] sum(double... sums) {
+    if (comm.size() > 1) {
+      comm.allReduce(sums, ReduceOp.SUM);
+    }
+    return sums;
+  }
+
+  public double[] accumulate(Scorer scorer) {
+    return sum(local.accumulate(scorer));
+  }
+
+  /** Returns the pass of {@link LossType#PROJECTION}, for coefficients and then an offset. */
+  public PassCoordinator.Pass projection() {
+    int d = features();
+    return new PassCoordinator.Pass(
+        d + 1,
+        model ->
+            local.accumulate(new Scorer(LossType.PROJECTION, Arrays.copyOf(model, d), model[d])));
+  }
+
+  /**
+   * Runs a step on rank 0 and broadcasts its result. Use it where all ranks need the same bits,
+   * since their hosts' math libraries may differ.
+   */
+  public double[] fromRoot(Supplier<double[]> step) {
+    double[] own = comm.rank() == 0 ? step.get() : new double[0];
+    if (comm.size() == 1) {
+      return own;
+    }
+    int[] length = {own.length};
+    comm.broadcast(length, 0);
+    double[] all = comm.rank() == 0 ? own : new double[length[0]];
+    comm.broadcast(all, 0);
+    return all;
+  }
+
+  /**
+   * Returns rows by their numbers, the same on every rank. A row is included if the rank that holds
+   * it asks for it.
+   */
+  public NavigableMap<Long, Vector> rows(Collection<Long> wanted) {
+    NavigableSet<Long> numbers = new TreeSet<>(wanted);
+    NavigableMap<Long, Vector> rows = new TreeMap<>();
+    long[] next = new long[firstRows.length];
+    segments().forEach(segment -> next[segment.partition()] = firstRow(segment));
+    tiles.forEachBatch(
+        batch -> {
+          List<Long> found = new ArrayList<>();
+          RowDownload download = new RowDownload(comm.device(), features(), pieceBytes);
+          for (Tile tile : batch) {
+            long first = next[tile.block().partition()];
+            next[tile.block().partition()] += tile.rows();
+            for (long number : numbers.subSet(first, first + tile.rows())) {
+              found.add(number);
+              download.add(tile, (int) (number - first));
+            }
+          }
+          Iterator<Vector> read = download.read().iterator();
+          found.forEach(number -> rows.put(number, read.next()));
+        });
+    if (comm.size() > 1) {
+      RowExchange.complete(this, rows);
+    }
+    return rows;
+  }
+}
