@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.fit.FitRunner;
 import dev.lockstep.internal.ml.load.Columns;
+import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.pca.Covariance;
 import dev.lockstep.internal.ml.train.Algorithm;
 import dev.lockstep.internal.ml.train.FitContext;
@@ -30,6 +31,8 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.spark.ml.Estimator;
+import org.apache.spark.ml.Model;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.ml.feature.PCAModel;
@@ -39,6 +42,7 @@ import org.apache.spark.ml.regression.LinearRegressionModel;
 import org.apache.spark.ml.regression.LinearRegressionTrainingSummary;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
@@ -46,7 +50,10 @@ import org.junit.jupiter.api.TestFactory;
 class ReferenceSuite {
   static final String FOLDER = "spark.test.reference";
 
-  private record Reference(String name, JsonNode expected, List<Row> rows) {
+  /** A data set has many cases, which need not each load it. */
+  private static final FitScope SCOPE = new FitScope();
+
+  private record Reference(String name, JsonNode expected, List<Row> rows, Dataset<Row> frame) {
     static Reference read(Path folder) throws IOException {
       JsonNode expected = new ObjectMapper().readTree(folder.resolve("expected.json").toFile());
       int first = expected.get("weighted").asBoolean() ? 2 : 1;
@@ -62,12 +69,17 @@ class ReferenceSuite {
                           Arrays.copyOfRange(all, first, all.length)))
               .toList();
       assertThat(rows).hasSize(expected.get("numRows").asInt());
-      return new Reference(expected.get("name").asText(), expected, rows);
+      return new Reference(expected.get("name").asText(), expected, rows, Frames.of(rows, 3));
     }
 
-    Dataset<Row> frame() {
-      return Frames.of(rows, 3);
+    <M extends Model<M>> M fit(Estimator<M> estimator) {
+      return SCOPE.fit(estimator, frame);
     }
+  }
+
+  @AfterAll
+  static void freeTheRows() {
+    SCOPE.close();
   }
 
   @TestFactory
@@ -115,7 +127,7 @@ class ReferenceSuite {
     if (set.expected.get("weighted").asBoolean()) {
       estimator.setWeightCol("weight");
     }
-    LinearRegressionModel model = configured(estimator, answer).fit(set.frame());
+    LinearRegressionModel model = set.fit(configured(estimator, answer));
     LinearRegressionTrainingSummary summary = model.summary();
     assertMatches(answer, "coefficients", model.coefficients().toArray());
     assertMatches(answer, "intercept", model.intercept());
@@ -137,7 +149,7 @@ class ReferenceSuite {
 
   private static void logistic(Reference set, JsonNode answer) {
     LogisticRegressionModel model =
-        configured(new LogisticRegression().setTol(0).setMaxIter(500), answer).fit(set.frame());
+        set.fit(configured(new LogisticRegression().setTol(0).setMaxIter(500), answer));
     if (answer.has("coefficients")) {
       assertMatches(answer, "coefficients", model.coefficients().toArray());
       assertMatches(answer, "intercept", model.intercept());
@@ -173,7 +185,7 @@ class ReferenceSuite {
   }
 
   private static void pca(Reference set, JsonNode answer) {
-    PCAModel model = Stock.pca(answer.get("k").asInt()).fit(set.frame());
+    PCAModel model = set.fit(Stock.pca(answer.get("k").asInt()));
     double[] expected = numbers(answer.get("components")).toArray();
     double[] actual = model.pc().toArray();
     int d = model.pc().numRows();
@@ -189,12 +201,12 @@ class ReferenceSuite {
         LongStream.range(0, 8)
             .mapToObj(
                 seed ->
-                    new KMeans()
-                        .setK(answer.get("k").asInt())
-                        .setTol(0)
-                        .setMaxIter(100)
-                        .setSeed(seed)
-                        .fit(set.frame()))
+                    set.fit(
+                        new KMeans()
+                            .setK(answer.get("k").asInt())
+                            .setTol(0)
+                            .setMaxIter(100)
+                            .setSeed(seed)))
             .min(Comparator.comparingDouble(model -> model.summary().trainingCost()))
             .orElseThrow();
     Vector[] centres = best.clusterCenters();
