@@ -31,7 +31,15 @@ class ArchitectureTest {
   private static final List<String> LAYERS =
       List.of(
           """
-          LAYERS
+          util config failure spi.comm spi net callcheck metrics cpu device comm task buffer
+          collective resident bootstrap
+          gpu.api gpu.runtime gpu.comm gpu cuda.javacpp cuda
+          spark.shim spark.shim.scheduler spark.conf spark.serde spark.input spark.placement
+          spark.rpc spark.task spark.job spark.attempt spark.resident
+          spark.shim.ui monitor
+          spark.shim.mllib ml.data ml.ops ml.ops.cpu ml.ops.gpu ml.train ml.optim ml.load ml.fit
+          ml.linear ml.logistic ml.kmeans ml.pca ml.persist ml.python
+          connect cli
           """
               .split("\\s+"));
 
