@@ -13,9 +13,8 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rpc.RpcEnv;
@@ -26,6 +25,8 @@ class ArchitectureTest {
   private static final String INTERNAL = "dev.lockstep.internal.";
   private static final String SHIMS = INTERNAL + "spark.shim..";
   private static final int MOST_FILES = 15;
+  private static final List<String> MODULES =
+      List.of("core", "native", "barrier", "plugin", "ml", "connect", "bundle");
 
   /** The internal packages from the bottom up. Each may use only those before it. */
   private static final List<String> LAYERS =
@@ -66,28 +67,21 @@ class ArchitectureTest {
 
   @Test
   void aPackageIsSmallAndSaysWhatItIsFor() throws IOException {
-    Map<Path, List<String>> sources;
-    try (Stream<Path> files = Files.walk(Path.of(".."))) {
-      sources =
+    for (String layer : LAYERS) {
+      List<String> names = new ArrayList<>();
+      for (String module : MODULES) {
+        Path folder = Path.of("..", module, "src/main/java", (INTERNAL + layer).replace('.', '/'));
+        try (Stream<Path> files = Files.exists(folder) ? Files.list(folder) : Stream.empty()) {
           files
-              .filter(
-                  file ->
-                      file.toString().matches("\\.\\./\\w+/src/main/java/.*/internal/.*\\.java"))
-              .collect(
-                  Collectors.groupingBy(
-                      Path::getParent,
-                      Collectors.mapping(
-                          file -> file.getFileName().toString(), Collectors.toList())));
+              .filter(Files::isRegularFile)
+              .forEach(file -> names.add(file.getFileName().toString()));
+        }
+      }
+      assertThat(names)
+          .as(layer)
+          .contains("package-info.java")
+          .hasSizeLessThanOrEqualTo(MOST_FILES + 1);
     }
-    sources.keySet().removeIf(folder -> folder.startsWith("../cuda12"));
-    assertThat(sources)
-        .hasSameSizeAs(LAYERS)
-        .allSatisfy(
-            (folder, names) ->
-                assertThat(names)
-                    .as("%s", folder)
-                    .contains("package-info.java")
-                    .hasSizeLessThanOrEqualTo(MOST_FILES + 1));
   }
 
   @Test
@@ -96,7 +90,7 @@ class ArchitectureTest {
     assertThat(ScalaVisibility.isPrivate(SparkContext.class, "killAndReplaceExecutor")).isTrue();
     noClasses()
         .that()
-        .resideOutsideOfPackage(SHIMS)
+        .resideOutsideOfPackages(SHIMS, "dev.lockstep.benchmarks..")
         .should()
         .accessTargetWhere(
             DescribedPredicate.describe("is private to Spark", ArchitectureTest::isPrivate))

@@ -53,7 +53,7 @@ public final class PretendGpuBackend implements Backend {
             (proxy, method, arguments) ->
                 switch (method.getName()) {
                   case "info" -> info;
-                  case "fabric" -> idle(CommFamily.class);
+                  case "family" -> idle(CommFamily.class);
                   default -> method.invoke(memory, arguments);
                 });
   }

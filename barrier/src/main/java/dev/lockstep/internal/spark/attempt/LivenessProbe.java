@@ -6,7 +6,7 @@ import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.spark.job.TaskListener;
 import dev.lockstep.internal.spark.placement.ClusterView;
 import dev.lockstep.internal.spark.placement.RankSlot;
-import dev.lockstep.internal.spark.shim.ExecutorShim;
+import dev.lockstep.internal.spark.shim.scheduler.ExecutorShim;
 import dev.lockstep.internal.util.Units;
 import java.time.Duration;
 import java.util.Collections;

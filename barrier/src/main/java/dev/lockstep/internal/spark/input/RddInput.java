@@ -3,7 +3,7 @@ package dev.lockstep.internal.spark.input;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spark.conf.SparkSettings;
 import dev.lockstep.internal.spark.shim.ContextShim;
-import dev.lockstep.internal.spark.shim.Lineage;
+import dev.lockstep.internal.spark.shim.scheduler.Lineage;
 import java.util.Iterator;
 import java.util.Optional;
 import org.apache.spark.HashPartitioner;

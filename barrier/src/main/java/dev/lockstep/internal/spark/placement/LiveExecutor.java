@@ -1,7 +1,7 @@
 package dev.lockstep.internal.spark.placement;
 
 import dev.lockstep.internal.spark.conf.SparkSettings;
-import dev.lockstep.internal.spark.shim.ExecutorShim;
+import dev.lockstep.internal.spark.shim.scheduler.ExecutorShim;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;

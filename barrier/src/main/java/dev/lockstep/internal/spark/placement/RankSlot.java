@@ -1,6 +1,6 @@
 package dev.lockstep.internal.spark.placement;
 
-import dev.lockstep.internal.spark.shim.ExecutorShim;
+import dev.lockstep.internal.spark.shim.scheduler.ExecutorShim;
 import java.io.Serializable;
 
 /**

@@ -16,6 +16,7 @@ import dev.lockstep.internal.ml.train.HeapBudget;
 import dev.lockstep.internal.ml.train.Progress;
 import dev.lockstep.internal.resident.TaskShard;
 import dev.lockstep.internal.spark.serde.JavaSerde;
+import dev.lockstep.internal.spark.shim.TaskShim;
 import dev.lockstep.internal.spark.task.TaskRank;
 import java.io.Serializable;
 import java.util.List;
@@ -43,7 +44,7 @@ record RankFit<R extends Serializable>(
     try (RowOps local =
         comm.device().backend().equals("cpu")
             ? new CpuRowOps(
-                tiles, TaskRank.current().cores(), TaskContext.get()::killTaskIfInterrupted)
+                tiles, TaskRank.current().cores(), TaskShim.killCheck(TaskContext.get()))
             : new GpuRowOps(tiles, comm.device(), shard.workspaceBytes())) {
       TaskRank rank = TaskRank.current();
       Progress progress =

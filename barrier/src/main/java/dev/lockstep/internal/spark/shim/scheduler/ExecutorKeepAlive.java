@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.shim;
+package dev.lockstep.internal.spark.shim.scheduler;
 
 import java.util.HashSet;
 import java.util.Set;

@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.shim;
+package dev.lockstep.internal.spark.shim.scheduler;
 
 import dev.lockstep.internal.util.UserCode;
 import java.util.HashMap;

@@ -1,5 +1,6 @@
-package dev.lockstep.internal.spark.shim;
+package dev.lockstep.internal.spark.shim.scheduler;
 
+import dev.lockstep.internal.spark.shim.SparkMethod;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -7,7 +8,6 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.Dependency;
@@ -61,14 +61,6 @@ public final class Lineage {
     return stageOf(last).stream()
         .flatMap(rdd -> Stream.ofNullable(rdd.getResourceProfile()))
         .filter(profile -> profile.id() != 0)
-        .findFirst();
-  }
-
-  /** Returns the id of the nearest RDD that is marked for caching. */
-  public static OptionalInt nearestCache(RDD<?> last) {
-    return stageOf(last).stream()
-        .filter(rdd -> rdd.getStorageLevel().isValid())
-        .mapToInt(RDD::id)
         .findFirst();
   }
 

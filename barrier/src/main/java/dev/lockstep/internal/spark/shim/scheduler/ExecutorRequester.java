@@ -1,5 +1,6 @@
-package dev.lockstep.internal.spark.shim;
+package dev.lockstep.internal.spark.shim.scheduler;
 
+import dev.lockstep.internal.spark.shim.SparkMethod;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.ExecutorAllocationClient;
 import org.apache.spark.ExecutorAllocationManager;

@@ -1,5 +1,6 @@
-package dev.lockstep.internal.spark.shim;
+package dev.lockstep.internal.spark.shim.scheduler;
 
+import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.Partition;

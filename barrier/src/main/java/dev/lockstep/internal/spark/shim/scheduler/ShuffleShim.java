@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.shim;
+package dev.lockstep.internal.spark.shim.scheduler;
 
 import org.apache.spark.FetchFailed;
 import org.apache.spark.MapOutputTrackerMaster;

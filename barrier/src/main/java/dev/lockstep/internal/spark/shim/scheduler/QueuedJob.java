@@ -1,7 +1,8 @@
-package dev.lockstep.internal.spark.shim;
+package dev.lockstep.internal.spark.shim.scheduler;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.io.Serializable;
 import java.util.Properties;
 import org.apache.spark.JobArtifactSet;

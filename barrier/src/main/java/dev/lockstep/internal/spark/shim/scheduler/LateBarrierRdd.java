@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.shim;
+package dev.lockstep.internal.spark.shim.scheduler;
 
 import java.util.List;
 import org.apache.spark.Partition;
