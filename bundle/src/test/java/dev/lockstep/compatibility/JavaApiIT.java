@@ -65,7 +65,7 @@ class JavaApiIT {
   @Test
   void theCheckAllowsADefaultMethodAndAnyChangeOfAnInternalClass() throws IOException {
     assertThat(breaksAfter("barrier/RowKey", type -> add(type, 0))).isEmpty();
-    assertThat(breaksAfter("internal/Options", type -> type.methods.clear())).isEmpty();
+    assertThat(breaksAfter("internal/config/Options", type -> type.methods.clear())).isEmpty();
   }
 
   private static List<String> breaksAfter(String name, Consumer<ClassNode> edit)

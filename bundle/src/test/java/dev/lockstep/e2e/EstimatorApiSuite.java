@@ -357,7 +357,7 @@ class EstimatorApiSuite {
     return CachedQuery.of(query).orElseThrow();
   }
 
-  private static long loads() {
+  static long loads() {
     return ResidentDataTracker.loadsStarted();
   }
 }
