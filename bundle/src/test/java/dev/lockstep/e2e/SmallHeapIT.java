@@ -1,8 +1,10 @@
 package dev.lockstep.e2e;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Fits in local mode on a small heap, where an OutOfMemoryError would end the application. */
+@Tag(Submission.FULL)
 class SmallHeapIT {
   @Test
   void everyFitFitsOrIsRefused() throws Exception {
