@@ -37,7 +37,12 @@ public record HostMemory(long available, long total) {
 
   /** Returns whether a twentieth of it would be left after that many more bytes. */
   public boolean hasRoomFor(long bytes) {
-    return available - bytes >= total / 20;
+    return bytes <= room();
+  }
+
+  /** Returns how many more bytes would leave a twentieth of it. */
+  public long room() {
+    return available - total / 20;
   }
 
   /** Returns this process's {@link #limits(Path)}. */
