@@ -38,6 +38,15 @@ public interface Device {
   DeviceBuffer upload(byte[] values);
 
   /**
+   * Returns a dense matrix of zeros, which is freed when the task ends. For one that can be freed
+   * sooner, {@link #allocate} a buffer and take its {@link DeviceView#asMatrix}.
+   */
+  @Experimental
+  default Matrix matrix(ElementType type, int rows, int columns) {
+    throw new UnsupportedOperationException(getClass().getName() + " lacks matrix().");
+  }
+
+  /**
    * Wraps memory that another library owns, in any CUDA context of this GPU. Closing the result
    * waits until Lockstep has finished with the memory, and frees nothing. On the CPU backend the
    * address is one of off-heap memory, and cannot be checked.

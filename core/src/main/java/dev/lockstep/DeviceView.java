@@ -32,6 +32,40 @@ public interface DeviceView {
    */
   long address();
 
+  /** Returns the elements as a dense matrix, row by row. There must be rows times columns. */
+  @Experimental
+  default Matrix asMatrix(int rows, int columns) {
+    throw new UnsupportedOperationException(getClass().getName() + " lacks asMatrix().");
+  }
+
+  /**
+   * Returns the elements as the values of a matrix in compressed sparse row (CSR) form. The indices
+   * are on the device, so they are not checked: entries that lie outside the matrix or this view
+   * are left out.
+   *
+   * @param rowStarts INT32: where each row starts in this view, and then where the last ends
+   * @param columnIndices INT32: the column of each value. A row may have each column only once.
+   */
+  @Experimental
+  default Matrix asSparseMatrix(DeviceView rowStarts, DeviceView columnIndices, int columns) {
+    throw new UnsupportedOperationException(getClass().getName() + " lacks asSparseMatrix().");
+  }
+
+  /**
+   * Waits for the calls made on the buffer so far, and opens the elements for reading and writing
+   * in Java. The view must be shorter than 2 GiB.
+   */
+  @Experimental
+  default Mapping map() {
+    throw new UnsupportedOperationException(getClass().getName() + " lacks map().");
+  }
+
+  /** Like {@link #map}, for reading only. Such mappings may overlap each other. */
+  @Experimental
+  default Mapping mapReadOnly() {
+    throw new UnsupportedOperationException(getClass().getName() + " lacks mapReadOnly().");
+  }
+
   /** Overwrites the elements from a view that does not overlap this one. */
   void copyFrom(DeviceView source);
 
