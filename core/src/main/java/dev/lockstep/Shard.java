@@ -17,6 +17,12 @@ public interface Shard {
    */
   boolean isStreamed();
 
+  /** Returns the size that one batch, or one scratch buffer of a pass over it, should keep to. */
+  @Experimental
+  default long workspaceBytes() {
+    return 256L << 20;
+  }
+
   /**
    * Makes one pass over the blocks, which stay valid until the task ends. A streamed shard comes in
    * several batches, so that buffers with the size of a batch fit on the device. Any other has one,

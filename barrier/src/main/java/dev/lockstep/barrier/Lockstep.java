@@ -3,10 +3,15 @@ package dev.lockstep.barrier;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.Experimental;
+import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spark.attempt.JobSpec;
 import dev.lockstep.internal.spark.input.DatasetInput;
 import dev.lockstep.internal.spark.input.RddInput;
+import dev.lockstep.internal.spark.shim.scheduler.JobLabel;
 import dev.lockstep.internal.spark.task.TaskRank;
+import java.util.function.Supplier;
+import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
@@ -55,6 +60,25 @@ public final class Lockstep {
    */
   public static Communicator communicator() {
     return TaskRank.current().forRestOfTask();
+  }
+
+  /**
+   * Checks an option without a job.
+   *
+   * @throws IllegalArgumentException if the key or the value is not valid
+   */
+  @Experimental
+  public static void checkOption(String key, String value) {
+    Options unused = Options.DEFAULTS.with(key, value);
+  }
+
+  /**
+   * Runs code on the driver whose Spark jobs get this description, and the user's line as their
+   * call site, unless the user has set those.
+   */
+  @Experimental
+  public static <V> V describe(SparkContext context, String description, Supplier<V> body) {
+    return JobLabel.during(context, description, () -> JobSpec.prepare(body));
   }
 
   private static <I> I present(I input) {

@@ -3,14 +3,24 @@ package dev.lockstep.barrier;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.CtaPolicy;
+import dev.lockstep.Experimental;
+import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spark.attempt.JobSpec;
 import dev.lockstep.internal.spark.attempt.ScalaJob;
+import dev.lockstep.internal.spark.output.StoredOutput;
 import dev.lockstep.internal.spark.resident.PartitionLoader;
 import dev.lockstep.internal.spark.resident.ResidentDataTracker;
 import dev.lockstep.internal.spark.shim.ScalaBridge;
+import java.io.Serializable;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +58,23 @@ public final class LockstepJob<T> {
   /** Returns a job with the option {@code ctaPolicy} set. */
   public LockstepJob<T> ctaPolicy(CtaPolicy policy) {
     return new LockstepJob<>(job.withCtaPolicy(policy));
+  }
+
+  /** Returns a job whose Spark jobs and log lines start with this name in place of "Lockstep". */
+  @Experimental
+  public LockstepJob<T> named(String name) {
+    return new LockstepJob<>(job.withName(name));
+  }
+
+  /**
+   * Returns the options that are set, in the Spark conf or on this job, by their documented keys.
+   */
+  @Experimental
+  public Map<String, String> options() {
+    Options options = job.options();
+    Map<String, String> byKey = new TreeMap<>();
+    options.given().forEach(setting -> byKey.put(setting.key(), options.text(setting)));
+    return Collections.unmodifiableMap(byKey);
   }
 
   /**
@@ -93,9 +120,35 @@ public final class LockstepJob<T> {
     return resident(null, loader);
   }
 
+  /**
+   * Like {@link #load}, and keeps what the loader returns. A partition's blocks may be spread over
+   * ranks to even them.
+   */
+  @Experimental
+  public <S extends Serializable> SummarizedData<S> loadAndSummarize(
+      SummarizingLoader<T, S> loader) {
+    requireNonNull(loader, "The loader is null.");
+    return new SummarizedData<>(
+        ResidentDataTracker.<T, S>load(job, null, loader::load), job.name());
+  }
+
   /** Shuffles and then loads, so that rows with equal keys reach the same loader and rank. */
   public ResidentData loadByKey(RowKey<T> key, BlockLoader<T> loader) {
     return resident(requireNonNull(key, "The key function is null."), loader);
+  }
+
+  /**
+   * Runs the function on every rank now, and returns the ranks' rows as a DataFrame, in rank order.
+   * They are stored in Spark's checkpoint directory if one is set, and otherwise on the disks of
+   * two executors. They never pass through the driver, and are freed when the DataFrame and all
+   * that was made from it have been garbage-collected. The iterator may go on using the
+   * communicator.
+   *
+   * @throws dev.lockstep.LockstepException if any rank fails, or a row does not fit the schema
+   */
+  @Experimental
+  public Dataset<Row> toDataset(StructType schema, RankFunction<T, Iterator<Row>> function) {
+    return StoredOutput.of(job, schema, function);
   }
 
   /** Returns this job with Scala's functions and iterators, and results of a real class. */

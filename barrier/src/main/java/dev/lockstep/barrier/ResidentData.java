@@ -2,9 +2,15 @@ package dev.lockstep.barrier;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.Experimental;
 import dev.lockstep.Shard;
+import dev.lockstep.internal.spark.output.StoredOutput;
 import dev.lockstep.internal.spark.resident.ResidentDataTracker;
+import java.util.Iterator;
 import java.util.List;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * Rows that were loaded into the ranks' devices, for any number of runs. What a lost executor held
@@ -52,9 +58,20 @@ public final class ResidentData implements AutoCloseable {
   public <R> List<R> runWith(List<ResidentData> others, ShardFunction<List<Shard>, R> function) {
     requireNonNull(function, "The function is null.");
     return tracker.run(
-        "Lockstep: run",
+        tracker.job().name() + ": run",
         others.stream().<ResidentDataTracker<?, ?>>map(other -> other.tracker).toList(),
         summaries -> function);
+  }
+
+  /**
+   * Runs the function on every rank now, and returns the ranks' rows as {@link
+   * LockstepJob#toDataset} does. The DataFrame stays valid when this data is closed.
+   *
+   * @throws dev.lockstep.LockstepException if any rank fails, or a row does not fit the schema
+   */
+  @Experimental
+  public Dataset<Row> toDataset(StructType schema, ShardFunction<Shard, Iterator<Row>> function) {
+    return StoredOutput.of(tracker, schema, function);
   }
 
   /** Frees the data on the executors. Closing twice is harmless. */

@@ -2,6 +2,7 @@ package dev.lockstep.internal.resident;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.Communicator;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.comm.DeviceRegistry;
@@ -37,11 +38,14 @@ public final class ResidentStore {
   private final DeviceRegistry registry;
   private final AtomicLong spilledBytes = new AtomicLong();
   private final HostGuard hostGuard = new HostGuard(HostMemory::limits);
+
+  @GuardedBy("this")
   private final Map<Key, ResidentPartition> partitions = new HashMap<>();
 
   /**
    * By data set, the latest round that was swept. A copy from it that arrives late is not stored.
    */
+  @GuardedBy("this")
   private final Map<Long, Integer> sweptRounds = new HashMap<>();
 
   public ResidentStore(DeviceRegistry registry) {
@@ -110,7 +114,7 @@ public final class ResidentStore {
     }
   }
 
-  private ResidentPartition find(Key key) {
+  private synchronized ResidentPartition find(Key key) {
     ResidentPartition resident = partitions.get(key);
     if (resident == null) {
       throw new IllegalStateException(

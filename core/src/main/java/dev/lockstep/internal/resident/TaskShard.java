@@ -60,7 +60,7 @@ public final class TaskShard implements Shard, AutoCloseable {
     this.streamed = blocks.stream().anyMatch(StoredBlock::spilled);
   }
 
-  /** Returns the size that one batch, or one scratch buffer of a pass over it, should keep to. */
+  @Override
   public long workspaceBytes() {
     return device.workspaceBytes();
   }

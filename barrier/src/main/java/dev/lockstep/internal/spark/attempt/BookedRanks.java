@@ -45,6 +45,10 @@ public final class BookedRanks {
     this.booking = booking;
   }
 
+  JobContext job() {
+    return job;
+  }
+
   /** Returns the slots by rank. */
   public List<RankSlot> slots() {
     return booking.slots();

@@ -21,6 +21,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.spark.rdd.RDD;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,10 @@ public record JobSpec<T>(String name, Input<T> input, OptionalInt ranks, Options
 
   public JobSpec(Input<T> input) {
     this("Lockstep", input, OptionalInt.empty(), Options.DEFAULTS);
+  }
+
+  public JobSpec<T> withName(String other) {
+    return new JobSpec<>(requireNonNull(other, "The name is null."), input, ranks, overrides);
   }
 
   public JobSpec<T> withRanks(int count) {
@@ -55,8 +60,15 @@ public record JobSpec<T>(String name, Input<T> input, OptionalInt ranks, Options
 
   public <R> List<R> run(RankFunction<T, R> function) {
     requireNonNull(function, "The function is null.");
-    RankFunction<T, Iterator<R>> single =
-        (comm, rows) -> Collections.singletonList(function.call(comm, rows)).iterator();
+    return run("run", job -> function);
+  }
+
+  /**
+   * Runs a function that is made anew for each stage that is submitted.
+   *
+   * @param action for Spark's list of jobs
+   */
+  public <R> List<R> run(String action, Function<JobContext, RankFunction<T, R>> functions) {
     JobBody<List<R>> body =
         new JobBody<>() {
           private @Nullable RDD<T> rows;
@@ -68,17 +80,22 @@ public record JobSpec<T>(String name, Input<T> input, OptionalInt ranks, Options
 
           @Override
           public AttemptResult<List<R>> run(BookedRanks booked) {
-            return booked.run(requireNonNull(rows), single);
+            return booked.run(requireNonNull(rows), single(functions.apply(booked.job())));
           }
         };
     return JobLabel.during(
-        input.context(), name + ": run", () -> JobRunner.run(context(), ranks, body));
+        input.context(), name + ": " + action, () -> JobRunner.run(context(), ranks, body));
   }
 
   public <R> RDD<R> mapPartitions(RankFunction<T, Iterator<R>> function, ClassTag<R> tag) {
     requireNonNull(function, "The function is null.");
     return JobLabel.during(
         input.context(), name + ": mapPartitions", () -> lazyStage(function, tag));
+  }
+
+  /** Returns the job's own options over those that are set in Spark now. */
+  public Options options() {
+    return input.options().with(overrides);
   }
 
   /** Reads the settings as they are now, and chooses the backend. */
@@ -88,9 +105,13 @@ public record JobSpec<T>(String name, Input<T> input, OptionalInt ranks, Options
         new ClusterView(
             input.context(),
             services.placement(),
-            input.options().with(overrides),
+            options(),
             () -> prepare(input::executorProfile));
     return new JobContext(name, cluster, services);
+  }
+
+  private static <T, R> RankFunction<T, Iterator<R>> single(RankFunction<T, R> function) {
+    return (comm, rows) -> Collections.singletonList(function.call(comm, rows)).iterator();
   }
 
   private <R> RDD<R> lazyStage(RankFunction<T, Iterator<R>> function, ClassTag<R> tag) {

@@ -13,13 +13,19 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.SparkSession;
 import scala.Tuple2;
 
-/** A Dataset as a job's input. Only this class needs Spark SQL. */
+/** A Dataset as a job's input. */
 public record DatasetInput<T>(Dataset<T> rows) implements Input<T> {
   @Override
   public SparkContext context() {
     return rows.sparkSession().sparkContext();
+  }
+
+  @Override
+  public SparkSession session() {
+    return rows.sparkSession();
   }
 
   /** What was set on the session after it started counts too. */

@@ -5,10 +5,14 @@ import java.util.Optional;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
+import org.apache.spark.sql.SparkSession;
 
 /** The rows of a job, as an RDD or a Dataset on the driver. */
 public interface Input<T> {
   SparkContext context();
+
+  /** Returns the session of a DataFrame that is made from this input. */
+  SparkSession session();
 
   /** Returns the defaults for a job over this input. */
   Options options();

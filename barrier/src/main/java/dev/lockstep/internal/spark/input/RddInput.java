@@ -12,6 +12,7 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
+import org.apache.spark.sql.SparkSession;
 import scala.Tuple2;
 
 /** An RDD as a job's input. */
@@ -19,6 +20,11 @@ public record RddInput<T>(JavaRDD<T> rows) implements Input<T> {
   @Override
   public SparkContext context() {
     return rows.context();
+  }
+
+  @Override
+  public SparkSession session() {
+    return SparkSession.builder().getOrCreate();
   }
 
   @Override

@@ -10,6 +10,8 @@ import dev.lockstep.internal.spark.attempt.BookedRanks;
 import dev.lockstep.internal.spark.attempt.JobBody;
 import dev.lockstep.internal.spark.attempt.JobRunner;
 import dev.lockstep.internal.spark.attempt.JobSpec;
+import dev.lockstep.internal.spark.input.Input;
+import dev.lockstep.internal.spark.job.DriverCleaner;
 import dev.lockstep.internal.spark.job.JobContext;
 import dev.lockstep.internal.spark.placement.RankSlot;
 import dev.lockstep.internal.spark.placement.SlotOffers;
@@ -17,7 +19,6 @@ import dev.lockstep.internal.spark.rpc.DataHolders;
 import dev.lockstep.internal.spark.shim.scheduler.ExecutorKeepAlive;
 import dev.lockstep.internal.spark.shim.scheduler.JobLabel;
 import dev.lockstep.internal.util.Cleanup;
-import dev.lockstep.internal.util.Threads;
 import java.io.Serializable;
 import java.lang.ref.Cleaner;
 import java.util.List;
@@ -28,6 +29,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.SparkContext;
+import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,9 +37,9 @@ import org.slf4j.LoggerFactory;
 /** A resident data set on the driver: it loads it, runs jobs over it, and frees it. Thread safe. */
 public final class ResidentDataTracker<T, S extends Serializable> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ResidentDataTracker.class);
-  private static final Cleaner CLEANER = Cleaner.create(body -> Threads.create("cleaner", body));
 
   private final JobContext job;
+  private final Input<T> input;
   private final Release release;
   private final Cleaner.Cleanable cleanable;
   private final DataLayout<T, S> layout;
@@ -71,11 +73,12 @@ public final class ResidentDataTracker<T, S extends Serializable> implements Aut
   private ResidentDataTracker(
       JobSpec<T> spec, @Nullable RowKey<T> key, PartitionLoader<T, S> loader) {
     this.job = spec.context();
+    this.input = spec.input();
     DataHolders holders = job.services().endpoint().holders();
     this.release =
         new Release(
             job.spark(), holders, holders.open(), job.cluster().keepAlive(), new AtomicBoolean());
-    this.cleanable = CLEANER.register(this, release);
+    this.cleanable = DriverCleaner.register(this, release);
     this.layout = new DataLayout<>(job, release.data, spec.input(), key, loader);
   }
 
@@ -100,6 +103,14 @@ public final class ResidentDataTracker<T, S extends Serializable> implements Aut
   /** Counts the data sets of this process. */
   public static long loadsStarted() {
     return DataHolders.opened();
+  }
+
+  public JobContext job() {
+    return job;
+  }
+
+  public SparkSession session() {
+    return input.session();
   }
 
   public int ranks() {

@@ -10,24 +10,40 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** Puts one of Spark's blocking calls under our deadline. Theirs run from two minutes to a year. */
+/**
+ * Puts a blocking call of Spark's or Hadoop's under our deadline. Theirs can be a year, or none.
+ */
 public final class BlockingCall {
   private static final long POLL_MILLIS = 20;
+  private static final String RPC = "Spark's RPC";
 
   private BlockingCall() {}
 
-  /** Runs the call on a thread of its own, which is interrupted if the wait ends first. */
+  /** Runs a call to Spark's RPC. */
   public static <V> V run(Callable<V> call, Wait wait) {
+    return run(RPC, call, wait);
+  }
+
+  /**
+   * Runs the call on a thread of its own, which is interrupted if the wait ends first.
+   *
+   * @param what precedes "failed" in an error
+   */
+  public static <V> V run(String what, Callable<V> call, Wait wait) {
     FutureTask<V> task = new FutureTask<>(call);
-    Threads.start("rendezvous", task);
+    Threads.start("call", task);
     try {
-      return await(task, wait);
+      return await(what, task, wait);
     } finally {
       task.cancel(true);
     }
   }
 
   static <V> V await(Future<V> answer, Wait wait) {
+    return await(RPC, answer, wait);
+  }
+
+  private static <V> V await(String what, Future<V> answer, Wait wait) {
     try {
       while (true) {
         try {
@@ -41,7 +57,7 @@ public final class BlockingCall {
       }
     } catch (ExecutionException e) {
       wait.check();
-      throw new BackendException("Spark's RPC failed: " + e.getCause(), e);
+      throw new BackendException(what + " failed: " + e.getCause(), e);
     }
   }
 }
