@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The collectives over Java objects, which are serialised and sent as bytes. */
 final class ObjectCollectives {
-  /** A checkpoint goes through Spark's RPC, and then with every task. */
-  private static final int MAX_CHECKPOINT_BYTES = 16 << 20;
+  /** The longest array that every JVM can make. */
+  private static final int MAX_CHECKPOINT_BYTES = Integer.MAX_VALUE - 8;
 
   private final RankSpec spec;
   private final VarLengthExchange exchange;

@@ -21,6 +21,7 @@ import dev.lockstep.internal.callcheck.CallSignature;
 import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.task.RankContext;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -320,18 +321,22 @@ public final class TaskCommunicator implements Communicator {
                 context
                     .spec()
                     .driverClient()
-                    .save(bytes, context.policy().start("the driver to take a checkpoint")));
+                    .save(bytes, context.policy().start("the checkpoint to be saved")));
   }
 
   @Override
   public <T> Optional<T> checkpoint(Class<T> type) {
     context.checkActive();
-    return context
-        .spec()
-        .driverClient()
-        .checkpoint()
-        .map(context.spec().codec()::decode)
-        .map(type::cast);
+    try {
+      return context
+          .spec()
+          .driverClient()
+          .checkpoint(context.policy().start("the checkpoint to be read"))
+          .map(context.spec().codec()::decode)
+          .map(type::cast);
+    } catch (BackendException e) {
+      throw context.spec().explain(e);
+    }
   }
 
   private Work submit(CollectiveOp collective) {

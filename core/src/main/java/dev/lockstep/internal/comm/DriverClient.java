@@ -14,7 +14,7 @@ public interface DriverClient {
   int attempt();
 
   /** Returns what earlier attempts saved last. */
-  Optional<byte[]> checkpoint();
+  Optional<byte[]> checkpoint(Wait wait);
 
   void save(byte[] checkpoint, Wait wait);
 
@@ -29,7 +29,7 @@ public interface DriverClient {
   /** The client in a user's own barrier stage, which has no Lockstep job on the driver. */
   record None(int attempt) implements DriverClient {
     @Override
-    public Optional<byte[]> checkpoint() {
+    public Optional<byte[]> checkpoint(Wait wait) {
       return Optional.empty();
     }
 

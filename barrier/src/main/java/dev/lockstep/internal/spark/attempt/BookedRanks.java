@@ -107,7 +107,7 @@ public final class BookedRanks {
                         .map(result -> (R) RankResult.unpack(result, job.spark()))
                         .toList());
       } finally {
-        reports.checkpoint().ifPresent(runner::keepCheckpoint);
+        reports.endCheckpoints().ifPresent(runner.checkpoints()::keep);
       }
     }
   }

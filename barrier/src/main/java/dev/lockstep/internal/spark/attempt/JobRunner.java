@@ -20,7 +20,6 @@ import dev.lockstep.internal.spark.task.RpcDriverClient;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalInt;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,14 +40,15 @@ public final class JobRunner {
   private final Options options;
   private final QueuedJob queued;
   private final ExecutorAwaiter awaiter;
+  private final JobCheckpoints checkpoints;
   private int attempt;
-  private byte @Nullable [] checkpoint;
 
   private JobRunner(JobContext job) {
     this.job = job;
     this.cluster = job.cluster();
     this.options = job.options();
     this.queued = new QueuedJob(job.spark(), job.name());
+    this.checkpoints = new JobCheckpoints(job.spark());
     this.awaiter = cluster.awaiter(queued::around);
   }
 
@@ -68,6 +68,7 @@ public final class JobRunner {
       Interrupts.check(e);
       throw e;
     } finally {
+      runner.checkpoints.end(succeeded && runner.attempt == 0);
       if (!job.options().get(Setting.TRACE).isEmpty()) {
         job.services().observer().awaitTrace(succeeded);
       }
@@ -83,11 +84,11 @@ public final class JobRunner {
   }
 
   RpcDriverClient driverClient(AttemptReports reports) {
-    return new RpcDriverClient(attempt, reports.id(), checkpoint);
+    return checkpoints.client(attempt, reports.id());
   }
 
-  void keepCheckpoint(byte[] state) {
-    checkpoint = state;
+  JobCheckpoints checkpoints() {
+    return checkpoints;
   }
 
   private void announce(LockstepException failure) {

@@ -118,8 +118,8 @@ public record JobSpec<T>(String name, Input<T> input, OptionalInt ranks, Options
     JobContext job = context();
     if (job.cluster().settings().isDynamic()) {
       throw new LockstepException(
-          "Under dynamic allocation Spark refuses the barrier stage of mapPartitions(). Use run()"
-              + " or foreach(), or set spark.dynamicAllocation.enabled=false.");
+          "Under dynamic allocation Spark refuses the barrier stage of mapPartitions(). Use run(),"
+              + " foreach() or toDataset(), or set spark.dynamicAllocation.enabled=false.");
     }
     SlotOffers offers;
     try (QueuedJob queued = new QueuedJob(input.context(), name);

@@ -10,7 +10,8 @@ public final class AttemptReports implements AutoCloseable {
   private final long id;
   private final Runnable onClose;
   private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
-  private volatile byte @Nullable [] checkpoint;
+  private @Nullable SavedCheckpoint checkpoint;
+  private boolean ended;
 
   AttemptReports(long id, Runnable onClose) {
     this.id = id;
@@ -27,8 +28,12 @@ public final class AttemptReports implements AutoCloseable {
     return Optional.ofNullable(failure.get());
   }
 
-  /** Returns the last checkpoint that was saved. */
-  public Optional<byte[]> checkpoint() {
+  /**
+   * Returns the last checkpoint that was saved, and takes no more. A rank that is still running
+   * would otherwise delete its file.
+   */
+  public synchronized Optional<SavedCheckpoint> endCheckpoints() {
+    ended = true;
     return Optional.ofNullable(checkpoint);
   }
 
@@ -36,8 +41,14 @@ public final class AttemptReports implements AutoCloseable {
     failure.compareAndSet(null, reported);
   }
 
-  void save(byte[] state) {
-    checkpoint = state;
+  /** Returns the file that is no longer needed, or an empty name. */
+  synchronized String save(SavedCheckpoint next) {
+    if (ended) {
+      return next.file();
+    }
+    String replaced = checkpoint == null ? "" : checkpoint.file();
+    checkpoint = next;
+    return replaced;
   }
 
   @Override

@@ -67,10 +67,17 @@ public final class DriverEndpoint {
       rendezvous.arrive(meet, reply);
       return;
     }
-    boolean yes = true;
     if (message instanceof Message.SaveCheckpoint save) {
-      attempt(save.attempt()).ifPresent(reports -> reports.save(save.state()));
-    } else if (message instanceof Message.ReportFailure report) {
+      SavedCheckpoint checkpoint = save.checkpoint();
+      reply.accept(
+          new Message.Replaced(
+              attempt(save.attempt())
+                  .map(reports -> reports.save(checkpoint))
+                  .orElse(checkpoint.file())));
+      return;
+    }
+    boolean yes = true;
+    if (message instanceof Message.ReportFailure report) {
       attempt(report.attempt()).ifPresent(reports -> reports.fail(report.failure()));
     } else if (message instanceof Message.HoldData hold) {
       yes = holders.add(hold.data(), hold.executor(), requireNonNull(sender));

@@ -6,6 +6,7 @@ import dev.lockstep.internal.resident.ResidentStore;
 import dev.lockstep.internal.spark.shim.AskEndpoint;
 import dev.lockstep.internal.spark.shim.EndpointRef;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -47,6 +48,12 @@ public final class ExecutorEndpoint {
   /** Tells the driver something, and returns its yes or no. */
   public boolean ask(Message message, Wait wait) {
     return ((Message.Answer) exchange(message, null, wait)).yes();
+  }
+
+  /** Gives the driver a checkpoint, and returns the file that this has made needless, if any. */
+  public Optional<String> save(Message.SaveCheckpoint message, Wait wait) {
+    return Optional.of(((Message.Replaced) exchange(message, null, wait)).file())
+        .filter(file -> !file.isEmpty());
   }
 
   /** Returns a rendezvous at the driver for one rank. */

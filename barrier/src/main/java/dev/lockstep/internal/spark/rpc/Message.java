@@ -12,8 +12,14 @@ public sealed interface Message {
   /** From the driver: every rank's part of that round, by rank. */
   record Met(List<String> payloads) implements Message {}
 
-  /** To the driver: the state from which a later attempt of the job resumes. */
-  record SaveCheckpoint(long attempt, byte[] state) implements Message {}
+  /**
+   * To the driver: the state from which a later attempt of the job resumes. {@link Replaced}
+   * answers it.
+   */
+  record SaveCheckpoint(long attempt, SavedCheckpoint checkpoint) implements Message {}
+
+  /** From the driver: the checkpoint's file that the sender is now to delete, or empty for none. */
+  record Replaced(String file) implements Message {}
 
   /** To the driver: the first failure of an attempt. */
   record ReportFailure(long attempt, Failure failure) implements Message {}
@@ -30,6 +36,6 @@ public sealed interface Message {
   /** To an executor: free what the rounds up to this one loaded, except for these attempts. */
   record FreeData(long data, int round, List<Long> kept) implements Message {}
 
-  /** The reply to all but {@link Meet}. */
+  /** The reply to all other messages. */
   record Answer(boolean yes) implements Message {}
 }

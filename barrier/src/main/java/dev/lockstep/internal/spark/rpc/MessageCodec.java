@@ -18,9 +18,9 @@ import java.util.zip.CRC32C;
 /** The bytes of a {@link Message}: a version, a tag, the fields, and a checksum of those. */
 final class MessageCodec {
   /** Raise it with any change to a message, so that unlike jars refuse each other by name. */
-  static final byte VERSION = 1;
+  static final byte VERSION = 2;
 
-  /** Above a checkpoint's limit, and below that of Spark's RPC. */
+  /** Above the largest checkpoint that is sent, and below the limit of Spark's RPC. */
   static final int MAX_BYTES = 64 << 20;
 
   private MessageCodec() {}
@@ -84,7 +84,11 @@ final class MessageCodec {
     } else if (message instanceof Message.SaveCheckpoint save) {
       out.writeByte(2);
       out.writeLong(save.attempt());
-      writeBytes(save.state(), out);
+      writeBytes(save.checkpoint().state(), out);
+      writeText(save.checkpoint().file(), out);
+    } else if (message instanceof Message.Replaced replaced) {
+      out.writeByte(9);
+      writeText(replaced.file(), out);
     } else if (message instanceof Message.ReportFailure report) {
       out.writeByte(3);
       out.writeLong(report.attempt());
@@ -121,7 +125,9 @@ final class MessageCodec {
     return switch (in.get()) {
       case 0 -> new Message.Meet(readText(in), in.getInt(), in.getInt(), readText(in));
       case 1 -> new Message.Met(readList(in, () -> readText(in)));
-      case 2 -> new Message.SaveCheckpoint(in.getLong(), readBytes(in));
+      case 2 ->
+          new Message.SaveCheckpoint(
+              in.getLong(), new SavedCheckpoint(readBytes(in), readText(in)));
       case 3 ->
           new Message.ReportFailure(
               in.getLong(),
@@ -131,6 +137,7 @@ final class MessageCodec {
       case 6 -> new Message.Metrics(readBytes(in));
       case 7 -> new Message.FreeData(in.getLong(), in.getInt(), readList(in, in::getLong));
       case 8 -> new Message.Answer(in.get() != 0);
+      case 9 -> new Message.Replaced(readText(in));
       default -> throw damaged();
     };
   }

@@ -1,15 +1,21 @@
 package dev.lockstep.internal.spark.task;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.internal.comm.DriverClient;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.spark.rpc.Message;
+import dev.lockstep.internal.spark.rpc.SavedCheckpoint;
 import dev.lockstep.internal.spark.shim.TaskShim;
+import dev.lockstep.internal.spark.storage.CheckpointFolder;
+import dev.lockstep.internal.util.Units;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.UUID;
 import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -20,21 +26,30 @@ import org.slf4j.LoggerFactory;
  *
  * @param id by which the driver's endpoint knows the attempt
  * @param saved the checkpoint of earlier attempts
+ * @param folder for the job's large checkpoints; null if Spark has no checkpoint directory
  */
-@SuppressWarnings("ArrayRecordComponent") // Never compared.
-public record RpcDriverClient(int attempt, long id, byte @Nullable [] saved)
+public record RpcDriverClient(
+    int attempt, long id, @Nullable SavedCheckpoint saved, @Nullable CheckpointFolder folder)
     implements DriverClient, Serializable {
   private static final Logger LOG = LoggerFactory.getLogger(RpcDriverClient.class);
   private static final Duration REPORT_LIMIT = Duration.ofSeconds(2);
 
+  /** A checkpoint up to this size goes through Spark's RPC, and then with every task. */
+  private static final int MAX_SENT_BYTES = 16 << 20;
+
   @Override
-  public Optional<byte[]> checkpoint() {
-    return Optional.ofNullable(saved);
+  public Optional<byte[]> checkpoint(Wait wait) {
+    return Optional.ofNullable(saved)
+        .map(last -> last.isFile() ? requireNonNull(folder).read(last.file(), wait) : last.state());
   }
 
   @Override
-  public void save(byte[] checkpoint, Wait wait) {
-    ExecutorState.endpoint().ask(new Message.SaveCheckpoint(id, checkpoint), wait);
+  public void save(byte[] state, Wait wait) {
+    SavedCheckpoint checkpoint =
+        state.length > MAX_SENT_BYTES ? write(state, wait) : new SavedCheckpoint(state, "");
+    ExecutorState.endpoint()
+        .save(new Message.SaveCheckpoint(id, checkpoint), wait)
+        .ifPresent(replaced -> requireNonNull(folder).delete(replaced));
   }
 
   @Override
@@ -58,5 +73,17 @@ public record RpcDriverClient(int attempt, long id, byte @Nullable [] saved)
   @Override
   public Optional<Throwable> lostInput() {
     return Optional.ofNullable(TaskContext.get()).flatMap(TaskShim::fetchFailure);
+  }
+
+  /** Each has a new file, so that a loss during the write leaves the last checkpoint whole. */
+  private SavedCheckpoint write(byte[] state, Wait wait) {
+    if (folder == null) {
+      throw new IllegalStateException(
+          "The checkpoint takes %s, and one over %s needs Spark's checkpoint directory. Call SparkContext.setCheckpointDir() before the job."
+              .formatted(Units.size(state.length), Units.size(MAX_SENT_BYTES)));
+    }
+    String file = "checkpoint-" + UUID.randomUUID();
+    folder.write(file, state, wait);
+    return new SavedCheckpoint(new byte[0], file);
   }
 }

@@ -21,7 +21,9 @@ class MessageCodecTest {
     return Stream.of(
         new Message.Meet("3.0.1#2", 1, 4, "lines\nand\0nulls, \u00e4"),
         new Message.Met(List.of("", "b")),
-        new Message.SaveCheckpoint(Long.MAX_VALUE, new byte[] {1, -2, 3}),
+        new Message.SaveCheckpoint(
+            Long.MAX_VALUE, new SavedCheckpoint(new byte[] {1, -2, 3}, "file")),
+        new Message.Replaced("file"),
         new Message.ReportFailure(7, new Failure(Failure.Kind.LOST, "gone", "AAAA")),
         new Message.HoldData(5, "driver"),
         new Message.HasOtherAttempt(1, 2, 3),
