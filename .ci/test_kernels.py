@@ -47,6 +47,11 @@ INSTANCES = [
     "scatter<false>",
     *(f"judge<{loss}>" for loss in LOSSES),
     *(f"fused<{loss}, {n}, {items}>" for loss in POINTWISE_LOSSES for n, items in FUSED_SHAPES),
+    # The kernels of minibatches.
+    "pickRows",
+    "copyDense",
+    "countEntries",
+    "copySparse",
     # The examples' kernels.
     "addPowers",
     "histogram",

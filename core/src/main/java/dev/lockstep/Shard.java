@@ -1,5 +1,7 @@
 package dev.lockstep;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -33,5 +35,42 @@ public interface Shard {
   /** Makes one pass, a block at a time. */
   default void forEachBlock(Consumer<ResidentBlock> action) {
     forEachBatch(batch -> batch.forEach(action));
+  }
+
+  /** Returns the blocks, which stay valid until the task ends. */
+  @Experimental
+  default List<ResidentBlock> blocks() {
+    List<ResidentBlock> blocks = new ArrayList<>();
+    forEachBatch(blocks::addAll);
+    return Collections.unmodifiableList(blocks);
+  }
+
+  /** Returns the number of this rank's rows. Only data from {@code loadColumns} has rows. */
+  @Experimental
+  default long rows() {
+    throw lacksColumns();
+  }
+
+  /**
+   * Returns the number of elements in each row of a loaded column, which is the same on all ranks.
+   * It is 0 for arrays or vectors if no rank has a row.
+   */
+  @Experimental
+  default int width(String column) {
+    throw lacksColumns();
+  }
+
+  /**
+   * Returns this rank's rows in shuffled batches of {@code size} rows. All ranks must call it, to
+   * agree on the number of batches. The same seed gives the same batches, on every backend.
+   */
+  @Experimental
+  default Minibatches minibatches(int size, long seed) {
+    throw lacksColumns();
+  }
+
+  private static UnsupportedOperationException lacksColumns() {
+    return new UnsupportedOperationException(
+        "This shard has a loader's blocks, and no rows or columns. Load it with loadColumns().");
   }
 }

@@ -7,6 +7,7 @@ import dev.lockstep.Experimental;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spark.attempt.JobSpec;
 import dev.lockstep.internal.spark.attempt.ScalaJob;
+import dev.lockstep.internal.spark.columns.ColumnLoad;
 import dev.lockstep.internal.spark.output.StoredOutput;
 import dev.lockstep.internal.spark.resident.PartitionLoader;
 import dev.lockstep.internal.spark.resident.ResidentDataTracker;
@@ -130,6 +131,26 @@ public final class LockstepJob<T> {
     requireNonNull(loader, "The loader is null.");
     return new SummarizedData<>(
         ResidentDataTracker.<T, S>load(job, null, loader::load), job.name());
+  }
+
+  /** The same as {@code loadColumns(Columns.of(names))}. */
+  @Experimental
+  public ResidentData loadColumns(String... names) {
+    return loadColumns(Columns.of(names));
+  }
+
+  /**
+   * Like {@link #load}, but needs no loader: each block has a range of a Dataset's rows, with a
+   * matrix for each column. A partition's blocks may be spread over ranks to even them.
+   *
+   * @throws IllegalArgumentException if a column is missing, or has a type that cannot be loaded
+   * @throws IllegalStateException if the input is an RDD
+   * @throws dev.lockstep.LockstepException if a value is null, or a column's rows differ in length
+   */
+  @Experimental
+  public ResidentData loadColumns(Columns columns) {
+    return new ResidentData(
+        ColumnLoad.load(job, requireNonNull(columns, "The columns are null.").requests()));
   }
 
   /** Shuffles and then loads, so that rows with equal keys reach the same loader and rank. */

@@ -9,7 +9,9 @@ import dev.lockstep.barrier.ResidentData;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spi.Backends;
 import dev.lockstep.testing.Eventually;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -17,7 +19,10 @@ import org.apache.spark.resource.ExecutorResourceRequests;
 import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.resource.ResourceProfileBuilder;
 import org.apache.spark.resource.TaskResourceRequests;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Up to two executors of two cores, which Spark removes when idle. */
 class DynamicAllocationSuite {
@@ -51,6 +56,43 @@ class DynamicAllocationSuite {
           .isEqualTo(executor);
     }
     awaitNoExecutors();
+  }
+
+  @Test
+  void anExecutorStaysWhileItHoldsTheRowsOfADataFrame() throws InterruptedException {
+    AtomicReference<Dataset<Row>> rows =
+        new AtomicReference<>(
+            Lockstep.on(App.numbers(100, 2)).ranks(2).toDataset(Outputs.SCHEMA, Outputs::stamped));
+    Thread.sleep(5000); // Longer than an executor may idle.
+
+    Outputs.assertWhole(rows.get(), 100);
+    rows.set(null);
+    Eventually.holds(
+        () -> {
+          System.gc();
+          assertThat(Outputs.storedBlocks()).isZero();
+        });
+    awaitNoExecutors();
+  }
+
+  @Test
+  void aDataFrameInTheCheckpointDirectoryNeedsNoExecutor(@TempDir Path folder) {
+    try (CheckpointDirectory directory = new CheckpointDirectory(folder)) {
+      Dataset<Row> rows;
+      try (ResidentData data =
+          Lockstep.on(Frames.SQL.range(100).selectExpr("int(id) as id"))
+              .ranks(2)
+              .loadColumns("id")) {
+        rows =
+            data.toDataset(
+                Outputs.SCHEMA,
+                (comm, shard) -> Outputs.stamped(comm, Residents.rows(comm, shard).iterator()));
+      }
+      awaitNoExecutors();
+
+      Outputs.assertWhole(rows, 100);
+      assertThat(CheckpointDirectory.entries(directory.path())).contains("part-0", "part-1");
+    }
   }
 
   @Test

@@ -18,7 +18,7 @@ import java.util.concurrent.locks.ReentrantLock;
  * <p>Handing an operation to another thread and back costs several times a small allreduce. So the
  * waiting thread runs it, and the worker takes only what no thread has run for a tick.
  */
-final class CpuStream implements BackendStream {
+public final class CpuStream implements BackendStream {
   private static final AtomicLong ADDRESSES = new AtomicLong();
   private static final long TICK_NANOS = 500_000;
   private static final int TICKS_BEFORE_SLEEP = 200;
@@ -34,7 +34,7 @@ final class CpuStream implements BackendStream {
   private final Thread worker = Threads.start("cpu-stream", this::work);
 
   /** Queues an operation, which must not throw. One caller at a time. */
-  void submit(Runnable operation) {
+  public void submit(Runnable operation) {
     queue.add(operation);
     submitted.incrementAndGet();
     if (asleep) {

@@ -99,7 +99,7 @@ final class DataLayout<T, S extends Serializable> {
   }
 
   synchronized ShardAssignment assignment() {
-    return ShardAssignment.of(data, slots, copies.all());
+    return ShardAssignment.of(data, slots, copies.all(), loader.columns(summaries()).orElse(null));
   }
 
   /** Loads what the booked slots lack, evens them out, and returns them. */
@@ -225,8 +225,10 @@ final class DataLayout<T, S extends Serializable> {
             job.cluster().backend().name(),
             job.cluster().settings().gpusAssigned());
     boolean adds = copies.size() > 0;
+    PartitionLoader<T, S> fitting =
+        byPartition.size() < slots.size() ? loader.spreadingOver(slots.size()) : loader;
     try {
-      new LoadJob<>(job, source, next, loader, failures)
+      new LoadJob<>(job, source, next, fitting, failures)
           .run(missing, paced, ranks::checkCancelled, copies::add);
     } finally {
       long now = ShuffleShim.epoch(job.spark());

@@ -5,6 +5,7 @@ import dev.lockstep.ReduceOp;
 import dev.lockstep.Shard;
 import dev.lockstep.barrier.RankFunction;
 import dev.lockstep.barrier.ShardFunction;
+import dev.lockstep.internal.columns.ColumnShard;
 import dev.lockstep.internal.resident.ResidentStore;
 import dev.lockstep.internal.resident.TaskShard;
 import dev.lockstep.internal.spark.placement.RankSlot;
@@ -37,8 +38,14 @@ record ShardTask<R>(
     if (opened.size() == assignments.size()) {
       return function.call(comm, opened);
     }
-    List<ResidentStore.Key> storeKeys = assignments.get(opened.size()).byRank().get(comm.rank());
-    try (TaskShard next = ExecutorState.runtime().store().open(comm, storeKeys)) {
+    ShardAssignment assignment = assignments.get(opened.size());
+    List<ResidentStore.Key> storeKeys = assignment.byRank().get(comm.rank());
+    try (TaskShard stored = ExecutorState.runtime().store().open(comm, storeKeys);
+        ColumnShard columns =
+            assignment.columns() == null
+                ? null
+                : new ColumnShard(comm, stored, assignment.columns())) {
+      Shard next = columns == null ? stored : columns;
       return callWith(comm, Stream.concat(opened.stream(), Stream.of(next)).toList());
     }
   }

@@ -20,9 +20,11 @@ public final class CatalystRdds {
 
   /** Under adaptive execution, the first call runs the query's shuffles. */
   public static JavaRDD<InternalRow> internalRows(Dataset<?> query) {
-    RDD<InternalRow> rows = query.queryExecution().toRdd();
-    // A barrier RDD is shuffled before it is loaded. Spark reuses a row's object, so copy it.
-    return rows.isBarrier() ? rows.toJavaRDD().map(InternalRow::copy) : rows.toJavaRDD();
+    return query.queryExecution().toRdd().toJavaRDD();
+  }
+
+  public static JavaRDD<InternalRow> copied(JavaRDD<InternalRow> rows) {
+    return rows.map(InternalRow::copy);
   }
 
   @SuppressWarnings("unchecked") // The method returns a DataFrame.
