@@ -1,5 +1,6 @@
 package dev.lockstep.e2e;
 
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -98,6 +99,13 @@ class OutputSuite {
     assertMisfit(RowFactory.create(1, 2), "the Integer 2 in the field 'b', whose type is bigint");
     assertMisfit(RowFactory.create(null, 2L), "null in the field 'a', whose type is int not null");
     assertMisfit(null, "Row 1 is null");
+    assertThatThrownBy(
+            () ->
+                App.job(1)
+                    .toDataset(
+                        StructType.fromDDL("x array<float>"),
+                        (comm, none) -> List.of(RowFactory.create(new double[] {1, 2})).iterator()))
+        .hasMessageContainingAll("the double[] [1.0, 2.0]", "array<float>");
   }
 
   @Test

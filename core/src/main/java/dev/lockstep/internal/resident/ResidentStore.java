@@ -76,7 +76,8 @@ public final class ResidentStore {
       sweptRounds.merge(data, round, Math::max);
       for (Key key : List.copyOf(partitions.keySet())) {
         if (key.data == data && key.round <= round && !attempts.contains(key.attempt)) {
-          steps.add(requireNonNull(partitions.remove(key))::release);
+          ResidentPartition swept = requireNonNull(partitions.remove(key));
+          steps.add(swept::release);
         }
       }
     }
