@@ -17,13 +17,6 @@
       <artifactId>slf4j-api</artifactId>
       <scope>provided</scope>
     </dependency>
-    <dependency>
-      <!-- For @GuardedBy. Other modules lack it, so classes that they use must not have it. -->
-      <groupId>com.google.errorprone</groupId>
-      <artifactId>error_prone_annotations</artifactId>
-      <version>${errorprone.version}</version>
-      <scope>provided</scope>
-    </dependency>
   </dependencies>
 
   <build>
