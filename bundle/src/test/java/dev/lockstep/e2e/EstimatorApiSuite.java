@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.spark.resident.ResidentDataTracker;
-import dev.lockstep.internal.spark.shim.SparkMember;
 import dev.lockstep.internal.spark.shim.mllib.CachedQuery;
 import dev.lockstep.internal.spark.shim.mllib.LinearModels;
 import dev.lockstep.ml.KMeans;
@@ -21,6 +20,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.spark.ml.Pipeline;
@@ -89,9 +89,9 @@ class EstimatorApiSuite {
             .setFitIntercept(intercept)
             .fit(DATA)
             .summary();
-    SparkMember fields =
-        (SparkMember) FieldUtils.readStaticField(LinearModels.class, "SUMMARY_FIELDS", true);
-    assertThat(fields.exists()).as("this Spark has %s", fields).isTrue();
+    BooleanSupplier fields =
+        (BooleanSupplier) FieldUtils.readStaticField(LinearModels.class, "SUMMARY_FIELDS", true);
+    assertThat(fields.getAsBoolean()).as("this Spark has %s", fields).isTrue();
     for (Method getter : LinearRegressionTrainingSummary.class.getMethods()) {
       if (getter.getDeclaringClass() != Object.class && getter.getParameterCount() == 0) {
         Object actual = getter.invoke(ours);

@@ -57,8 +57,8 @@ class LinkageIT {
 
   @Test
   void aNameThatSparkLacksDoesNotExist() {
-    assertThat(new SparkMethod(RDD.class, "dependencies").exists()).isTrue();
-    assertThat(new SparkMethod(RDD.class, "dependencies", int.class).exists()).isFalse();
+    assertThat(new SparkMethod(RDD.class, "dependencies").getAsBoolean()).isTrue();
+    assertThat(new SparkMethod(RDD.class, "dependencies", int.class).getAsBoolean()).isFalse();
     assertThatThrownBy(() -> new SparkMethod(RDD.class, "absent").call("an RDD"))
         .hasMessageContaining("no usable org.apache.spark.rdd.RDD.absent()");
   }

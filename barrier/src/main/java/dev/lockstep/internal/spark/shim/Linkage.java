@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.stream.Stream;
@@ -88,17 +89,22 @@ public final class Linkage {
     return found;
   }
 
-  /** The loader may have its own copy of our classes, so even these are called by name. */
+  /**
+   * Whatever a shim reaches by name is a constant of it: a {@link BooleanSupplier} that tells
+   * whether this Spark has the member, and whose text names it.
+   */
   private List<String> missingByName(ClassNode shim) {
     List<String> missing = new ArrayList<>();
     try {
-      Class<?> member = Class.forName(SparkMember.class.getName(), false, loader);
+
       for (Field field :
           Class.forName(shim.name.replace('/', '.'), false, loader).getDeclaredFields()) {
-        if (Modifier.isStatic(field.getModifiers()) && member.isAssignableFrom(field.getType())) {
+        if (Modifier.isStatic(field.getModifiers())
+            && BooleanSupplier.class.isAssignableFrom(field.getType())) {
           field.setAccessible(true);
-          if (!(Boolean) member.getMethod("exists").invoke(field.get(null))) {
-            missing.add(field.get(null).toString());
+          BooleanSupplier member = (BooleanSupplier) field.get(null);
+          if (!member.getAsBoolean()) {
+            missing.add(member.toString());
           }
         }
       }

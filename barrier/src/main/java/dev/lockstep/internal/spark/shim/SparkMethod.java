@@ -5,6 +5,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,7 @@ import scala.collection.JavaConverters;
  * A method that is called by name, since its signature differs between Scala 2.12 and 2.13 or
  * between Spark's versions. It is looked up once. Thread safe.
  */
-public final class SparkMethod implements SparkMember {
+public final class SparkMethod implements BooleanSupplier {
   private final String description;
   private final @Nullable Method method;
 
@@ -28,8 +29,9 @@ public final class SparkMethod implements SparkMember {
             .orElse(null);
   }
 
+  /** Returns whether this Spark has it. */
   @Override
-  public boolean exists() {
+  public boolean getAsBoolean() {
     return method != null;
   }
 

@@ -1,32 +1,35 @@
 package dev.lockstep.internal.ml.fit;
 
+import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.SummarizedData;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.load.Columns;
 import dev.lockstep.internal.ml.load.RowCache;
 import dev.lockstep.internal.ml.load.RowSource;
 import dev.lockstep.internal.ml.train.Algorithm;
 import dev.lockstep.internal.ml.train.HeapBudget;
-import dev.lockstep.internal.spark.resident.ResidentDataTracker;
-import dev.lockstep.internal.spark.serde.JavaSerde;
-import dev.lockstep.internal.util.Cleanup;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
+import org.apache.spark.SparkContext;
 import org.apache.spark.ml.param.Params;
 import org.apache.spark.sql.Dataset;
 
 /** The driver's side of one fit: it holds the loaded rows, and runs algorithms over them. */
 public final class FitRunner implements AutoCloseable {
   private final RowCache.Entry rows;
+  private final SparkContext context;
   private final RowStats stats;
   private final String estimator;
   private final MemoryCheck memory;
   private final List<HeapBudget.Reservation> reservations = new ArrayList<>();
   private boolean released;
 
-  private FitRunner(RowCache.Entry rows, Columns columns, String estimator, boolean local) {
-    this.memory = new MemoryCheck(UUID.randomUUID().toString(), local);
+  private FitRunner(RowCache.Entry rows, Columns columns, String estimator, SparkContext context) {
+    this.context = context;
+    this.memory = new MemoryCheck(UUID.randomUUID().toString(), context.isLocal());
     this.estimator = estimator;
     this.rows = rows;
     List<RowStats> partitions = rows.data().summaries();
@@ -49,11 +52,11 @@ public final class FitRunner implements AutoCloseable {
       Dataset<?> dataset, Columns columns, Params estimator, double tileMegabytes) {
     RowCache.Entry rows = RowCache.open(new RowSource(dataset, columns, estimator, tileMegabytes));
     try {
-      return new FitRunner(
-          rows, columns, estimator.uid(), dataset.sparkSession().sparkContext().isLocal());
+      return new FitRunner(rows, columns, estimator.uid(), dataset.sparkSession().sparkContext());
     } catch (RuntimeException | Error e) {
-      Cleanup.after(e, rows::close);
-      throw e;
+      try (rows) {
+        throw e;
+      }
     }
   }
 
@@ -73,13 +76,11 @@ public final class FitRunner implements AutoCloseable {
   /** Refuses a fit that lacks memory. The driver's share of it stays reserved until this closes. */
   public <R extends Serializable> R run(Algorithm<R> algorithm) {
     reservations.add(memory.onDriver(algorithm.footprint(stats)));
-    ResidentDataTracker<?, RowStats> data = rows.data();
+    SummarizedData<RowStats> data = rows.data();
+    Supplier<List<byte[]>> fit = () -> data.run(partitions -> rankFit(algorithm, partitions));
     List<byte[]> results =
-        rows.retryAfterEviction(
-            () ->
-                data.run(
-                    estimator + ": fit", List.of(), partitions -> rankFit(algorithm, partitions)));
-    return JavaSerde.read(results.get(0));
+        Lockstep.describe(context, estimator + ": fit", () -> rows.retryAfterEviction(fit));
+    return RankFit.result(results.get(0));
   }
 
   /** Lets go of the rows early, so that the devices are free while the driver works. */

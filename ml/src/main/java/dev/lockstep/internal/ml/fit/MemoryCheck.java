@@ -2,8 +2,8 @@ package dev.lockstep.internal.ml.fit;
 
 import dev.lockstep.internal.ml.train.Footprint;
 import dev.lockstep.internal.ml.train.HeapBudget;
+import dev.lockstep.internal.spark.shim.mllib.Sizes;
 import dev.lockstep.internal.spark.shim.mllib.StorageMemory;
-import dev.lockstep.internal.util.Units;
 import java.io.Serializable;
 import org.apache.spark.SparkEnv;
 
@@ -28,7 +28,7 @@ record MemoryCheck(String fit, boolean local) implements Serializable {
           "%s needs an array of %.0f numbers, but Java's hold fewer than 2^31. Make it smaller: %s."
               .formatted(footprint.what(), footprint.longestArray(), footprint.fix()));
     }
-    String result = Units.size((long) footprint.result());
+    String result = Sizes.format((long) footprint.result());
     if (footprint.result() > MAX_ARRAY_LENGTH) {
       throw new IllegalArgumentException(
           "%s has a result of %s, but a task can return at most 2 GiB. Make it smaller: %s."
@@ -39,7 +39,7 @@ record MemoryCheck(String fit, boolean local) implements Serializable {
       throw new IllegalArgumentException(
           "%s has a result of %s, but the driver accepts %s. Raise %s, or %s."
               .formatted(
-                  footprint.what(), result, Units.size(limit), MAX_RESULT_SIZE, footprint.fix()));
+                  footprint.what(), result, Sizes.format(limit), MAX_RESULT_SIZE, footprint.fix()));
     }
     return HEAP.reserve(
         fit, HeapBudget.Place.DRIVER, footprint.onDriver(local), footprint, DRIVER_MEMORY);

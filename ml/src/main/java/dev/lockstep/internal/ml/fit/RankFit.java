@@ -2,8 +2,8 @@ package dev.lockstep.internal.ml.fit;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.Shard;
+import dev.lockstep.barrier.CurrentRank;
 import dev.lockstep.barrier.ShardFunction;
-import dev.lockstep.internal.metrics.FitProgress;
 import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.ops.RowOps;
@@ -14,14 +14,15 @@ import dev.lockstep.internal.ml.train.FitContext;
 import dev.lockstep.internal.ml.train.Footprint;
 import dev.lockstep.internal.ml.train.HeapBudget;
 import dev.lockstep.internal.ml.train.Progress;
-import dev.lockstep.internal.resident.TaskShard;
-import dev.lockstep.internal.spark.serde.JavaSerde;
-import dev.lockstep.internal.spark.shim.TaskShim;
-import dev.lockstep.internal.spark.task.TaskRank;
 import java.io.Serializable;
-import java.util.List;
+import java.nio.ByteBuffer;
 import java.util.Optional;
+import org.apache.commons.lang3.SerializationUtils;
+import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
+import org.apache.spark.TaskKilledException;
+import org.apache.spark.serializer.JavaSerializer;
+import scala.reflect.ClassTag$;
 
 /**
  * What each rank of a fit runs. Rank 0 returns the serialised result, and the others nothing.
@@ -36,21 +37,20 @@ record RankFit<R extends Serializable>(
     long[] partitionRows,
     MemoryCheck memory,
     String estimator)
-    implements ShardFunction<List<Shard>, byte[]> {
+    implements ShardFunction<Shard, byte[]> {
   @Override
-  public byte[] call(Communicator comm, List<Shard> shards) {
-    TaskShard shard = (TaskShard) shards.get(0);
+  public byte[] call(Communicator comm, Shard shard) {
+    TaskContext task = TaskContext.get();
     RankTiles tiles = new RankTiles(shard, stats.features(), stats.sizes());
     try (RowOps local =
         comm.device().backend().equals("cpu")
-            ? new CpuRowOps(
-                tiles, TaskRank.current().cores(), TaskShim.killCheck(TaskContext.get()))
+            ? new CpuRowOps(tiles, CurrentRank.cores(), () -> checkNotKilled(task))
             : new GpuRowOps(tiles, comm.device(), shard.workspaceBytes())) {
-      TaskRank rank = TaskRank.current();
+
       Progress progress =
           (iteration, maxIter, loss) -> {
             if (comm.rank() == 0) {
-              rank.progressed(new FitProgress(estimator, iteration, maxIter, loss));
+              CurrentRank.reportProgress(estimator, iteration, maxIter, loss);
             }
           };
       FitContext context =
@@ -62,8 +62,27 @@ record RankFit<R extends Serializable>(
               footprint, comm.rank(), local.scratchBytes(footprint.sums(), footprint.rowWidth()));
       try (heap) {
         Optional<R> result = algorithm.fit(context);
-        return comm.rank() == 0 ? JavaSerde.of(result.orElseThrow()) : new byte[0];
+        return comm.rank() == 0 ? SerializationUtils.serialize(result.orElseThrow()) : new byte[0];
       }
+    }
+  }
+
+  /**
+   * Reads what rank 0 returned. It crosses as bytes, so that it needs no registration with Kryo.
+   */
+  @SuppressWarnings("TypeParameterUnusedInFormals")
+  static <R extends Serializable> R result(byte[] bytes) {
+    return new JavaSerializer(new SparkConf(false))
+        .newInstance()
+        .deserialize(
+            ByteBuffer.wrap(bytes),
+            RankFit.class.getClassLoader(),
+            ClassTag$.MODULE$.<R>apply(Object.class));
+  }
+
+  private static void checkNotKilled(TaskContext task) {
+    if (task.isInterrupted()) {
+      throw new TaskKilledException();
     }
   }
 }

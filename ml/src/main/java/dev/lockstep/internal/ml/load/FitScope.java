@@ -1,6 +1,5 @@
 package dev.lockstep.internal.ml.load;
 
-import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -10,6 +9,7 @@ import org.apache.spark.ml.Model;
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
+import scala.collection.JavaConverters;
 
 /**
  * Fits that the caller has declared to be on the same data, as in {@code fit(dataset, paramMaps)}.
@@ -31,9 +31,9 @@ public final class FitScope implements RowCacheKey.Owner, AutoCloseable {
       Estimator<M> estimator, Dataset<?> dataset, scala.collection.Iterable<ParamMap> maps) {
     try (FitScope scope = new FitScope()) {
       List<M> models = new ArrayList<>();
-      ScalaBridge.toJava(maps.iterator())
+      JavaConverters.asJavaIterator(maps.iterator())
           .forEachRemaining(map -> models.add(scope.run(() -> estimator.fit(dataset, map))));
-      return ScalaBridge.listOf(models);
+      return JavaConverters.asScalaIterator(models.iterator()).toList();
     }
   }
 

@@ -1,9 +1,9 @@
 package dev.lockstep.internal.ml.load;
 
-import dev.lockstep.internal.config.Options;
+import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.LockstepJob;
 import java.util.Arrays;
 import java.util.List;
-import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamValidators;
@@ -46,27 +46,24 @@ public final class RankParams {
 
   /** Checks it now, so that the error comes from the line that has the mistake. */
   public static void setOption(Params owner, String key, String value) {
-    Options unused = Options.DEFAULTS.with(key, value);
+    Lockstep.checkOption(key, value);
     Stream<String> others =
         Arrays.stream(getOptions(owner)).filter(entry -> !entry.startsWith(key + "="));
     owner.set(
         options(owner), Stream.concat(others, Stream.of(key + "=" + value)).toArray(String[]::new));
   }
 
-  static OptionalInt ranksOf(Params owner) {
-    return getRanks(owner) == 0 ? OptionalInt.empty() : OptionalInt.of(getRanks(owner));
-  }
-
-  static Options optionsOf(Params owner) {
-    Options options = Options.DEFAULTS;
+  /** Returns the job with an estimator's options. */
+  static <T> LockstepJob<T> withOptions(LockstepJob<T> plain, Params owner) {
+    LockstepJob<T> job = plain;
     for (String entry : getOptions(owner)) {
       String[] parts = entry.split("=", 2);
       if (parts.length < 2) {
         throw new IllegalArgumentException(
             "The option '%s' has no value. Write it as key=value.".formatted(entry));
       }
-      options = options.with(parts[0], parts[1]);
+      job = job.option(parts[0], parts[1]);
     }
-    return options;
+    return job;
   }
 }

@@ -1,10 +1,8 @@
 package dev.lockstep.internal.ml.load;
 
 import dev.lockstep.OutOfDeviceMemoryException;
+import dev.lockstep.barrier.SummarizedData;
 import dev.lockstep.internal.ml.data.RowStats;
-import dev.lockstep.internal.spark.resident.ResidentDataTracker;
-import dev.lockstep.internal.util.Cleanup;
-import dev.lockstep.internal.util.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,9 +11,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.concurrent.BasicThreadFactory;
 import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerUnpersistRDD;
@@ -47,6 +48,13 @@ public final class RowCache {
    * evaluate a model loads again, which then adds at most a quarter to its time.
    */
   private static final int IDLE_PER_LOAD_TIME = 4;
+
+  private static final Executor EVICTIONS =
+      Executors.newCachedThreadPool(
+          new BasicThreadFactory.Builder()
+              .namingPattern("lockstep-row-cache")
+              .daemon(true)
+              .build());
 
   private static final Map<SparkContext, RowCache> CACHES =
       Collections.synchronizedMap(new WeakHashMap<>());
@@ -88,7 +96,7 @@ public final class RowCache {
           @Override
           public void onUnpersistRDD(SparkListenerUnpersistRDD event) {
             // Freeing waits for the executors, which would hold up Spark's other listeners.
-            Threads.start("row-cache", () -> cache.evict(new RowCacheKey.CachedRdd(event.rddId())));
+            EVICTIONS.execute(() -> cache.evict(new RowCacheKey.CachedRdd(event.rddId())));
           }
         });
     return cache;
@@ -127,8 +135,7 @@ public final class RowCache {
       // The timer holds only a number, so that it does not keep an evicted query alive.
       long number = ++releases;
       entry.lastRelease = number;
-      CompletableFuture.delayedExecutor(
-              entry.idleNanos, TimeUnit.NANOSECONDS, task -> Threads.start("row-cache", task))
+      CompletableFuture.delayedExecutor(entry.idleNanos, TimeUnit.NANOSECONDS, EVICTIONS)
           .execute(() -> evictIfIdle(number));
     }
   }
@@ -150,18 +157,14 @@ public final class RowCache {
   private synchronized void remove(Predicate<Entry> which) {
     List<Entry> removed = entries.stream().filter(which).toList();
     entries.removeAll(removed);
-    Cleanup.all(
-        removed.stream()
-            .filter(entry -> entry.users == 0)
-            .<Runnable>map(entry -> entry::free)
-            .toList());
+    removed.stream().filter(entry -> entry.users == 0).forEach(Entry::free);
   }
 
   /** One source's resident rows. Each fit that opened them closes them once. */
   public final class Entry implements AutoCloseable {
     private final RowSource source;
     private final Optional<RowCacheKey> key;
-    private volatile @Nullable ResidentDataTracker<?, RowStats> data;
+    private volatile @Nullable SummarizedData<RowStats> data;
     private volatile long idleNanos = MIN_IDLE.toNanos();
 
     // Guarded by the cache's lock.
@@ -174,8 +177,8 @@ public final class RowCache {
     }
 
     /** Returns the rows. The first call loads them, while those of other fits wait. */
-    public synchronized ResidentDataTracker<?, RowStats> data() {
-      ResidentDataTracker<?, RowStats> loaded = data;
+    public synchronized SummarizedData<RowStats> data() {
+      SummarizedData<RowStats> loaded = data;
       if (loaded == null) {
         long start = System.nanoTime();
         loaded = load();
@@ -204,8 +207,8 @@ public final class RowCache {
     }
 
     /** To load again costs less than to stream spilled rows in every pass. */
-    private ResidentDataTracker<?, RowStats> load() {
-      ResidentDataTracker<?, RowStats> first = retryAfterEviction(source::load);
+    private SummarizedData<RowStats> load() {
+      SummarizedData<RowStats> first = retryAfterEviction(source::load);
       if (!first.hasSpilled() || !evictUnused()) {
         return first;
       }
@@ -214,7 +217,7 @@ public final class RowCache {
     }
 
     private void free() {
-      ResidentDataTracker<?, RowStats> loaded = data;
+      SummarizedData<RowStats> loaded = data;
       if (loaded != null) {
         loaded.close();
       }

@@ -1,9 +1,9 @@
 package dev.lockstep.internal.ml.load;
 
 import dev.lockstep.BlockSink;
+import dev.lockstep.barrier.SummarizingLoader;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.data.TileWriter;
-import dev.lockstep.internal.spark.resident.PartitionLoader;
 import dev.lockstep.internal.spark.shim.mllib.InternalRows;
 import dev.ludovic.netlib.blas.BLAS;
 import dev.ludovic.netlib.blas.JavaBLAS;
@@ -32,7 +32,7 @@ final class RowReader {
 
   /** {@code type} is that of the features. */
   record Loader(Columns columns, DataType type, long tileBytes)
-      implements PartitionLoader<InternalRow, RowStats> {
+      implements SummarizingLoader<InternalRow, RowStats> {
     @Override
     public RowStats load(Iterator<InternalRow> rows, BlockSink sink) {
       RowReader reader = new RowReader(this, sink);

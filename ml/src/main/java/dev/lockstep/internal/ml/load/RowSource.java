@@ -1,26 +1,28 @@
 package dev.lockstep.internal.ml.load;
 
 import dev.lockstep.LockstepException;
-import dev.lockstep.internal.config.Options;
-import dev.lockstep.internal.config.Setting;
-import dev.lockstep.internal.config.Warnings;
+import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.LockstepJob;
+import dev.lockstep.barrier.SummarizedData;
 import dev.lockstep.internal.ml.data.RowStats;
-import dev.lockstep.internal.spark.attempt.JobSpec;
-import dev.lockstep.internal.spark.input.DatasetInput;
-import dev.lockstep.internal.spark.input.RddInput;
-import dev.lockstep.internal.spark.resident.ResidentDataTracker;
 import dev.lockstep.internal.spark.shim.mllib.Queries;
-import dev.lockstep.internal.spark.shim.scheduler.JobLabel;
-import java.util.OptionalInt;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.SparkContext;
 import org.apache.spark.ml.param.Params;
+import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The query that a fit reads, and all else that decides what is loaded and where. */
 public final class RowSource {
+  private static final Logger LOG = LoggerFactory.getLogger(RowSource.class);
+  private static final AtomicBoolean WARNED_OF_CPUS = new AtomicBoolean();
   private static final long DEFAULT_TILE_BYTES = 1 << 20;
   private static final long MAX_TILE_BYTES = 256 << 20;
 
@@ -29,19 +31,24 @@ public final class RowSource {
   private final Layout layout;
 
   /** How a query's rows are checked, cut into tiles and spread over the ranks. */
-  record Layout(Columns columns, OptionalInt ranks, Options options, long tileBytes) {}
+  record Layout(Columns columns, int ranks, Map<String, String> options, long tileBytes) {}
 
   /** {@code tileMegabytes} is MLlib's {@code maxBlockSizeInMB}, where 0 leaves the choice to us. */
   public RowSource(Dataset<?> dataset, Columns columns, Params estimator, double tileMegabytes) {
     this.selected = columns.select(dataset);
     this.estimator = estimator.uid();
-    Options options = new DatasetInput<>(selected).options().with(RankParams.optionsOf(estimator));
+    Map<String, String> options =
+        RankParams.withOptions(Lockstep.on(selected), estimator).options();
     long wanted =
         tileMegabytes > 0 ? (long) Math.ceil(tileMegabytes * (1 << 20)) : DEFAULT_TILE_BYTES;
     // A tile that is streamed must fit beside those that stay.
-    long cap = options.get(Setting.MAX_DEVICE_MEMORY).orElse(Long.MAX_VALUE);
+    String capText = options.getOrDefault("maxDeviceMemory", "auto");
+    long cap =
+        capText.equalsIgnoreCase("auto")
+            ? Long.MAX_VALUE
+            : JavaUtils.byteStringAsBytes(StringUtils.deleteWhitespace(capText));
     long tileBytes = Math.min(wanted, Math.min(MAX_TILE_BYTES, cap / 32));
-    this.layout = new Layout(columns, RankParams.ranksOf(estimator), options, tileBytes);
+    this.layout = new Layout(columns, RankParams.getRanks(estimator), options, tileBytes);
   }
 
   /** Returns the uid, which an estimator's copies share. */
@@ -59,23 +66,27 @@ public final class RowSource {
 
   /** Runs a step that plans the query. That can start Spark jobs, which are named as the load's. */
   <R> R plan(Function<Dataset<?>, R> step) {
-    return JobLabel.during(
-        context(), estimator + ": load", () -> JobSpec.prepare(() -> step.apply(selected)));
+    return Lockstep.describe(context(), estimator + ": load", () -> step.apply(selected));
   }
 
-  ResidentDataTracker<InternalRow, RowStats> load() {
-    RddInput<InternalRow> input = new RddInput<>(plan(Queries::internalRows));
+  SummarizedData<RowStats> load() {
+    LockstepJob<InternalRow> job = Lockstep.on(plan(Queries::internalRows)).named(estimator);
+    if (layout.ranks > 0) {
+      job = job.ranks(layout.ranks);
+    }
+    for (Map.Entry<String, String> option : layout.options.entrySet()) {
+      job = job.option(option.getKey(), option.getValue());
+    }
     try {
-      ResidentDataTracker<InternalRow, RowStats> data =
-          ResidentDataTracker.load(
-              new JobSpec<>(estimator, input, layout.ranks, layout.options),
-              null,
+      SummarizedData<RowStats> data =
+          job.loadAndSummarize(
               new RowReader.Loader(
                   layout.columns, selected.schema().fields()[0].dataType(), layout.tileBytes));
-      if (data.lacksGpus()) {
-        Warnings.once(
-            "Lockstep's estimators run on CPUs, since Spark assigned no GPU and none was found. Set spark.executor.resource.gpu.amount, or %s=cpu if this is meant."
-                .formatted(Setting.BACKEND));
+      if (data.lacksGpus() && !WARNED_OF_CPUS.getAndSet(true)) {
+        LOG.warn(
+            "Lockstep's estimators run on CPUs, since Spark assigned no GPU and none was found. Set"
+                + " spark.executor.resource.gpu.amount, or spark.lockstep.backend=cpu if this is"
+                + " meant.");
       }
       return data;
     } catch (LockstepException e) {

@@ -1,10 +1,9 @@
 package dev.lockstep.internal.spark.shim.mllib;
 
-import dev.lockstep.internal.spark.shim.ScalaBridge;
-import dev.lockstep.internal.spark.shim.SparkMethod;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NonSQLExpression;
@@ -12,12 +11,12 @@ import org.apache.spark.sql.catalyst.expressions.Nondeterministic;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
 import org.apache.spark.sql.catalyst.expressions.ScalaUDF;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
-import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.columnar.InMemoryRelation;
+import scala.Function1;
+import scala.collection.JavaConverters;
 
 /**
  * The identity of a query whose rows depend only on one cached Dataset. Equal ones give the same
@@ -32,9 +31,6 @@ import org.apache.spark.sql.execution.columnar.InMemoryRelation;
  * @param functions a digest of each function, in the order of the plan
  */
 public record CachedQuery(int rddId, List<Object> plan, List<String> functions) {
-  private static final SparkMethod CHILDREN = new SparkMethod(TreeNode.class, "children");
-  private static final SparkMethod EXPRESSIONS = new SparkMethod(QueryPlan.class, "expressions");
-
   private static final String BUILT_IN = Expression.class.getPackageName() + ".";
 
   /**
@@ -47,13 +43,13 @@ public record CachedQuery(int rddId, List<Object> plan, List<String> functions) 
     LogicalPlan optimized = query.queryExecution().optimizedPlan();
     LogicalPlan node = optimized.canonicalized();
     while (node instanceof Project || node instanceof Filter) {
-      List<Expression> expressions = EXPRESSIONS.callForList(Expression.class, node);
+      List<Expression> expressions = visited(node::mapExpressions);
       if (!expressions.stream().allMatch(expression -> isRepeatable(expression, functions))) {
         return Optional.empty();
       }
       plan.add(node.getClass());
       expressions.forEach(expression -> plan.add(withoutFunctions(expression)));
-      node = CHILDREN.callForList(LogicalPlan.class, node).get(0);
+      node = node instanceof Project project ? project.child() : ((Filter) node).child();
     }
     return node instanceof InMemoryRelation cached
         ? Optional.of(
@@ -63,7 +59,7 @@ public record CachedQuery(int rddId, List<Object> plan, List<String> functions) 
 
   /** Also adds the digests of the expression's functions to the list. */
   private static boolean isRepeatable(Expression expression, List<String> functions) {
-    List<Expression> children = CHILDREN.callForList(Expression.class, expression);
+    List<Expression> children = visited(expression::mapChildren);
     if (!children.stream().allMatch(child -> isRepeatable(child, functions))) {
       return false;
     }
@@ -89,17 +85,15 @@ public record CachedQuery(int rddId, List<Object> plan, List<String> functions) 
     if (part instanceof ScalaUDF udf) {
       return List.of(
           udf.dataType(),
-          CHILDREN.callForList(Expression.class, udf).stream()
-              .map(CachedQuery::withoutFunctions)
-              .toList());
+          visited(udf::mapChildren).stream().map(CachedQuery::withoutFunctions).toList());
     }
     if (part instanceof scala.collection.Seq<?>) {
       return withoutFunctionsInEach(((scala.collection.Iterable<?>) part).iterator());
     }
     // A leaf stays whole, since an attribute has an identity beside its fields.
     boolean holdsExpressions =
-        part instanceof Expression
-            ? !CHILDREN.callForList(Expression.class, part).isEmpty()
+        part instanceof Expression expression
+            ? !visited(expression::mapChildren).isEmpty()
             : part instanceof scala.Option<?> || part instanceof scala.Tuple2<?, ?>;
     return holdsExpressions
         ? List.of(part.getClass(), withoutFunctionsInEach(((scala.Product) part).productIterator()))
@@ -108,7 +102,21 @@ public record CachedQuery(int rddId, List<Object> plan, List<String> functions) 
 
   private static List<Object> withoutFunctionsInEach(scala.collection.Iterator<?> parts) {
     List<Object> list = new ArrayList<>();
-    ScalaBridge.toJava(parts).forEachRemaining(part -> list.add(withoutFunctions(part)));
+    JavaConverters.asJavaIterator(parts).forEachRemaining(part -> list.add(withoutFunctions(part)));
     return list;
+  }
+
+  /**
+   * Lists what one of Catalyst's map methods visits. Its getters return a {@code Seq}, which is not
+   * the same class in Scala 2.12 and 2.13.
+   */
+  private static List<Expression> visited(Consumer<Function1<Expression, Expression>> map) {
+    List<Expression> found = new ArrayList<>();
+    map.accept(
+        expression -> {
+          found.add(expression);
+          return expression;
+        });
+    return found;
   }
 }

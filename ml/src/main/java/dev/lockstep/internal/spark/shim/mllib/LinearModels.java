@@ -2,13 +2,13 @@ package dev.lockstep.internal.spark.shim.mllib;
 
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.config.Warnings;
-import dev.lockstep.internal.spark.shim.SparkMember;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.reflect.ConstructorUtils;
 import org.apache.spark.ml.linalg.Vector;
@@ -83,7 +83,7 @@ public final class LinearModels {
     Tuple2<LinearRegressionModel, String> named = model.findSummaryModelAndPredictionCol();
     Dataset<Row> predictions = named._1().transform(dataset);
     LinearRegressionTrainingSummary summary;
-    if (SUMMARY_FIELDS.exists()) {
+    if (SUMMARY_FIELDS.getAsBoolean()) {
       Dataset<Row> one = oneRow(dataset, named._2(), model.getLabelCol(), weightCol(model));
       summary = CONSTRUCTOR.call(one, named._1(), named._2(), variances, history);
       SUMMARY_FIELDS.set(
@@ -123,15 +123,16 @@ public final class LinearModels {
   }
 
   /** Up to Spark 4.0 it takes the model, and from 4.1 on the model's parts. */
-  private static final class SummaryConstructor implements SparkMember {
+  private static final class SummaryConstructor implements BooleanSupplier {
     private final @Nullable Constructor<LinearRegressionTrainingSummary> ofModel =
         find(LinearRegressionModel.class, double[].class, double[].class);
     private final @Nullable Constructor<LinearRegressionTrainingSummary> ofParts =
         find(
             String.class, int.class, boolean.class, double[].class, double[].class, double[].class);
 
+    /** Returns whether this Spark has it. */
     @Override
-    public boolean exists() {
+    public boolean getAsBoolean() {
       return ofModel != null || ofParts != null;
     }
 

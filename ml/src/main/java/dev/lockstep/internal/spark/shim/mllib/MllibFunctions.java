@@ -1,6 +1,5 @@
 package dev.lockstep.internal.spark.shim.mllib;
 
-import dev.lockstep.internal.util.UserCode;
 import java.io.IOException;
 import java.io.NotSerializableException;
 import java.io.ObjectOutputStream;
@@ -11,6 +10,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * Identifies the functions that MLlib's transformers put into a query. Executors know such a
@@ -19,6 +19,10 @@ import java.util.Optional;
  */
 final class MllibFunctions {
   private static final String MLLIB = "org.apache.spark.ml.";
+
+  private static final Pattern LIBRARIES =
+      Pattern.compile(
+          "(java|sun|scala|org\\.apache\\.spark(?!\\.examples)|dev\\.lockstep\\.ml)\\..*");
 
   private MllibFunctions() {}
 
@@ -54,7 +58,7 @@ final class MllibFunctions {
           object instanceof SerializedLambda lambda
               ? lambda.getCapturingClass().replace('/', '.')
               : object.getClass().getName();
-      if (!object.getClass().isArray() && !UserCode.isLibrary(owner)) {
+      if (!object.getClass().isArray() && !LIBRARIES.matcher(owner).matches()) {
         throw new NotSerializableException(owner);
       }
       return object;

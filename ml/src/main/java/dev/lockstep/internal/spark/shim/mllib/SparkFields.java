@@ -2,13 +2,13 @@ package dev.lockstep.internal.spark.shim.mllib;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.internal.spark.shim.SparkMember;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.reflect.FieldUtils;
 
@@ -17,7 +17,7 @@ import org.apache.commons.lang3.reflect.FieldUtils;
  * any field or public method that the shim does not know, since that might depend on their old
  * values.
  */
-final class SparkFields implements SparkMember {
+final class SparkFields implements BooleanSupplier {
   /** Scala's flags for the lazy values that have been computed. */
   private static final String LAZY_FLAGS = "bitmap$";
 
@@ -51,8 +51,9 @@ final class SparkFields implements SparkMember {
                 .allMatch(known::contains);
   }
 
+  /** Returns whether this Spark has it. */
   @Override
-  public boolean exists() {
+  public boolean getAsBoolean() {
     return exists;
   }
 
