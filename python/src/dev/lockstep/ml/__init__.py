@@ -1,5 +1,4 @@
 """`lockstep.ml` under its Java name, by which PySpark imports a saved stage."""
 
-from lockstep.ml import PCA, KMeans, LinearRegression, LogisticRegression
-
-__all__ = ["PCA", "KMeans", "LinearRegression", "LogisticRegression"]
+from lockstep.ml import *  # noqa: F403
+from lockstep.ml import __all__ as __all__
