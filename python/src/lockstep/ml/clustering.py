@@ -1,4 +1,5 @@
-"""`pyspark.ml.clustering`, with Lockstep's `KMeans` in place of PySpark's."""
+# Written by DropInsTest from the registered estimators.
+"""`pyspark.ml.clustering`, with Lockstep's estimators in place of PySpark's."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,5 @@
-"""`pyspark.ml.regression`, with Lockstep's `LinearRegression` in place of PySpark's."""
+# Written by DropInsTest from the registered estimators.
+"""`pyspark.ml.regression`, with Lockstep's estimators in place of PySpark's."""
 
 from typing import TYPE_CHECKING
 

@@ -33,10 +33,11 @@ class ArchitectureTest {
       List.of(
           """
           util config failure spi.comm spi net callcheck metrics cpu device comm task buffer
-          collective resident bootstrap
+          collective resident columns bootstrap
           gpu.api gpu.runtime gpu.comm gpu cuda.javacpp cuda
-          spark.shim spark.shim.scheduler spark.conf spark.serde spark.input spark.placement
-          spark.rpc spark.task spark.job spark.attempt spark.resident
+          spark.shim spark.shim.scheduler spark.shim.sql spark.conf spark.serde spark.input spark.placement
+          spark.rpc spark.storage spark.task spark.job spark.attempt spark.resident
+          spark.columns spark.output
           spark.shim.ui monitor
           spark.shim.mllib ml.data ml.ops ml.ops.cpu ml.ops.gpu ml.train ml.optim ml.load ml.fit
           ml.linear ml.logistic ml.kmeans ml.pca ml.persist ml.python

@@ -26,6 +26,7 @@ class DropInsTest {
   private static final String NOTICE = "Written by DropInsTest from the registered estimators.";
 
   /** In the order in which Ruff wants names: those in capitals first. */
+  @SuppressWarnings("rawtypes") // A class literal has no type arguments.
   private static final List<DropIn> DROP_INS =
       ServiceLoader.load(Estimator.class).stream()
           .map(provider -> new DropIn(provider.type()))

@@ -1,3 +1,4 @@
+// Written by DropInsTest from the registered estimators.
 package dev.lockstep.internal.connect;
 
 import org.apache.spark.ml.param.ParamMap;
@@ -11,6 +12,20 @@ import org.apache.spark.ml.util.MLWriter;
 public final class StandIns {
   private StandIns() {}
 
+  public static final class PCA extends dev.lockstep.ml.PCA {
+    public PCA() {}
+
+    public PCA(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.feature.PCA(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
   public static final class KMeans extends dev.lockstep.ml.KMeans {
     public KMeans() {}
 
@@ -20,7 +35,8 @@ public final class StandIns {
 
     @Override
     public MLWriter write() {
-      return copyValues(new org.apache.spark.ml.clustering.KMeans(uid()), ParamMap.empty()).write();
+      var stock = new org.apache.spark.ml.clustering.KMeans(uid());
+      return copyValues(stock, ParamMap.empty()).write();
     }
   }
 
@@ -33,9 +49,8 @@ public final class StandIns {
 
     @Override
     public MLWriter write() {
-      return copyValues(
-              new org.apache.spark.ml.regression.LinearRegression(uid()), ParamMap.empty())
-          .write();
+      var stock = new org.apache.spark.ml.regression.LinearRegression(uid());
+      return copyValues(stock, ParamMap.empty()).write();
     }
   }
 
@@ -48,22 +63,8 @@ public final class StandIns {
 
     @Override
     public MLWriter write() {
-      return copyValues(
-              new org.apache.spark.ml.classification.LogisticRegression(uid()), ParamMap.empty())
-          .write();
-    }
-  }
-
-  public static final class PCA extends dev.lockstep.ml.PCA {
-    public PCA() {}
-
-    public PCA(String uid) {
-      super(uid);
-    }
-
-    @Override
-    public MLWriter write() {
-      return copyValues(new org.apache.spark.ml.feature.PCA(uid()), ParamMap.empty()).write();
+      var stock = new org.apache.spark.ml.classification.LogisticRegression(uid());
+      return copyValues(stock, ParamMap.empty()).write();
     }
   }
 }

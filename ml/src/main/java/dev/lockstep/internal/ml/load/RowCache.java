@@ -84,9 +84,8 @@ public final class RowCache {
   }
 
   /** Frees an owner's rows, each as soon as no fit uses them. */
-  synchronized void evict(RowCacheKey.Owner owner) {
-    remove(entry -> entry.key.filter(key -> key.owner().equals(owner)).isPresent());
-    crowded &= !entries.isEmpty();
+  void evict(RowCacheKey.Owner owner) {
+    expire(entry -> entry.key.filter(key -> key.owner().equals(owner)).isPresent());
   }
 
   private static RowCache create(SparkContext context) {
@@ -136,12 +135,13 @@ public final class RowCache {
       long number = ++releases;
       entry.lastRelease = number;
       CompletableFuture.delayedExecutor(entry.idleNanos, TimeUnit.NANOSECONDS, EVICTIONS)
-          .execute(() -> evictIfIdle(number));
+          .execute(() -> expire(other -> other.users == 0 && other.lastRelease == number));
     }
   }
 
-  private synchronized void evictIfIdle(long release) {
-    remove(entry -> entry.users == 0 && entry.lastRelease == release);
+  /** Removes rows whose time is over. The last of them ends the shortage of memory. */
+  private synchronized void expire(Predicate<Entry> which) {
+    remove(which);
     crowded &= !entries.isEmpty();
   }
 

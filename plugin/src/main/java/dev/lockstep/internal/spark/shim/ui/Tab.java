@@ -25,7 +25,7 @@ public final class Tab extends SparkUITab {
   private static final List<SparkMethod> DEFAULTS =
       IntStream.iterate(REQUIRED + 1, place -> place + 1)
           .mapToObj(place -> new SparkMethod(UIUtils$.class, FRAME + "$default$" + place))
-          .takeWhile(SparkMethod::exists)
+          .takeWhile(SparkMethod::getAsBoolean)
           .toList();
   private static final SparkMethod HEADER_SPARK_PAGE =
       new SparkMethod(
