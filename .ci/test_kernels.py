@@ -34,6 +34,8 @@ def fused_shape(features: int) -> tuple[int, int]:
 POINTWISE_LOSSES = ["SQUARED", "PROJECTION", "LOGISTIC"]
 LOSSES = [*POINTWISE_LOSSES, "SOFTMAX", "NEAREST", "NEAREST_COSINE"]
 FUSED_SHAPES = sorted({fused_shape(features) for features in range(1, 8192 + 1)})
+REALS = ["float", "double"]
+CONVERSIONS = ["float, double", "double, Long", "Long, int"]
 
 # Every name that the Java code can pass to Device.compile.
 INSTANCES = [
@@ -52,6 +54,11 @@ INSTANCES = [
     "copyDense",
     "countEntries",
     "copySparse",
+    # The kernels of matrices, with the sample expression in matrix.cu.
+    *(f"{copy}<{types}>" for copy in ["copyDenseRows", "copySparseRows"] for types in CONVERSIONS),
+    *(f"{step}Product<{real}>" for step in ["sparse", "scatter", "finish"] for real in REALS),
+    *(f"mapElements<{real}, {target}>" for real in REALS for target in [real, "Long"]),
+    *(f"reduceElements<{real}, int, {name}>" for real in REALS for name in ["SUM", "ARGMAX"]),
     # The examples' kernels.
     "addPowers",
     "histogram",

@@ -32,9 +32,9 @@ class ArchitectureTest {
   private static final List<String> LAYERS =
       List.of(
           """
-          util config failure spi.comm spi net callcheck metrics cpu device comm task buffer
-          collective resident columns bootstrap
-          gpu.api gpu.runtime gpu.comm gpu cuda.javacpp cuda
+          util config failure expression spi.comm spi.math spi net callcheck metrics cpu.math cpu
+          device comm task buffer matrix collective resident columns bootstrap
+          gpu.api gpu.runtime gpu.comm gpu.math gpu cuda.javacpp cuda
           spark.shim spark.shim.scheduler spark.shim.sql spark.conf spark.serde spark.input spark.placement
           spark.rpc spark.storage spark.task spark.job spark.attempt spark.resident
           spark.columns spark.output

@@ -8,6 +8,7 @@ import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.collective.CollectiveLauncher;
 import dev.lockstep.internal.collective.Preconnect;
 import dev.lockstep.internal.collective.TaskCommunicator;
+import dev.lockstep.internal.matrix.TaskMatrices;
 import dev.lockstep.internal.metrics.RankMetrics;
 import dev.lockstep.internal.task.RankContext;
 import dev.lockstep.internal.task.Watchdog;
@@ -29,7 +30,7 @@ public final class RankLifecycle {
 
   RankLifecycle(RankContext context) {
     this.context = context;
-    this.device = new TaskDevice(context);
+    this.device = new TaskDevice(context, TaskMatrices::new);
     this.watchdog = new Watchdog(context);
     this.launcher = new CollectiveLauncher(device);
     this.communicator = new TaskCommunicator(device, launcher, context.cachedComm().handle(), null);
@@ -65,6 +66,7 @@ public final class RankLifecycle {
       orEnd(
           () -> {
             launcher.close();
+            device.closeMappings(true);
             device.streams().closeAll();
             context.waiter().awaitAllAndVerify();
           });
@@ -72,7 +74,7 @@ public final class RankLifecycle {
       context.end(
           () ->
               Cleanup.all(
-                  () -> device.allocator().closeAll(true),
+                  () -> device.closeBuffers(true),
                   () -> context.failures().failOnError(context.deviceContext()::freeDeferred)));
     }
   }
@@ -104,7 +106,9 @@ public final class RankLifecycle {
             context.end(
                 () ->
                     Cleanup.all(
-                        device.streams()::closeAll, () -> device.allocator().closeAll(false))));
+                        device.streams()::closeAll,
+                        () -> device.closeMappings(false),
+                        () -> device.closeBuffers(false))));
     if (!(cause instanceof LockstepException) && !cause.equals(first.getCause())) {
       first.addSuppressed(cause);
     }

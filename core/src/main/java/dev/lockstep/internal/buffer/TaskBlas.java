@@ -2,66 +2,31 @@ package dev.lockstep.internal.buffer;
 
 import dev.lockstep.Device;
 import dev.lockstep.DeviceView;
-import dev.lockstep.internal.device.DeviceContext;
-import dev.lockstep.internal.device.TrackedStream;
-import dev.lockstep.internal.spi.BackendException;
-import dev.lockstep.internal.spi.DeviceBlas;
-import dev.lockstep.internal.task.RankContext;
-import java.util.List;
-import java.util.function.Supplier;
+import dev.lockstep.Matrix;
 
-/**
- * The device's {@link DeviceBlas} for one task. It takes views in place of addresses, and runs on
- * the main stream.
- */
+/** Products of column-major matrices. */
 public final class TaskBlas {
-  private final TaskDevice device;
-  private final DeviceBlas blas;
-
-  /** Loads the library, or finds it from an earlier job. */
-  public TaskBlas(Device device) {
-    this.device = (TaskDevice) device;
-    RankContext context = this.device.context();
-    DeviceContext deviceContext = context.deviceContext();
-    Supplier<DeviceBlas> open;
-    try {
-      open = deviceContext.driver().blas();
-    } catch (BackendException e) {
-      throw context.spec().explain(e);
-    }
-    this.blas = context.waiter().lockWhenIdleAndGet(() -> deviceContext.blas(open));
-  }
+  public TaskBlas(Device device) {}
 
   public void multiply(int m, int n, int k, DeviceView a, DeviceView b, DeviceView c) {
-    List<TaskView> views = List.of(matrix(a, m, k), matrix(b, k, n), matrix(c, m, n));
-    submit(views, () -> blas.multiply(m, n, k, start(a), start(b), start(c)));
+    matrix(c, m, n).gemm(matrix(a, m, k), matrix(b, k, n));
   }
 
   public void addProduct(int m, int n, int k, DeviceView a, DeviceView b, DeviceView c) {
-    List<TaskView> views = List.of(matrix(a, m, k), matrix(b, n, k), matrix(c, m, n));
-    submit(views, () -> blas.addProduct(m, n, k, start(a), start(b), start(c)));
+    matrix(c, m, n).gemm(1, matrix(a, m, k), matrix(b, n, k).transpose(), 1);
   }
 
   public void addGram(int n, int k, DeviceView a, DeviceView c) {
-    submit(List.of(matrix(a, n, k), matrix(c, n, n)), () -> blas.addGram(n, k, start(a), start(c)));
+    matrix(c, n, n).syrk(1, matrix(a, n, k), 1);
   }
 
   public void solve(int n, int k, DeviceView u, DeviceView a) {
-    submit(List.of(matrix(u, n, n), matrix(a, n, k)), () -> blas.solve(n, k, start(u), start(a)));
+    matrix(a, n, k).trsm(matrix(u, n, n).transpose(), false);
   }
 
-  /** Returns the start of a view as a matrix, and throws if the view is too short. */
-  private TaskView matrix(DeviceView view, int rows, int columns) {
-    return device.own(view.view(0, (long) rows * columns));
-  }
-
-  private long start(DeviceView view) {
-    return device.own(view).start();
-  }
-
-  private void submit(List<TaskView> views, Runnable call) {
-    RankContext context = device.context();
-    TrackedStream.Point unused =
-        device.lockAndEnqueue(context.main(), views, "BLAS", backendStream -> call.run());
+  private static Matrix matrix(DeviceView view, int rows, int columns) {
+    return view.view(0, (long) rows * columns)
+        .asMatrix(/* rows= */ columns, /* columns= */ rows)
+        .transpose();
   }
 }

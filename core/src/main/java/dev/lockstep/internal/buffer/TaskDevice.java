@@ -8,24 +8,46 @@ import dev.lockstep.DeviceStream;
 import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
 import dev.lockstep.Kernel;
+import dev.lockstep.Matrix;
+import dev.lockstep.internal.device.DeviceContext;
 import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.BackendStream;
+import dev.lockstep.internal.spi.DeviceBlas;
 import dev.lockstep.internal.spi.DeviceDriver;
+import dev.lockstep.internal.spi.DeviceFunction;
+import dev.lockstep.internal.spi.DeviceMath;
 import dev.lockstep.internal.spi.KernelSource;
 import dev.lockstep.internal.task.CompletionPoller;
 import dev.lockstep.internal.task.RankContext;
 import dev.lockstep.internal.task.RankWaiter;
 import dev.lockstep.internal.task.Tracer;
+import dev.lockstep.internal.util.Cleanup;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The {@link Device} of one task. It owns the task's allocator, streams and windows, and queues
  * each step after the earlier uses of its buffers.
  */
-public final class TaskDevice implements Device {
+public final class TaskDevice implements Device, DeviceMath.Resources {
+  /** The maker of the task's matrices, which are implemented in a package above this one. */
+  public interface Matrices {
+    Matrix zeros(ElementType type, int rows, int columns);
+
+    Matrix dense(DeviceView values, int rows, int columns);
+
+    Matrix sparse(DeviceView values, DeviceView rowStarts, DeviceView columnIndices, int columns);
+  }
+
   private static final long MAX_WORKSPACE_BYTES = 256 << 20;
 
   private final RankContext context;
@@ -36,13 +58,19 @@ public final class TaskDevice implements Device {
   private final CompletionPoller completionPoller;
   private final SymmetricWindows windows = new SymmetricWindows();
 
-  public TaskDevice(RankContext context) {
+  private final Queue<DeviceBuffer> untilTaskEnds = new ConcurrentLinkedQueue<>();
+  private final Set<TaskMapping> mappings = ConcurrentHashMap.newKeySet();
+  private final Matrices matrices;
+  private volatile @Nullable DeviceBlas blas;
+
+  public TaskDevice(RankContext context, Function<TaskDevice, Matrices> matricesOf) {
     this.context = context;
     this.waiter = context.waiter();
     this.pinnedCopier = new PinnedCopier(this, context);
     this.allocator = new TaskAllocator(this, context);
     this.streams = new TaskStreams(this, context);
     this.completionPoller = new CompletionPoller(context);
+    this.matrices = matricesOf.apply(this);
   }
 
   public RankContext context() {
@@ -63,6 +91,15 @@ public final class TaskDevice implements Device {
 
   public SymmetricWindows windows() {
     return windows;
+  }
+
+  Matrices matrices() {
+    return matrices;
+  }
+
+  /** Returns the mappings that are open. */
+  Set<TaskMapping> mappings() {
+    return mappings;
   }
 
   RankWaiter waiter() {
@@ -120,6 +157,11 @@ public final class TaskDevice implements Device {
   }
 
   @Override
+  public Matrix matrix(ElementType type, int rows, int columns) {
+    return matrices.zeros(type, rows, columns);
+  }
+
+  @Override
   public DeviceBuffer borrow(long address, ElementType type, long count) {
     return allocator.borrow(address, type, count);
   }
@@ -157,6 +199,50 @@ public final class TaskDevice implements Device {
         this,
         new KernelSource(
             requireNonNull(source, "The source is null."), present(name), List.of(options)));
+  }
+
+  @Override
+  public DeviceFunction kernel(KernelSource source) {
+    DeviceContext deviceContext = context.deviceContext();
+    return context
+        .lockAndGet(() -> deviceContext.loadedKernel(source))
+        .orElseGet(
+            () -> {
+              Supplier<DeviceFunction> load =
+                  explained(() -> deviceContext.driver().compile(source));
+              // Loading blocks with no deadline until the device is idle, so wait for that first.
+              return waiter.lockWhenIdleAndGet(() -> deviceContext.loadKernel(source, load));
+            });
+  }
+
+  @Override
+  public DeviceBlas blas() {
+    DeviceBlas opened = blas;
+    if (opened == null) {
+      DeviceContext deviceContext = context.deviceContext();
+      Supplier<DeviceBlas> open = explained(deviceContext.driver()::blas);
+      opened = waiter.lockWhenIdleAndGet(() -> deviceContext.blas(open));
+      blas = opened;
+    }
+    return opened;
+  }
+
+  /** Returns zeros that the user cannot close, and that are therefore no leak at the task's end. */
+  public DeviceView allocateForTask(ElementType type, long count) {
+    DeviceBuffer buffer = allocate(type, count);
+    untilTaskEnds.add(buffer);
+    return buffer.view(0, count);
+  }
+
+  /** Closes the mappings that the task left open, and writes their copies back if it succeeded. */
+  public void closeMappings(boolean succeeded) {
+    mappings.forEach(succeeded ? TaskMapping::close : TaskMapping::discard);
+  }
+
+  /** Frees what the task left open. The caller holds the device's lock. */
+  public void closeBuffers(boolean succeeded) {
+    Cleanup.all(
+        () -> untilTaskEnds.forEach(DeviceBuffer::close), () -> allocator.closeAll(succeeded));
   }
 
   public TaskBuffer upload(HeapArray values) {
@@ -252,8 +338,18 @@ public final class TaskDevice implements Device {
   }
 
   /** Returns the size that one scratch buffer should keep to. */
+  @Override
   public long workspaceBytes() {
     return Math.max(1, Math.min(MAX_WORKSPACE_BYTES, context.deviceContext().cap() / 32));
+  }
+
+  /** Loads a library. The lack of one leaves the communicator usable. */
+  private <T> T explained(Supplier<T> load) {
+    try {
+      return load.get();
+    } catch (BackendException e) {
+      throw context.spec().explain(e);
+    }
   }
 
   private static String present(String name) {

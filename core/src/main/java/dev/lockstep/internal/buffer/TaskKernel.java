@@ -4,17 +4,13 @@ import dev.lockstep.DeviceStream;
 import dev.lockstep.DeviceView;
 import dev.lockstep.Kernel;
 import dev.lockstep.Work;
-import dev.lockstep.internal.device.DeviceContext;
 import dev.lockstep.internal.device.TrackedStream;
-import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.DeviceFunction;
 import dev.lockstep.internal.spi.DeviceFunction.Extent;
 import dev.lockstep.internal.spi.DeviceFunction.Shape;
 import dev.lockstep.internal.spi.KernelSource;
-import dev.lockstep.internal.task.RankContext;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,22 +30,8 @@ record TaskKernel(
       new Shape(new Extent(1, 1, 1), new Extent(256, 1, 1), 0);
 
   static Kernel compile(TaskDevice device, KernelSource source) {
-    RankContext context = device.context();
-    DeviceContext deviceContext = context.deviceContext();
-
-    DeviceFunction function =
-        context.lockAndGet(() -> deviceContext.loadedKernel(source)).orElse(null);
-    if (function == null) {
-      Supplier<DeviceFunction> load;
-      try {
-        load = deviceContext.driver().compile(source);
-      } catch (BackendException e) {
-        throw context.spec().explain(e);
-      }
-      // Loading blocks with no deadline until the device is idle, so wait for that here first.
-      function = context.waiter().lockWhenIdleAndGet(() -> deviceContext.loadKernel(source, load));
-    }
-    return new TaskKernel(device, source.name(), function, context.main(), DEFAULT_SHAPE, -1);
+    return new TaskKernel(
+        device, source.name(), device.kernel(source), device.context().main(), DEFAULT_SHAPE, -1);
   }
 
   @Override

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
+import dev.lockstep.Mapping;
+import dev.lockstep.Matrix;
 import dev.lockstep.internal.device.MemoryRange;
 import dev.lockstep.internal.device.TrackedStream;
 import dev.lockstep.internal.task.RankContext;
@@ -14,7 +16,7 @@ import dev.lockstep.internal.task.RankContext;
  */
 public class TaskView implements DeviceView {
   /** The longest array that every JVM can make. */
-  private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
+  public static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
 
   private final Allocation allocation;
   private final MemoryRange range;
@@ -47,8 +49,8 @@ public class TaskView implements DeviceView {
   }
 
   /**
-   * Throws unless it is open, and no call in an open group uses it. The caller holds the device's
-   * lock.
+   * Throws unless it is open, and neither mapped nor used by a call in an open group. The caller
+   * holds the device's lock.
    */
   public void checkFree() {
     checkAvailable(true);
@@ -60,8 +62,11 @@ public class TaskView implements DeviceView {
     for (Allocation.PendingUse use : allocation.pendingUses()) {
       if (use.grouped() && (writes || use.writes()) && overlaps(use.view())) {
         throw new IllegalStateException(
-            "These %s elements are in use by a call that has not started, as its group is still open. Use them after group() has returned."
-                .formatted(this));
+            use.view() instanceof TaskMapping.MappedView
+                ? "These %s elements are mapped. Close the mapping before they are used again."
+                    .formatted(this)
+                : "These %s elements are in use by a call that has not started, as its group is still open. Use them after group() has returned."
+                    .formatted(this));
       }
     }
   }
@@ -139,6 +144,26 @@ public class TaskView implements DeviceView {
       context.waiter().await(lastUse);
     }
     return start();
+  }
+
+  @Override
+  public Matrix asMatrix(int rows, int columns) {
+    return allocation.device().matrices().dense(this, rows, columns);
+  }
+
+  @Override
+  public Matrix asSparseMatrix(DeviceView rowStarts, DeviceView columnIndices, int columns) {
+    return allocation.device().matrices().sparse(this, rowStarts, columnIndices, columns);
+  }
+
+  @Override
+  public Mapping map() {
+    return TaskMapping.open(this, true);
+  }
+
+  @Override
+  public Mapping mapReadOnly() {
+    return TaskMapping.open(this, false);
   }
 
   @Override

@@ -3,12 +3,14 @@ package dev.lockstep.internal.cpu;
 import static java.util.Objects.requireNonNull;
 
 import com.sun.management.OperatingSystemMXBean;
+import dev.lockstep.internal.cpu.math.CpuMath;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.BackendStream;
 import dev.lockstep.internal.spi.DeviceBlas;
 import dev.lockstep.internal.spi.DeviceDriver;
 import dev.lockstep.internal.spi.DeviceFunction;
 import dev.lockstep.internal.spi.DeviceInfo;
+import dev.lockstep.internal.spi.DeviceMath;
 import dev.lockstep.internal.spi.DeviceTimer;
 import dev.lockstep.internal.spi.KernelSource;
 import dev.lockstep.internal.spi.comm.CommFamily;
@@ -140,13 +142,18 @@ final class CpuDriver implements DeviceDriver {
   @Override
   public Supplier<DeviceFunction> compile(KernelSource source) {
     throw new UnsupportedOperationException(
-        "The cpu backend cannot run the CUDA kernel %s. Check device().backend(), and do that step in Java."
+        "The cpu backend cannot run the CUDA kernel %s. Use a Matrix's arithmetic, which runs on both backends, or check device().backend() and do that step in Java."
             .formatted(source.name()));
   }
 
   @Override
   public Supplier<DeviceBlas> blas() {
     throw new UnsupportedOperationException("The cpu backend's memory needs no device BLAS.");
+  }
+
+  @Override
+  public DeviceMath math(DeviceMath.Resources resources) {
+    return new CpuMath((on, operation) -> ((CpuStream) on).submit(operation));
   }
 
   @Override

@@ -8,8 +8,8 @@ import java.util.function.Supplier;
  * A backend's driver for one device's memory and streams. Arguments have been checked, and sizes
  * are never 0.
  *
- * <p>The caller holds the device's lock around all calls but {@link #compile}, {@link #blas} and
- * {@link BackendStream#advance}. No call waits for a stream. Failures are {@link
+ * <p>The caller holds the device's lock around all calls but {@link #compile}, {@link #blas},
+ * {@link #math} and {@link BackendStream#advance}. No call waits for a stream. Failures are {@link
  * BackendException}s. An {@link IllegalArgumentException} refuses an argument that only the backend
  * can judge, and changes nothing.
  */
@@ -64,6 +64,9 @@ public interface DeviceDriver {
 
   /** Loads BLAS, and returns the step that opens it, for which the stream must be idle. */
   Supplier<DeviceBlas> blas();
+
+  /** Returns the arithmetic for a task. It loads nothing yet. */
+  DeviceMath math(DeviceMath.Resources resources);
 
   /** Returns a new timer for a trace. The stream must be idle. */
   DeviceTimer timer();

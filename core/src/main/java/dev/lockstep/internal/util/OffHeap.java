@@ -25,9 +25,20 @@ public final class OffHeap {
       unsafe(
           "copyMemory", void.class, Object.class, long.class, Object.class, long.class, long.class);
   private static final MethodHandle ARRAY_BASE = unsafe("arrayBaseOffset", int.class, Class.class);
+  private static final MethodHandle GET_INT = unsafe("getInt", int.class, long.class);
+  private static final MethodHandle PUT_INT = unsafe("putInt", void.class, long.class, int.class);
+  private static final MethodHandle GET_LONG = unsafe("getLong", long.class, long.class);
   private static final MethodHandle PUT_LONG =
+      unsafe("putLong", void.class, long.class, long.class);
+  private static final MethodHandle GET_FLOAT = unsafe("getFloat", float.class, long.class);
+  private static final MethodHandle PUT_FLOAT =
+      unsafe("putFloat", void.class, long.class, float.class);
+  private static final MethodHandle GET_DOUBLE = unsafe("getDouble", double.class, long.class);
+  private static final MethodHandle PUT_DOUBLE =
+      unsafe("putDouble", void.class, long.class, double.class);
+  private static final MethodHandle PUT_LONG_FIELD =
       unsafe("putLong", void.class, Object.class, long.class, long.class);
-  private static final MethodHandle PUT_INT =
+  private static final MethodHandle PUT_INT_FIELD =
       unsafe("putInt", void.class, Object.class, long.class, int.class);
   private static final long BUFFER_ADDRESS = bufferField("address");
   private static final long BUFFER_CAPACITY = bufferField("capacity");
@@ -83,10 +94,78 @@ public final class OffHeap {
     move(array, offset, null, from, bytes);
   }
 
-  public static long readLong(long address) {
-    long[] value = new long[1];
-    toArray(value, 0, address, Long.BYTES);
-    return value[0];
+  public static int getInt(long address) {
+    try {
+      return (int) GET_INT.invokeExact(address);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+  }
+
+  public static void putInt(long address, int value) {
+    try {
+      PUT_INT.invokeExact(address, value);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+  }
+
+  public static long getLong(long address) {
+    try {
+      return (long) GET_LONG.invokeExact(address);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+  }
+
+  public static void putLong(long address, long value) {
+    try {
+      PUT_LONG.invokeExact(address, value);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+  }
+
+  public static float getFloat(long address) {
+    try {
+      return (float) GET_FLOAT.invokeExact(address);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+  }
+
+  public static void putFloat(long address, float value) {
+    try {
+      PUT_FLOAT.invokeExact(address, value);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+  }
+
+  public static double getDouble(long address) {
+    try {
+      return (double) GET_DOUBLE.invokeExact(address);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+  }
+
+  public static void putDouble(long address, double value) {
+    try {
+      PUT_DOUBLE.invokeExact(address, value);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+  }
+
+  /** Leaves a buffer with no elements for good, so that it cannot reach memory that is freed. */
+  public static void empty(Buffer buffer) {
+    try {
+      PUT_INT_FIELD.invokeExact((Object) buffer, BUFFER_CAPACITY, 0);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+    buffer.clear();
   }
 
   /**
@@ -101,8 +180,8 @@ public final class OffHeap {
     /** Returns a buffer over the memory, valid until the next call. */
     public ByteBuffer over(long address, int bytes) {
       try {
-        PUT_LONG.invokeExact((Object) buffer, BUFFER_ADDRESS, address);
-        PUT_INT.invokeExact((Object) buffer, BUFFER_CAPACITY, bytes);
+        PUT_LONG_FIELD.invokeExact((Object) buffer, BUFFER_ADDRESS, address);
+        PUT_INT_FIELD.invokeExact((Object) buffer, BUFFER_CAPACITY, bytes);
       } catch (Throwable e) {
         throw unexpected(e);
       }

@@ -7,6 +7,7 @@ import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.gpu.api.CudaApi;
 import dev.lockstep.internal.gpu.api.KernelCompiler;
 import dev.lockstep.internal.gpu.comm.NcclCommFamily;
+import dev.lockstep.internal.gpu.math.GpuMath;
 import dev.lockstep.internal.gpu.runtime.GpuContext;
 import dev.lockstep.internal.gpu.runtime.GpuLibraries;
 import dev.lockstep.internal.gpu.runtime.GpuStream;
@@ -16,6 +17,7 @@ import dev.lockstep.internal.spi.DeviceBlas;
 import dev.lockstep.internal.spi.DeviceDriver;
 import dev.lockstep.internal.spi.DeviceFunction;
 import dev.lockstep.internal.spi.DeviceInfo;
+import dev.lockstep.internal.spi.DeviceMath;
 import dev.lockstep.internal.spi.DeviceTimer;
 import dev.lockstep.internal.spi.KernelSource;
 import dev.lockstep.internal.spi.comm.CommFamily;
@@ -254,6 +256,11 @@ final class GpuDriver implements DeviceDriver {
   public Supplier<DeviceBlas> blas() {
     BiFunction<GpuContext, GpuStream, DeviceBlas> open = libraries.optional().blas();
     return () -> open.apply(context, stream);
+  }
+
+  @Override
+  public DeviceMath math(DeviceMath.Resources resources) {
+    return new GpuMath(resources);
   }
 
   @Override

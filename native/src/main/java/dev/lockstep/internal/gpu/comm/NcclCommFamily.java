@@ -94,7 +94,7 @@ public final class NcclCommFamily implements CommFamily {
     Cleanup.all(
         () -> abortTogether(comms),
         () -> {
-          long unclaimed = splitting ? OffHeap.readLong(result) : 0;
+          long unclaimed = splitting ? OffHeap.getLong(result) : 0;
           OffHeap.free(result);
           abortTogether(unclaimed == 0 ? List.of() : List.of(unclaimed));
         });
@@ -189,7 +189,7 @@ public final class NcclCommFamily implements CommFamily {
         });
     synchronized (this) {
       checkNotAborted();
-      long handle = OffHeap.readLong(result);
+      long handle = OffHeap.getLong(result);
       if (splitting && handle != 0) {
         comms.add(handle);
       }

@@ -1,0 +1,2 @@
+/** What a backend implements to compute on matrices. */
+package dev.lockstep.internal.spi.math;
