@@ -163,6 +163,20 @@ public interface Communicator {
    */
   Work group(GroupedCalls calls);
 
+  /**
+   * Records the kernels, arithmetic, copies and collectives that this thread makes in {@code
+   * calls}, on this communicator or any other of the task. None of them runs until the graph is
+   * launched. Java code in {@code calls} runs once, now, so sizes, scalars and buffers are fixed.
+   *
+   * <p>If there are collectives, sends or receives, their other ranks must capture them too, and
+   * this waits for that. The graph keeps the memory of its buffers until it is closed. A call that
+   * blocks, uses a Java array or names a stream throws {@link IllegalStateException} in a capture.
+   */
+  @Experimental
+  default Graph capture(GroupedCalls calls) {
+    throw new UnsupportedOperationException(getClass().getName() + " lacks capture().");
+  }
+
   /** Waits until every rank has made this call, and this rank's earlier calls have finished. */
   void barrier();
 
@@ -217,10 +231,10 @@ public interface Communicator {
   int attempt();
 
   /**
-   * Saves a small object on the driver, for every rank of a later attempt of this {@code run}. A
-   * job has one checkpoint, so that its ranks cannot resume from different steps: any rank may
-   * save, and the last to do so wins. It waits for this rank's calls, and saves nothing after a
-   * failure.
+   * Saves an object for every rank of a later attempt of this {@code run}. Up to 16 MiB stay on the
+   * driver, and up to 2 GiB go to Spark's checkpoint directory, which must then be set. A job has
+   * one checkpoint, so that its ranks cannot resume from different steps: any rank may save, and
+   * the last to do so wins. It waits for this rank's calls, and saves nothing after a failure.
    */
   void saveCheckpoint(Object state);
 

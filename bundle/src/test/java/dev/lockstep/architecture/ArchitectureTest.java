@@ -33,7 +33,7 @@ class ArchitectureTest {
       List.of(
           """
           util config failure expression spi.comm spi.math spi net callcheck metrics cpu.math cpu
-          device comm task buffer matrix collective resident columns bootstrap
+          device comm task buffer matrix launch collective resident columns bootstrap
           gpu.api gpu.runtime gpu.comm gpu.math gpu cuda.javacpp cuda
           spark.shim spark.shim.scheduler spark.shim.sql spark.conf spark.serde spark.input spark.placement
           spark.rpc spark.storage spark.task spark.job spark.attempt spark.resident

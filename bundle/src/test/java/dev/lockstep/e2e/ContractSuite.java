@@ -1,6 +1,7 @@
 package dev.lockstep.e2e;
 
 import dev.lockstep.barrier.LockstepJob;
+import dev.lockstep.testing.CapturedMatrixContract;
 import dev.lockstep.testing.Contract;
 import dev.lockstep.testing.Ranks;
 import java.util.List;
@@ -13,7 +14,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The contract on executors, with whatever backend they have. */
 @ParameterizedClass(name = "{0} ranks")
 @MethodSource("oneRankAndAllDevices")
-class ContractSuite implements Contract {
+class ContractSuite implements Contract, CapturedMatrixContract {
   @Parameter int size;
 
   /** On the CPU backend each task slot can be a device. */

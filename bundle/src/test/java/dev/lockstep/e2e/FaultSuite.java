@@ -7,6 +7,10 @@ import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.Communicator;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.Graph;
+import dev.lockstep.GroupedCalls;
 import dev.lockstep.LockstepException;
 import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.OutOfDeviceMemoryException;
@@ -19,7 +23,9 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.apache.spark.TaskContext;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -30,6 +36,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The fault table, on two executors that are real processes. */
 @EnabledOnOs(OS.LINUX)
@@ -119,6 +126,64 @@ class FaultSuite implements DisagreementContract {
     assertWithin(5);
   }
 
+  @Test
+  void anExecutorThatIsKilledAmongLaunchesOfAGraphIsRetried() {
+    assertThat(
+            App.job(2)
+                .<String>run(
+                    (comm, rows) -> {
+                      try (DeviceBuffer data = comm.device().upload(new int[] {1});
+                          Graph graph = comm.capture(() -> comm.allReduce(data, SUM))) {
+                        for (int step = 0; step < 25; step++) {
+                          if (step == 3 && comm.attempt() == 0 && comm.rank() == 1) {
+                            data.toIntArray();
+                            Sabotage.signalSelf("KILL");
+                          }
+                          graph.launch();
+                        }
+                        return data.toIntArray()[0] + " at attempt " + comm.attempt();
+                      }
+                    }))
+        .containsOnly((1 << 25) + " at attempt 1");
+  }
+
+  /** However much is queued behind the launch that is stuck, the abort must get through it. */
+  @ParameterizedTest
+  @CsvSource({"1,2000", "200,20"})
+  void launchesOfAGraphThatAPeerNeverJoinsAreAborted(int calls, int launches) {
+    assertRankZeroTimesOutAndItsDeviceRecovers(
+        "in a launch of graph 1",
+        comm -> {
+          DeviceBuffer data = comm.device().allocate(INT32, 1);
+          Graph graph =
+              comm.capture(() -> IntStream.range(0, calls).forEach(i -> comm.allReduce(data, SUM)));
+          for (int i = 0; comm.rank() == 0 && i < launches; i++) {
+            graph.launch();
+          }
+        });
+  }
+
+  /** On NCCL, a group's first transfers connect inside the launch, where the thread is blocked. */
+  @ParameterizedTest
+  @ValueSource(strings = {"true", "false"})
+  void aConnectionThatAPeerNeverJoinsIsAborted(String blocking) {
+    assertRankZeroTimesOutAndItsDeviceRecovers(
+        "send of 1 INT32 to rank 1",
+        comm -> {
+          Communicator fresh = comm.split(7, 0, Map.of("blocking", blocking));
+          DeviceBuffer data = comm.device().allocate(INT32, 2);
+          if (comm.rank() == 0) {
+            fresh
+                .group(
+                    () -> {
+                      fresh.send(data.view(0, 1), 1);
+                      fresh.receive(data.view(1, 1), 1);
+                    })
+                .await();
+          }
+        });
+  }
+
   /** No peer reports it, so the driver has only what Spark says. */
   @Test
   void theLossOfALoneRanksExecutorIsRetried() {
@@ -174,8 +239,8 @@ class FaultSuite implements DisagreementContract {
 
   /** Rank 0 is the one that would write the report, and a lone rank has no peer to notice. */
   @ParameterizedTest
-  @CsvSource({"2,1", "2,0", "1,0"})
-  void aFrozenExecutorIsNamedAndTheNextJobDoesNotWaitForIt(int ranks, int victim) {
+  @CsvSource({"2,1,false", "2,0,true", "1,0,false"})
+  void aFrozenExecutorIsNamedAndTheNextJobDoesNotWaitForIt(int ranks, int victim, boolean inGraph) {
     String executor = App.job(ranks).run(Probes::executor).get(victim);
     ProcessHandle process = executorProcess(ranks, victim);
     start = System.nanoTime();
@@ -186,9 +251,13 @@ class FaultSuite implements DisagreementContract {
                       .option("timeout", "3s")
                       .foreach(
                           (comm, rows) -> {
+                            DeviceBuffer data = comm.device().allocate(INT32, 1);
+                            GroupedCalls sum = () -> comm.allReduce(data, SUM);
+                            GroupedCalls step = inGraph ? comm.capture(sum)::launch : sum;
                             if (comm.rank() == victim) {
                               Sabotage.signalSelf("STOP");
                             }
+                            step.make();
                             comm.barrier();
                           }))
           .isInstanceOf(LockstepTimeoutException.class)
@@ -258,6 +327,27 @@ class FaultSuite implements DisagreementContract {
         .isInstanceOf(OutOfDeviceMemoryException.class)
         .hasMessageContainingAll("Rank 1", "allocate 1.0 PiB", "free of");
     assertThat(App.job(2).run(Probes::executor)).isEqualTo(executors);
+  }
+
+  /** Rank 1 stays busy after the calls. The next job needs both devices, so no abort may hang. */
+  private void assertRankZeroTimesOutAndItsDeviceRecovers(String call, Ranks.Check calls) {
+    List<String> executors = App.job(2).run(Probes::executor);
+    assertThatThrownBy(
+            () ->
+                App.job(2)
+                    .option("timeout", "2s")
+                    .foreach(
+                        (comm, rows) -> {
+                          calls.call(comm);
+                          while (comm.rank() == 1 && !TaskContext.get().isInterrupted()) {
+                            Thread.sleep(10);
+                          }
+                        }))
+        .isInstanceOf(LockstepTimeoutException.class)
+        .hasMessageContainingAll("Rank 0", call);
+    assertThat(App.job(2).option("timeout", "15s").run(Probes::executor))
+        .containsExactlyInAnyOrderElementsOf(executors);
+    assertWithin(20);
   }
 
   /** Adds up the rows five times. In the first attempt, one rank's executor dies at step 3. */

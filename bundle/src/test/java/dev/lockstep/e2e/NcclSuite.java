@@ -8,11 +8,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.CtaPolicy;
 import dev.lockstep.DeviceBuffer;
+import dev.lockstep.Graph;
+import dev.lockstep.ReduceOp;
 import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
 import dev.lockstep.internal.spark.task.ExecutorState;
 import dev.lockstep.testing.CollectivesContract;
 import dev.lockstep.testing.Eventually;
+import dev.lockstep.testing.GraphContract;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -88,6 +92,35 @@ class NcclSuite {
             });
   }
 
+  @Test
+  void nonBlockingModeWorksToo() {
+    App.job(App.defaultRanks())
+        .option("blocking", "false")
+        .foreach((comm, rows) -> GraphContract.checkEveryKindOfCall(comm));
+  }
+
+  @Test
+  void aKernelsFirstUseCanBeInACapture() {
+    App.job(App.defaultRanks())
+        .foreach(
+            (comm, rows) -> {
+              String source = "extern \"C\" __global__ void addTo(int* x, int by) { *x += by; }";
+              try (DeviceBuffer data = comm.device().allocate(INT32, 1);
+                  Graph graph =
+                      comm.capture(
+                          () -> {
+                            comm.device()
+                                .compile(source, "addTo")
+                                .block(1, 1, 1)
+                                .launch(data, comm.rank() + 1);
+                            comm.allReduce(data, ReduceOp.MAX);
+                          })) {
+                IntStream.range(0, 20).forEach(i -> graph.launch());
+                assertThat(data.toIntArray()).containsExactly(20 * comm.size());
+              }
+            });
+  }
+
   /** Every field that NCCL 2.28 has. */
   @Test
   void ncclTakesItsOptions() {
@@ -119,6 +152,10 @@ class NcclSuite {
             window.view(comm.rank(), 1).copyFrom(new int[] {7});
             comm.allGather(window.view(comm.rank(), 1), window);
             assertThat(window.toIntArray()).containsOnly(7);
+            try (DeviceBuffer other = comm.allocateWindow(INT32, comm.size())) {
+              comm.allToAll(window, other);
+              assertThat(other.toIntArray()).containsOnly(7);
+            }
           }
           CollectivesContract.checkAllReduce(
               comm.split(0, 0, Map.of("maxCTAs", "2", "ctaPolicy", "efficiency")),
@@ -133,7 +170,7 @@ class NcclSuite {
                 App.job(App.defaultRanks())
                     .option("netName", "NoSuchNet")
                     .foreach((comm, rows) -> comm.barrier()))
-        .hasMessageContaining("ncclCommInitRankConfig returned");
+        .hasMessageContaining("ncclCommInitRankConfig's ncclGroupEnd returned");
   }
 
   private static List<String> mapped(String name) throws IOException {

@@ -4,6 +4,7 @@ package dev.lockstep.testing;
 public interface Contract
     extends CollectivesContract,
         GroupContract,
+        GraphContract,
         StreamContract,
         ObjectContract,
         BufferContract,

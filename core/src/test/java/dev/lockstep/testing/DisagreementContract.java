@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceView;
+import dev.lockstep.Graph;
 import dev.lockstep.LockstepException;
 import java.io.Serializable;
 import java.util.List;
@@ -104,7 +105,35 @@ public interface DisagreementContract {
             "from each rank, on no window and byte 0 of window 1",
             (comm, data) -> comm.allGather(data.view(0, 1), window(comm).view(0, comm.size())),
             "from each rank, on no window and byte 8 of window 1",
-            (comm, data) -> comm.allGather(data.view(0, 1), window(comm).view(1, comm.size()))));
+            (comm, data) -> comm.allGather(data.view(0, 1), window(comm).view(1, comm.size()))),
+        new Case(
+            "on byte 0 of window 1 and byte 0 of window 2, sending",
+            (comm, data) ->
+                comm.allToAll(window(comm).view(0, comm.size()), window(comm).view(0, comm.size())),
+            "on byte 8 of window 1 and byte 0 of window 2, sending",
+            (comm, data) ->
+                comm.allToAll(
+                    window(comm).view(1, comm.size()), window(comm).view(0, comm.size()))),
+        new Case(
+            "is at call 2, allReduce of 10 FLOAT64 by SUM in the capture of graph 1",
+            (comm, data) -> sum(comm, data).launch(),
+            sum + ".",
+            allReduce),
+        new Case(
+            "is at call 3, allReduce of 10 FLOAT64 by SUM in a launch of graph 1",
+            (comm, data) -> sum(comm, data).launch(),
+            "returned after call 2",
+            (comm, data) -> sum(comm, data).close()),
+        new Case(
+            "in a launch of graph 1",
+            (comm, data) -> List.of(sum(comm, data), sum(comm, data)).get(0).launch(),
+            "in a launch of graph 2",
+            (comm, data) -> List.of(sum(comm, data), sum(comm, data)).get(1).launch()));
+  }
+
+  /** Returns a graph that is left for the task's end to close. */
+  static Graph sum(Communicator comm, DeviceView data) {
+    return comm.capture(() -> comm.allReduce(data, SUM));
   }
 
   /** Returns a buffer that is left for the task's end to free. */

@@ -5,9 +5,9 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.RankLostException;
 import dev.lockstep.internal.buffer.TaskDevice;
-import dev.lockstep.internal.collective.CollectiveLauncher;
-import dev.lockstep.internal.collective.Preconnect;
 import dev.lockstep.internal.collective.TaskCommunicator;
+import dev.lockstep.internal.launch.CollectiveLauncher;
+import dev.lockstep.internal.launch.Preconnect;
 import dev.lockstep.internal.matrix.TaskMatrices;
 import dev.lockstep.internal.metrics.RankMetrics;
 import dev.lockstep.internal.task.RankContext;
@@ -74,6 +74,7 @@ public final class RankLifecycle {
       context.end(
           () ->
               Cleanup.all(
+                  launcher.graphs()::closeAll,
                   () -> device.closeBuffers(true),
                   () -> context.failures().failOnError(context.deviceContext()::freeDeferred)));
     }
@@ -107,6 +108,7 @@ public final class RankLifecycle {
                 () ->
                     Cleanup.all(
                         device.streams()::closeAll,
+                        launcher.graphs()::closeAll,
                         () -> device.closeMappings(false),
                         () -> device.closeBuffers(false))));
     if (!(cause instanceof LockstepException) && !cause.equals(first.getCause())) {

@@ -25,8 +25,8 @@ public final class Allocation {
   }
 
   /**
-   * The use of a view by a call that has yet to launch. It keeps the memory from being freed, and
-   * in a group it also keeps conflicting calls out.
+   * The use of a view by a graph, or by a call that has yet to launch. It keeps the memory from
+   * being freed, and in a group it also keeps conflicting calls out.
    */
   public record PendingUse(TaskView view, boolean writes, boolean grouped) {
     public void take() {

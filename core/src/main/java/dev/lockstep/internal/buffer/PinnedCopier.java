@@ -45,6 +45,7 @@ final class PinnedCopier {
 
   /** Returns when the array has been read, which may be before the device has all of it. */
   synchronized void upload(HeapArray source, TaskView target) {
+    device.graphs().checkNotCapturing("A copy from a Java array");
     try (CopyPath path = pathFor(target)) {
       for (long done = 0; done < target.bytes(); done += pieceBytes) {
         long offset = done;
@@ -64,6 +65,7 @@ final class PinnedCopier {
   }
 
   synchronized void download(TaskView source, HeapArray target) {
+    device.graphs().checkNotCapturing("A copy to a Java array");
     try (CopyPath path = pathFor(source)) {
       Runnable collectPrevious = () -> {};
       for (long done = 0; done < target.bytes(); done += pieceBytes) {

@@ -45,6 +45,11 @@ public final class SymmetricWindows {
     return places.stream().allMatch(WindowPlace.OUTSIDE::equals) ? call : call.withPlaces(places);
   }
 
+  /** Returns whether a view lies in a window of this communicator. */
+  public boolean holds(CommHandle handle, TaskView view) {
+    return !placeOf(view, handle).equals(WindowPlace.OUTSIDE);
+  }
+
   /** Finds a view's window by address, since a borrowed buffer may point into one. */
   private WindowPlace placeOf(TaskView view, CommHandle handle) {
     for (Window window : open) {

@@ -169,7 +169,7 @@ public final class TaskAllocator {
     }
   }
 
-  /** Frees closed memory that no open group needs. The caller holds the device's lock. */
+  /** Frees closed memory that no open group or graph needs. The caller holds the device's lock. */
   void freeIfClosed(Allocation allocation) {
     if (allocation.isClosed() && allocation.pendingUses().isEmpty() && open.remove(allocation)) {
       context.failures().failOnError(() -> free(allocation));

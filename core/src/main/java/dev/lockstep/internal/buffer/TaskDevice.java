@@ -57,6 +57,7 @@ public final class TaskDevice implements Device, DeviceMath.Resources {
   private final TaskStreams streams;
   private final CompletionPoller completionPoller;
   private final SymmetricWindows windows = new SymmetricWindows();
+  private final GraphRecorder graphs = new GraphRecorder();
 
   private final Queue<DeviceBuffer> untilTaskEnds = new ConcurrentLinkedQueue<>();
   private final Set<TaskMapping> mappings = ConcurrentHashMap.newKeySet();
@@ -91,6 +92,10 @@ public final class TaskDevice implements Device, DeviceMath.Resources {
 
   public SymmetricWindows windows() {
     return windows;
+  }
+
+  public GraphRecorder graphs() {
+    return graphs;
   }
 
   Matrices matrices() {
@@ -246,6 +251,7 @@ public final class TaskDevice implements Device, DeviceMath.Resources {
   }
 
   public TaskBuffer upload(HeapArray values) {
+    graphs.checkNotCapturing("A copy from a Java array");
     TaskBuffer buffer = allocator.reserve(values.type(), values.length());
     buffer.write(values);
     return buffer;
@@ -279,7 +285,8 @@ public final class TaskDevice implements Device, DeviceMath.Resources {
 
   /**
    * Takes the device's lock and queues a step that uses these views, after their earlier uses on
-   * any stream.
+   * any stream. In a capture it only stores the step, which may then run later and many times. So a
+   * step must do nothing but queue work, and the views must include all memory that it touches.
    *
    * @param what the step's name in a trace; null if it only orders other steps
    */
@@ -302,6 +309,10 @@ public final class TaskDevice implements Device, DeviceMath.Resources {
       List<TaskView> views,
       @Nullable Object what,
       Consumer<BackendStream> step) {
+    GraphRecorder.Recording recording = graphs.current();
+    if (recording != null) {
+      return recording.add(stream, new GraphRecorder.Step(List.copyOf(views), what, step));
+    }
     for (TaskView view : views) {
       stream.follow(view.allocation().lastUse());
     }

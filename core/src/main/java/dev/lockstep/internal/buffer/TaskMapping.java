@@ -63,6 +63,7 @@ final class TaskMapping implements Mapping {
   static Mapping open(TaskView view, boolean writes) {
     TaskDevice device = view.allocation().device();
     RankContext context = device.context();
+    device.graphs().checkNotCapturing("A mapping");
     if (view.bytes() > TaskView.MAX_ARRAY_LENGTH) {
       throw new IllegalArgumentException(
           "%s elements have %d bytes, but an NIO buffer holds %d. Map them in parts, with view()."

@@ -59,6 +59,11 @@ public class TaskView implements DeviceView {
   /** Like {@link #checkFree}, but several calls may read it if none writes. */
   public void checkAvailable(boolean writes) {
     checkOpen();
+    checkNoConflict(writes);
+  }
+
+  /** Like {@link #checkAvailable}, for a graph, which may use a buffer that is closed. */
+  void checkNoConflict(boolean writes) {
     for (Allocation.PendingUse use : allocation.pendingUses()) {
       if (use.grouped() && (writes || use.writes()) && overlaps(use.view())) {
         throw new IllegalStateException(
@@ -133,6 +138,7 @@ public class TaskView implements DeviceView {
 
   @Override
   public long address() {
+    allocation.device().graphs().checkNotCapturing("Work on a buffer's address()");
     RankContext context = allocation.device().context();
     context.lockAndRun(
         () -> {

@@ -67,6 +67,11 @@ public final class TaskWork implements Work {
 
   private TrackedStream.Point point() {
     TrackedStream.Point at = point;
+    if (at != null && at.isCaptured()) {
+      throw new IllegalStateException(
+          "This call was captured, and runs only as part of its graph. Use the Work that launch()"
+              + " returns.");
+    }
     if (at != null) {
       return at;
     }

@@ -19,6 +19,7 @@ final class CallCodec {
   static String encode(Call call) {
     CallSignature signature = call.signature();
     FusedLayout fused = signature.fused();
+    Call.InGraph graph = call.graph();
     return String.join(
         "\t",
         call.rankSet().id(),
@@ -34,7 +35,8 @@ final class CallCodec {
         Integer.toString(signature.groupSize()),
         Integer.toString(call.peer()),
         join(call.sent()),
-        join(call.received()));
+        join(call.received()),
+        graph == null ? "" : join(List.of(graph.number(), graph.launched() ? 1 : 0)));
   }
 
   /** Reads the fields in the order in which {@link #encode} wrote them. */
@@ -58,7 +60,14 @@ final class CallCodec {
         signature,
         Integer.parseInt(fields.next()),
         longs(fields.next()),
-        longs(fields.next()));
+        longs(fields.next()),
+        decodeGraph(longs(fields.next())));
+  }
+
+  private static Call.@Nullable InGraph decodeGraph(List<Long> numbers) {
+    return numbers.isEmpty()
+        ? null
+        : new Call.InGraph(numbers.get(0).intValue(), numbers.get(1) == 1);
   }
 
   private static @Nullable FusedLayout decodeLayout(List<Long> numbers) {

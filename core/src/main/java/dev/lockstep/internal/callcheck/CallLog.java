@@ -43,17 +43,23 @@ public final class CallLog {
     this.nameOf = nameOf;
   }
 
-  /** Records one collective, or the transfers of one group, and returns the first. */
-  public synchronized NumberedCall record(List<Call> step) {
-    NumberedCall first = new NumberedCall(calls() + 1, step.get(0));
-    last =
-        step.size() == 1
-            ? first
-            : new NumberedCall(calls() + step.size(), step.get(step.size() - 1));
+  /** Records one collective. */
+  public NumberedCall record(Call call) {
+    return recordAll(List.of(List.of(call)), 1);
+  }
+
+  /**
+   * Records steps that hold {@code count} calls in all, and returns the first. A step is one
+   * collective, or the transfers of one group.
+   */
+  public synchronized NumberedCall recordAll(List<List<Call>> steps, int count) {
+    NumberedCall first = new NumberedCall(calls() + 1, steps.get(0).get(0));
+    List<Call> lastStep = steps.get(steps.size() - 1);
+    last = new NumberedCall(calls() + count, lastStep.get(lastStep.size() - 1));
     if (alone) {
       matched = calls();
     } else {
-      unsent.add(step);
+      unsent.addAll(steps);
     }
     return first;
   }

@@ -14,6 +14,7 @@ import dev.lockstep.internal.callcheck.CallSignature;
 import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.comm.PeerInfo;
+import dev.lockstep.internal.launch.CollectiveOp;
 import dev.lockstep.internal.spi.BackendStream;
 import dev.lockstep.internal.spi.comm.CollectivePrimitives;
 import java.util.List;
@@ -152,7 +153,10 @@ final class CollectiveOps {
         });
   }
 
-  CollectiveOp allToAll(RankSlices from, RankSlices to) {
+  /**
+   * Builds an all-to-all. Only a call without counts knows that all ranks' parts are {@code equal}.
+   */
+  CollectiveOp allToAll(RankSlices from, RankSlices to, boolean equal) {
     TaskView input = from.whole();
     if (input.type() != to.whole().type() || from.bytes(rank) != to.bytes(rank)) {
       throw new IllegalArgumentException(
@@ -164,15 +168,24 @@ final class CollectiveOps {
     TaskBuffer copy =
         input.overlaps(to.whole()) ? device.allocator().reserve(input.type(), input.count()) : null;
     RankSlices source = copy == null ? from : new RankSlices(copy, from.counts(), from.offsets());
+    Call call =
+        call(Operation.ALL_TO_ALL, 0, input.type(), null, NO_ROOT)
+            .withLengths(from.counts(), to.counts());
+    // Between windows NCCL's own call can use the copy engines, which all ranks must do or none.
+    boolean own = equal && input.count() > 0;
+    boolean symmetric = own && isInWindow(source.whole()) && isInWindow(to.whole());
     CollectiveOp collective =
         build(
-            call(Operation.ALL_TO_ALL, 0, input.type(), null, NO_ROOT)
-                .withLengths(from.counts(), to.counts()),
+            symmetric ? withPlaces(call, source.whole(), to.whole()) : call,
             input,
             to.whole(),
             primitives -> {
-              source.send(primitives);
-              to.receive(primitives);
+              if (own) {
+                primitives.allToAll(source.start(0), to.start(0), to.bytes(0));
+              } else {
+                source.send(primitives);
+                to.receive(primitives);
+              }
             });
     return copy == null
         ? collective
@@ -189,11 +202,16 @@ final class CollectiveOps {
     if (to != null) {
       to.checkOwn("gather", from, rank);
     }
+    boolean own = suitsOwnCall(from, to);
     return build(
         call(Operation.GATHER, 0, from.type(), null, root).withLengths(only(root, from), all(to)),
         from,
         to == null ? null : to.whole(),
         primitives -> {
+          if (own) {
+            primitives.gather(from.start(), to == null ? 0 : to.start(0), from.bytes(), root);
+            return;
+          }
           send(primitives, from.start(), from.bytes(), root);
           if (to != null) {
             to.receive(primitives);
@@ -207,11 +225,16 @@ final class CollectiveOps {
     if (from != null) {
       from.checkOwn("scatter", to, rank);
     }
+    boolean own = suitsOwnCall(to, from);
     return build(
         call(Operation.SCATTER, 0, to.type(), null, root).withLengths(all(from), only(root, to)),
         from == null ? null : from.whole(),
         to,
         primitives -> {
+          if (own) {
+            primitives.scatter(from == null ? 0 : from.start(0), to.start(), to.bytes(), root);
+            return;
+          }
           if (from != null) {
             from.send(primitives);
           }
@@ -300,6 +323,18 @@ final class CollectiveOps {
               .formatted(operation));
     }
     return to;
+  }
+
+  /**
+   * Returns whether this rank's side of a gather or scatter can be the backend's own call. Between
+   * windows NCCL would need every rank to pass the root's buffer too, which only the root has.
+   */
+  private boolean suitsOwnCall(TaskView part, @Nullable RankSlices atRoot) {
+    return part.count() > 0 && !isInWindow(part) && (atRoot == null || atRoot.areEqual());
+  }
+
+  private boolean isInWindow(TaskView view) {
+    return device.windows().holds(handle, view);
   }
 
   private long[] only(int peer, TaskView view) {

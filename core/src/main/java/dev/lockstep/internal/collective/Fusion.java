@@ -9,6 +9,7 @@ import dev.lockstep.internal.callcheck.Call;
 import dev.lockstep.internal.callcheck.CallSignature;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.device.MemoryRange;
+import dev.lockstep.internal.launch.CollectiveOp;
 import dev.lockstep.internal.spi.BackendStream;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -11,6 +11,7 @@ import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.comm.RankSpec;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.launch.Preconnect;
 import dev.lockstep.internal.spi.Backends;
 import dev.lockstep.internal.task.RankContext;
 import java.util.Comparator;

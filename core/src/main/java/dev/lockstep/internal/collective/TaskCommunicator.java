@@ -10,6 +10,7 @@ import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceStream;
 import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
+import dev.lockstep.Graph;
 import dev.lockstep.GroupedCalls;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.Work;
@@ -21,6 +22,8 @@ import dev.lockstep.internal.callcheck.CallSignature;
 import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.device.TrackedStream;
+import dev.lockstep.internal.launch.CollectiveLauncher;
+import dev.lockstep.internal.launch.CollectiveOp;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.task.RankContext;
 import java.util.ArrayList;
@@ -175,7 +178,8 @@ public final class TaskCommunicator implements Communicator {
     return submit(
         ops.allToAll(
             ops.equalSlices("The input of allToAll", input),
-            ops.equalSlices("The output of allToAll", output)));
+            ops.equalSlices("The output of allToAll", output),
+            true));
   }
 
   @Override
@@ -184,7 +188,8 @@ public final class TaskCommunicator implements Communicator {
     return submit(
         ops.allToAll(
             ops.slices("The input of allToAll", input, sendCounts),
-            ops.slices("The output of allToAll", output, receiveCounts)));
+            ops.slices("The output of allToAll", output, receiveCounts),
+            false));
   }
 
   @Override
@@ -230,8 +235,13 @@ public final class TaskCommunicator implements Communicator {
   }
 
   @Override
+  public Graph capture(GroupedCalls calls) {
+    return launcher.graphs().capture(calls);
+  }
+
+  @Override
   public void barrier() {
-    launcher.checkOutsideGroup("barrier");
+    launcher.checkMayWait("barrier");
     try (TaskBuffer token = device.allocator().reserve(ElementType.INT8, 1)) {
       submit(
               ops.allReduce(token, token, ReduceOp.MAX)
@@ -287,7 +297,7 @@ public final class TaskCommunicator implements Communicator {
       throw new IllegalArgumentException(
           "The batch size is %d, but must be at least 1.".formatted(maxBatchSize));
     }
-    launcher.checkOutsideGroup("batches");
+    launcher.checkMayWait("batches");
     List<T> all = new ArrayList<>();
     requireNonNull(rows, "The rows are null.").forEachRemaining(all::add);
     try (TaskBuffer steps =
@@ -309,7 +319,7 @@ public final class TaskCommunicator implements Communicator {
 
   @Override
   public void saveCheckpoint(Object state) {
-    launcher.checkOutsideGroup("saveCheckpoint");
+    launcher.checkMayWait("saveCheckpoint");
     byte[] bytes = objects.encodeCheckpoint(requireNonNull(state, "The checkpoint is null."));
     context.waiter().awaitMatched();
     context.waiter().drain();
@@ -350,7 +360,7 @@ public final class TaskCommunicator implements Communicator {
         Call.collective(
             handle.rankSet(),
             new CallSignature(Operation.ALLOCATE_WINDOW, count, type, null, NO_ROOT));
-    Object what = context.lockAndGet(() -> context.callLog().record(List.of(call)));
+    Object what = context.lockAndGet(() -> context.callLog().record(call));
     context.waiter().awaitMatched();
     if (count > 0) {
       context
@@ -369,7 +379,7 @@ public final class TaskCommunicator implements Communicator {
   }
 
   private void reduceHeap(HeapArray data, ReduceOp op) {
-    launcher.checkOutsideGroup("allReduce of an array");
+    launcher.checkMayWait("allReduce of an array");
     ops.checkReducible(data.type(), op);
     try (TaskBuffer buffer = device.upload(data)) {
       allReduce(buffer, op);
@@ -378,7 +388,7 @@ public final class TaskCommunicator implements Communicator {
   }
 
   private void broadcastHeap(HeapArray data, int root) {
-    launcher.checkOutsideGroup("broadcast of an array");
+    launcher.checkMayWait("broadcast of an array");
     boolean isRoot = ops.isRoot(root);
     try (TaskBuffer buffer =
         isRoot ? device.upload(data) : device.allocator().reserve(data.type(), data.length())) {

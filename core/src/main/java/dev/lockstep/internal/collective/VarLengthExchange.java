@@ -10,6 +10,7 @@ import dev.lockstep.internal.buffer.TaskView;
 import dev.lockstep.internal.callcheck.CallSignature;
 import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
+import dev.lockstep.internal.launch.CollectiveOp;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;

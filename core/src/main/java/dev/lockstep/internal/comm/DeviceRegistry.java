@@ -1,5 +1,6 @@
 package dev.lockstep.internal.comm;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.device.DeviceContext;
 import dev.lockstep.internal.device.MemoryUse;
@@ -26,6 +27,7 @@ public final class DeviceRegistry {
   private final List<DeviceLease> leases = new CopyOnWriteArrayList<>();
   private final LongSupplier clock;
 
+  @GuardedBy("this")
   private boolean closed;
 
   /** The clock, in nanoseconds, decides when a pool is idle. */
@@ -132,6 +134,7 @@ public final class DeviceRegistry {
     Cleanup.all(steps);
   }
 
+  @GuardedBy("this")
   private void checkOpen() {
     if (closed) {
       throw new BackendException("its executor is shutting down.").asLoss();

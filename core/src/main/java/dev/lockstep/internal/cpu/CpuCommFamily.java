@@ -5,6 +5,7 @@ import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.comm.BackendComm;
+import dev.lockstep.internal.spi.comm.BackendGraph;
 import dev.lockstep.internal.spi.comm.CollectivePrimitives;
 import dev.lockstep.internal.spi.comm.CommFamily;
 import dev.lockstep.internal.spi.comm.Peers;
@@ -44,6 +45,19 @@ final class CpuCommFamily implements CommFamily {
     if (first != null) {
       throw first;
     }
+  }
+
+  @Override
+  public BackendGraph capture(Runnable steps) {
+    return new BackendGraph() {
+      @Override
+      public void launch(WaitPolicy policy, Object what) {
+        steps.run();
+      }
+
+      @Override
+      public void close() {}
+    };
   }
 
   @Override

@@ -25,6 +25,16 @@ final class CpuPrimitives implements CollectivePrimitives {
   }
 
   @Override
+  public int rank() {
+    return transport.rank();
+  }
+
+  @Override
+  public int size() {
+    return transport.size();
+  }
+
+  @Override
   public void allReduce(long input, long output, long count, ElementType type, ReduceOp op) {
     finishTransfers();
     allReduce.run(input, output, count, type, op);

@@ -12,6 +12,11 @@ import org.jspecify.annotations.Nullable;
 public final class TrackedStream {
   /** A position on a stream: the end of the operation with this sequence number. */
   public record Point(TrackedStream stream, long sequence) {
+    /** Returns whether it stands for an operation that was captured, and so is on no stream. */
+    public boolean isCaptured() {
+      return sequence < 0;
+    }
+
     public boolean isVerified() {
       return sequence <= stream.verified;
     }
@@ -58,6 +63,11 @@ public final class TrackedStream {
   /** Returns the point after the latest operation. */
   public Point latest() {
     return new Point(this, submitted);
+  }
+
+  /** Returns the stand-in for the point of a captured operation. */
+  public Point captured() {
+    return new Point(this, -1);
   }
 
   public Point firstUnverified() {

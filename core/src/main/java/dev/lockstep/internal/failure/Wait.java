@@ -33,8 +33,13 @@ public final class Wait {
 
   /** Throws if the wait must end. An interrupt ends it, and stays set. */
   public void check() {
+    checkFor(Thread.currentThread());
+  }
+
+  /** Like {@link #check}, on behalf of a thread that waits inside a library. */
+  public void checkFor(Thread waiter) {
     policy.check().run();
-    if (Thread.currentThread().isInterrupted()) {
+    if (waiter.isInterrupted()) {
       throw new LockstepException(
           "%s was interrupted while waiting for %s.".formatted(policy.who(), what));
     }

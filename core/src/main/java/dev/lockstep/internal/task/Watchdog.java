@@ -9,10 +9,10 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A thread that checks on a task while the task is in none of Lockstep's waits: it is computing, or
- * blocked in another library on a stream that waits for a collective. A kill, a backend's error or
- * a stuck operation then still fails the communicator, whose abort frees the stream, and the driver
- * is told at once.
+ * A thread that checks on a task while the task is in none of Lockstep's waits: it is computing,
+ * blocked inside NCCL, or blocked in another library on a stream that waits for a collective. A
+ * kill, a backend's error or a stuck operation then still fails the communicator, whose abort frees
+ * the stream, and the driver is told at once.
  */
 public final class Watchdog {
   private static final long PERIOD_NANOS = 100_000_000;
@@ -81,6 +81,7 @@ public final class Watchdog {
   private void poll() {
     context.checkActive();
     policy.check().run();
+    context.cachedComm().family().checkLaunch();
     TrackedStream.Point pending =
         context.main().backlog() == 0 ? null : context.main().firstUnverified();
     long now = policy.clock().getAsLong();

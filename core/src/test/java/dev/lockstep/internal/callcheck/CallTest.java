@@ -57,6 +57,12 @@ class CallTest {
             call(CallSignature.of(Operation.BROADCAST_OBJECT, 1)), "broadcastObject from rank 1"),
         arguments(Call.transfer(ALL, Operation.SEND, 1, 4, INT32), "send of 4 INT32 to rank 1"),
         arguments(
+            Call.transfer(ALL, Operation.SEND, 1, 4, INT32).inGraph(new Call.InGraph(0, false)),
+            "send of 4 INT32 to rank 1 in the capture of a graph"),
+        arguments(
+            call(Operation.BROADCAST, 4, 1, null).inGraph(new Call.InGraph(2, true)),
+            "broadcast of 4 INT32 from rank 1 in a launch of graph 2"),
+        arguments(
             Call.transfer(SPLIT, Operation.RECEIVE, 1, 4, INT32),
             "receive of 4 INT32 from rank 2 on split 1/0 of the ranks [3, 2]"));
   }

@@ -1,5 +1,6 @@
 package dev.lockstep.internal.cpu;
 
+import dev.lockstep.testing.CapturedMatrixContract;
 import dev.lockstep.testing.Contract;
 import dev.lockstep.testing.LocalRanks;
 import dev.lockstep.testing.Ranks;
@@ -11,7 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @ParameterizedClass(name = "{0} ranks")
 @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7})
-class CpuContractTest implements Contract {
+class CpuContractTest implements Contract, CapturedMatrixContract {
   private static LocalRanks ranks;
 
   @Parameter int size;

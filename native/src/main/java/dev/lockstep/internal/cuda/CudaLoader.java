@@ -59,6 +59,7 @@ final class CudaLoader {
   private static final Logger LOG = LoggerFactory.getLogger(CudaLoader.class);
   private static final String HOST_ID = "NCCL_HOSTID";
   private static final String INTERFACE = "NCCL_SOCKET_IFNAME";
+  private static final String GRAPH_REGISTER = "NCCL_GRAPH_REGISTER";
 
   private static @Nullable KernelCompiler compiler;
 
@@ -73,6 +74,7 @@ final class CudaLoader {
     try {
       String hostId = hostId(request.options().get(Setting.SHARE_GPUS));
       useSparkInterface(request.host());
+      keepGraphsFromRegistering();
 
       for (LibrarySearch.Found library : libraries) {
         JavaCppLoader.load(library.file());
@@ -204,6 +206,16 @@ final class CudaLoader {
         "{} is on: ranks take turns on a GPU and talk through sockets. It is for development.",
         Setting.SHARE_GPUS);
     return id;
+  }
+
+  /**
+   * NCCL would register a graph's buffers, so that peers use them directly. Ours are from a pool,
+   * which other GPUs cannot reach and which unmaps what is idle.
+   */
+  private static void keepGraphsFromRegistering() {
+    if (System.getenv(GRAPH_REGISTER) == null) {
+      ProcessEnvironment.set(GRAPH_REGISTER, "0");
+    }
   }
 
   /** NCCL's own guess can be a container bridge that no peer reaches. Spark's is known to work. */

@@ -12,14 +12,17 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
@@ -55,6 +58,9 @@ public final class FakeCuda implements CudaApi {
   private final Map<Long, Long> poolOfBlock = new ConcurrentHashMap<>();
   private final Map<Long, Long> reserved = new ConcurrentHashMap<>();
 
+  /** By capturing stream, graph or executable graph, its work. */
+  private final Map<Long, List<Runnable>> captured = new ConcurrentHashMap<>();
+
   FakeCuda(FakeHost host) {
     this.host = host;
   }
@@ -74,11 +80,25 @@ public final class FakeCuda implements CudaApi {
         context() == streams.get(stream).context(), "work on a stream outside its context");
     host.require(
         !host.nccl.isLaunchingOn(stream), "work on a stream that NCCL is still launching on");
+    if (captured.containsKey(stream)) {
+      captured.get(stream).add(work);
+      return SUCCESS;
+    }
     return order(stream, work);
+  }
+
+  /** Returns whether a graph, or a capture that is under way, has such work. */
+  boolean hasCaptured(Predicate<Runnable> wanted) {
+    return captured.values().stream().flatMap(List::stream).anyMatch(wanted);
+  }
+
+  private void needNoCapture(long stream) {
+    host.require(!captured.containsKey(stream), "a call that spoils a capture");
   }
 
   /** Queues what touches no memory, which is harmless even beside a launch that was given up. */
   private synchronized int order(long stream, Runnable work) {
+    needNoCapture(stream);
     tails.put(stream, streams.get(stream).thread().submit(work));
     return SUCCESS;
   }
@@ -174,6 +194,7 @@ public final class FakeCuda implements CudaApi {
 
   @Override
   public int cuMemAllocFromPoolAsync(long[] out, long bytes, long pool, long stream) {
+    needNoCapture(stream);
     host.use("pool", pool);
     host.require(!host.nccl.isLaunchingOn(stream), "reuse of memory that NCCL may yet launch on");
     if (bytes > GPU_BYTES / 2 - usedBytes(pool)) {
@@ -187,6 +208,7 @@ public final class FakeCuda implements CudaApi {
 
   @Override
   public int cuMemFreeAsync(long address, long stream) {
+    needNoCapture(stream);
     poolOfBlock.remove(address);
     long bytes = sizes.get(address);
     host.close("block", address);
@@ -238,6 +260,7 @@ public final class FakeCuda implements CudaApi {
 
   @Override
   public int cuStreamQuery(long stream) {
+    needNoCapture(stream);
     host.use("stream", stream);
     return tails.get(stream).isDone() ? SUCCESS : NOT_READY;
   }
@@ -355,6 +378,7 @@ public final class FakeCuda implements CudaApi {
 
   @Override
   public int cuMemcpyBatchAsync(long[] to, long[] from, long[] bytes, long stream) {
+    needNoCapture(stream);
     return enqueue(
         stream,
         () -> IntStream.range(0, to.length).forEach(i -> OffHeap.copy(to[i], from[i], bytes[i])));
@@ -405,6 +429,47 @@ public final class FakeCuda implements CudaApi {
   @Override
   public int cuLibraryUnload(long library) {
     return host.close("library", library);
+  }
+
+  @Override
+  public int cuStreamBeginCapture(long stream) {
+    needNoCapture(stream);
+    captured.put(stream, new CopyOnWriteArrayList<>());
+    return SUCCESS;
+  }
+
+  @Override
+  public int cuStreamEndCapture(long[] out, long stream) {
+    out[0] = host.open("graph");
+    captured.put(out[0], captured.remove(stream));
+    return SUCCESS;
+  }
+
+  @Override
+  public int cuGraphInstantiate(long[] out, long graph) {
+    host.use("graph", graph);
+    out[0] = host.open("executable graph");
+    captured.put(out[0], captured.get(graph));
+    return SUCCESS;
+  }
+
+  @Override
+  public int cuGraphLaunch(long executable, long stream) {
+    host.use("executable graph", executable);
+    List<Runnable> work = captured.get(executable);
+    return enqueue(stream, () -> work.forEach(Runnable::run));
+  }
+
+  @Override
+  public int cuGraphExecDestroy(long executable) {
+    captured.remove(executable);
+    return host.close("executable graph", executable);
+  }
+
+  @Override
+  public int cuGraphDestroy(long graph) {
+    captured.remove(graph);
+    return host.close("graph", graph);
   }
 
   long allocate(String kind, long bytes) {

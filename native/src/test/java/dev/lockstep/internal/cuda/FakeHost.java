@@ -141,7 +141,8 @@ public final class FakeHost {
               if (calls.merge(name, 1, Integer::sum) != failingTurn || !name.equals(failingCall)) {
                 return method.invoke(fake, arguments);
               }
-              if (name.matches(".*(Destroy|Free|Release|Pop|Abort|Unload|Deregister|GroupEnd).*")) {
+              if (name.matches(
+                  ".*(Destroy|Free|Release|Pop|Abort|Unload|Deregister|GroupEnd|EndCapture).*")) {
                 method.invoke(fake, arguments);
               }
               return FAILURE;

@@ -21,6 +21,7 @@ import static dev.lockstep.ReduceOp.SUM;
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.internal.cpu.Reductions;
+import dev.lockstep.internal.gpu.api.ConfigField;
 import dev.lockstep.internal.gpu.api.NcclApi;
 import dev.lockstep.internal.gpu.api.NcclConfig;
 import dev.lockstep.internal.util.OffHeap;
@@ -34,14 +35,15 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A fake NCCL that behaves as the real one does in non-blocking mode: a launch or a handle arrives
- * only after the call has returned, and an abort completes every rank's pending work without a
- * result.
+ * A fake NCCL. As with the real one, a blocking call waits until it is complete or aborted, and in
+ * non-blocking mode a launch or a handle arrives only after the call has returned. An abort
+ * completes every rank's pending work without a result.
  */
 public final class FakeNccl implements NcclApi {
   private static final List<ElementType> TYPES =
@@ -60,6 +62,8 @@ public final class FakeNccl implements NcclApi {
           FLOAT8_E5M2);
   private static final List<ReduceOp> OPS = List.of(SUM, PRODUCT, MAX, MIN, AVERAGE);
 
+  private static final int INTERNAL_ERROR = 3;
+
   public volatile int version = 22809;
 
   /** What every communicator reports from now on. */
@@ -77,9 +81,22 @@ public final class FakeNccl implements NcclApi {
   private final Map<Long, Comm> comms = new ConcurrentHashMap<>();
   private final ThreadLocal<Set<Comm>> group = new ThreadLocal<>();
 
+  /** The communicators that this thread's open group has aborted. */
+  private final ThreadLocal<List<Long>> aborts = ThreadLocal.withInitial(ArrayList::new);
+
+  private record Launch(Comm comm, List<Runnable> work) implements Runnable {
+    @Override
+    public void run() {
+      work.forEach(Runnable::run);
+    }
+  }
+
   private static final class Comm {
     final FakeWorld world;
     final int rank;
+    final boolean blocking;
+    volatile boolean aborted;
+    volatile boolean hasThreadInside;
     final List<Runnable> sends = new ArrayList<>();
     final List<Runnable> others = new ArrayList<>();
     final List<Long> windows = new CopyOnWriteArrayList<>();
@@ -89,7 +106,8 @@ public final class FakeNccl implements NcclApi {
     /** What is in progress. A poll tries to finish it. */
     volatile BooleanSupplier pending = () -> true;
 
-    Comm(FakeWorld world, int rank) {
+    Comm(FakeWorld world, int rank, boolean blocking) {
+      this.blocking = blocking;
       this.world = world;
       this.rank = rank;
     }
@@ -127,7 +145,8 @@ public final class FakeNccl implements NcclApi {
     host.require(world.gpus.add(host.cuda.current()), "two ranks on one GPU");
     out[0] = open(world, rank, config);
     comms.get(out[0]).pending = () -> world.gpus.size() == size;
-    return IN_PROGRESS;
+    group.get().add(comms.get(out[0]));
+    return SUCCESS;
   }
 
   @Override
@@ -152,7 +171,7 @@ public final class FakeNccl implements NcclApi {
           }
           return all;
         };
-    return SUCCESS;
+    return finishIfBlocking(parent);
   }
 
   @Override
@@ -167,10 +186,15 @@ public final class FakeNccl implements NcclApi {
 
   @Override
   public int ncclCommAbort(long handle) {
-    Comm comm = comms.remove(handle);
+    Comm comm = comm(handle);
+    comm.aborted = true;
     comm.world.abort();
-    comm.windows.forEach(window -> host.close("window", window));
-    return host.close("communicator", handle);
+    if (group.get() == null) {
+      free(handle);
+    } else {
+      aborts.get().add(handle);
+    }
+    return SUCCESS;
   }
 
   @Override
@@ -184,13 +208,19 @@ public final class FakeNccl implements NcclApi {
   public int ncclGroupEnd() {
     Set<Comm> used = group.get();
     group.remove();
+    aborts.get().forEach(this::free);
+    aborts.remove();
+    int result = SUCCESS;
     for (Comm comm : used) {
       List<Runnable> work = Stream.concat(comm.sends.stream(), comm.others.stream()).toList();
       comm.sends.clear();
       comm.others.clear();
-      comm.pending = () -> !stalled && reachStream(comm, work);
+      if (!work.isEmpty()) {
+        comm.pending = () -> !stalled && reachStream(comm, work);
+      }
+      result = comm.blocking ? finishIfBlocking(comm) : IN_PROGRESS;
     }
-    return used.isEmpty() ? SUCCESS : IN_PROGRESS;
+    return result;
   }
 
   @Override
@@ -247,6 +277,29 @@ public final class FakeNccl implements NcclApi {
   }
 
   @Override
+  public int ncclAlltoAll(long input, long output, long count, int type, long comm, long stream) {
+    needAllToAll();
+    exchange(input, output, count, type, comm, stream);
+    return SUCCESS;
+  }
+
+  @Override
+  public int ncclGather(
+      long input, long output, long count, int type, int root, long comm, long stream) {
+    needAllToAll();
+    exchange(0, comm(comm).rank == root ? output : 0, count, type, comm, stream);
+    return ncclSend(input, count, type, root, comm, stream);
+  }
+
+  @Override
+  public int ncclScatter(
+      long input, long output, long count, int type, int root, long comm, long stream) {
+    needAllToAll();
+    exchange(comm(comm).rank == root ? input : 0, 0, count, type, comm, stream);
+    return ncclRecv(output, count, type, root, comm, stream);
+  }
+
+  @Override
   public int ncclSend(long input, long count, int type, int peer, long handle, long stream) {
     Comm comm = join(handle, stream);
     comm.sends.add(
@@ -282,7 +335,7 @@ public final class FakeNccl implements NcclApi {
           write(result, comm.windows.get(0));
           return true;
         };
-    return SUCCESS;
+    return finishIfBlocking(comm);
   }
 
   @Override
@@ -333,10 +386,52 @@ public final class FakeNccl implements NcclApi {
     return SUCCESS;
   }
 
+  private int finishIfBlocking(Comm comm) {
+    if (!comm.blocking) {
+      return SUCCESS;
+    }
+    comm.hasThreadInside = true;
+    boolean done = comm.pending.getAsBoolean();
+    for (; !done && !comm.aborted; done = comm.pending.getAsBoolean()) {
+      LockSupport.parkNanos(100_000);
+    }
+    comm.pending = () -> true;
+    comm.hasThreadInside = false;
+    return done ? SUCCESS : INTERNAL_ERROR;
+  }
+
+  private void free(long handle) {
+    Comm comm = comms.remove(handle);
+    host.require(!comm.hasThreadInside, "a communicator freed under a thread");
+    host.require(
+        !host.cuda.hasCaptured(work -> work instanceof Launch launch && launch.comm == comm),
+        "an abort that would wait for a graph");
+    comm.windows.forEach(window -> host.close("window", window));
+    host.close("communicator", handle);
+  }
+
+  /**
+   * Exchanges {@code count} bytes with each peer, at the peer's part of each address that is not 0.
+   */
+  private void exchange(long input, long output, long count, int type, long handle, long stream) {
+    for (int peer = 0; peer < comm(handle).world.size(); peer++) {
+      if (input != 0) {
+        ncclSend(input + peer * count, count, type, peer, handle, stream);
+      }
+      if (output != 0) {
+        ncclRecv(output + peer * count, count, type, peer, handle, stream);
+      }
+    }
+  }
+
+  private void needAllToAll() {
+    host.require(version >= 22803, "a function that this NCCL lacks");
+  }
+
   private boolean reachStream(Comm comm, List<Runnable> work) {
     long stream = comm.launchingOn;
     comm.launchingOn = 0;
-    host.cuda.enqueue(stream, () -> work.forEach(Runnable::run));
+    host.cuda.enqueue(stream, new Launch(comm, work));
     return true;
   }
 
@@ -356,7 +451,7 @@ public final class FakeNccl implements NcclApi {
   private long open(FakeWorld world, int rank, NcclConfig config) {
     configs.add(config);
     long handle = host.open("communicator");
-    comms.put(handle, new Comm(world, rank));
+    comms.put(handle, new Comm(world, rank, config.number(ConfigField.BLOCKING) != 0));
     return handle;
   }
 

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceStream;
+import dev.lockstep.Graph;
 import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.RankLostException;
 import dev.lockstep.Work;
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @SuppressWarnings("serial") // Its lambdas use its own members.
 class NcclBackendTest extends OnFakeGpus {
@@ -91,17 +93,100 @@ class NcclBackendTest extends OnFakeGpus {
     assertThat(host.calls()).containsEntry("ncclGetUniqueId", 2);
   }
 
-  @Test
-  void aLaunchThatTimesOutKeepsItsMemoryUntilTheAbort() {
-    ranks.check(Communicator::barrier);
+  @ParameterizedTest
+  @CsvSource({"true,false", "false,false", "true,true", "false,true"})
+  void aLaunchThatTimesOutKeepsItsMemoryUntilTheAbort(String blocking, boolean captured) {
+    ranks.check(Map.of("blocking", blocking), Communicator::barrier);
     host.nccl.stalled = true;
     assertThatThrownBy(
-            () -> ranks.check(Map.of("timeout", "300ms"), comm -> comm.allReduce(new int[1], SUM)))
-        .hasMessageContaining("timed out after 300ms");
+            () ->
+                ranks.check(
+                    Map.of("blocking", blocking, "timeout", "300ms"),
+                    comm -> {
+                      DeviceBuffer data = comm.device().allocate(INT32, 1);
+                      Object unused =
+                          captured
+                              ? comm.capture(() -> comm.allReduce(data, SUM))
+                              : comm.allReduce(data, SUM);
+                    }))
+        .hasMessageContainingAll("timed out after 300ms", "allReduce of 1 INT32");
     ranks.now.addAndGet(Duration.ofMinutes(1).toNanos());
     ranks.executor(0).tidy();
     host.nccl.stalled = false;
     ranks.check(comm -> CollectivesContract.checkAllReduce(comm, INT32, SUM, 3, 0));
+  }
+
+  @Test
+  void anInterruptFreesAThreadThatIsBlockedInNccl() {
+    ranks.check(Communicator::barrier);
+    host.nccl.stalled = true;
+    assertThatThrownBy(
+            () ->
+                ranks.check(
+                    comm -> {
+                      DeviceBuffer data = comm.device().allocate(INT32, 1);
+                      Thread.currentThread().interrupt();
+                      comm.allReduce(data, SUM);
+                    }))
+        .hasMessageContaining("was interrupted while waiting for call 1, allReduce");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"true", "false"})
+  void aSetUpThatAPeerNeverJoinsIsGivenUp(String blocking) {
+    host.failAt("ncclCommInitRankConfig", 2);
+    assertThatThrownBy(() -> ranks.check(Map.of("blocking", blocking), Communicator::barrier))
+        .hasMessageContaining("ncclCommInitRankConfig returned");
+    host.failAt("ncclCommSplit", 2);
+    assertThatThrownBy(() -> ranks.check(Map.of("blocking", blocking), comm -> comm.split(0, 0)))
+        .hasMessageContaining("ncclCommSplit returned");
+  }
+
+  @Test
+  void aGraphIsOneLaunchAndMakesNoNcclCall() {
+    ranks.check(
+        comm -> {
+          try (DeviceBuffer data = comm.device().allocate(INT32, 1);
+              Graph graph =
+                  comm.capture(
+                      () -> {
+                        comm.device().compile("", "store").launch(data, 2);
+                        comm.allReduce(data, SUM);
+                      })) {
+            for (int i = 0; i < 40; i++) {
+              graph.launch();
+            }
+            assertThat(data.toIntArray()).containsExactly(6);
+          }
+        });
+    assertThat(host.calls())
+        .containsEntry("cuGraphLaunch", 80)
+        .containsEntry("cuLaunchKernel", 2)
+        .containsEntry("ncclAllReduce", 2);
+  }
+
+  @Test
+  void fewCallsAreQueuedInGraphsBehindOneThatIsStuck() {
+    ranks.check(Communicator::barrier);
+    CountDownLatch failed = new CountDownLatch(1);
+    assertThatThrownBy(
+            () ->
+                ranks.check(
+                    Map.of("timeout", "300ms"),
+                    comm -> {
+                      DeviceBuffer data = comm.device().allocate(INT32, 1);
+                      Graph graph = comm.capture(() -> comm.allReduce(data, SUM));
+                      try {
+                        for (int i = 0; comm.rank() == 0 && i < 100; i++) {
+                          graph.launch();
+                        }
+                        failed.await();
+                      } finally {
+                        failed.countDown();
+                      }
+                    }))
+        .isInstanceOf(LockstepTimeoutException.class);
+    assertThat(host.calls()).containsEntry("cuGraphLaunch", 16);
   }
 
   /**

@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.internal.cuda.FakeCuda;
 import dev.lockstep.internal.cuda.FakeHost;
 import dev.lockstep.testing.Contract;
+import dev.lockstep.testing.GraphContract;
 import dev.lockstep.testing.LocalRanks;
 import dev.lockstep.testing.Ranks;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
@@ -43,6 +46,11 @@ class FakeGpuContractTest implements Contract {
   static void closingReleasesEverything() {
     ranks.close();
     assertThat(host.openResources()).isEmpty();
+  }
+
+  @Test
+  void nonBlockingModeWorksToo() {
+    ranks.check(Map.of("blocking", "false"), GraphContract::checkEveryKindOfCall);
   }
 
   @Override

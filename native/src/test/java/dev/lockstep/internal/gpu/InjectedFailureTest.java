@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceStream;
+import dev.lockstep.DeviceView;
+import dev.lockstep.Graph;
 import dev.lockstep.LockstepException;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.Work;
@@ -110,6 +112,19 @@ class InjectedFailureTest {
       comm.broadcast(output, 0);
       first.await();
       assertThat(output.toIntArray()).containsExactly(comm.size(), 2 * comm.size());
+      DeviceView parts = output.view(0, comm.size());
+      Graph graph =
+          comm.capture(
+              () -> {
+                comm.gather(input.view(0, 1), parts, 0);
+                comm.scatter(parts, input.view(0, 1), 0);
+              });
+      graph.launch(); // Left for the task's end to close.
+      comm.group(
+          () -> {
+            comm.send(input, comm.size() - 1 - comm.rank());
+            comm.receive(output, comm.size() - 1 - comm.rank());
+          });
     }
     Communicator part = comm.split(0, 0);
     try (DeviceBuffer window = part.allocateWindow(INT32, part.size());

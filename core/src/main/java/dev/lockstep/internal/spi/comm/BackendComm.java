@@ -17,6 +17,9 @@ public interface BackendComm {
    */
   void launch(Consumer<CollectivePrimitives> batch, WaitPolicy policy, Object call);
 
+  /** Throws {@link IllegalStateException} if its options rule out launches from a graph. */
+  default void checkCapturable() {}
+
   /**
    * Makes this rank's part of a split, which all ranks call. The stream must be idle.
    *

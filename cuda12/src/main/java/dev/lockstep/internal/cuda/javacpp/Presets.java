@@ -24,7 +24,7 @@ public final class Presets {
   /** The first GPU driver that reports a kernel's parameters. */
   public static final int OLDEST_DRIVER = 12_040;
 
-  /** The newest NCCL whose options the presets can pass. */
+  /** The newest NCCL whose options and calls the presets have. */
   public static final int NEWEST_NCCL = nccl.NCCL_VERSION_CODE;
 
   /** The suffix of the names of NVIDIA's pip packages. */
@@ -39,6 +39,37 @@ public final class Presets {
       result = cudart.cuMemcpyAsync(to[i], from[i], bytes[i], stream);
     }
     return result;
+  }
+
+  /** Never called, like the two below: {@link #NEWEST_NCCL} says that these presets lack them. */
+  @SuppressWarnings({"unused", "DoNotCallSuggester"})
+  static int allToAll(
+      Pointer input, Pointer output, long count, int type, ncclComm comm, CUstream_st stream) {
+    throw new UnsupportedOperationException("The presets for CUDA 12 lack ncclAlltoAll.");
+  }
+
+  @SuppressWarnings({"unused", "DoNotCallSuggester"})
+  static int gather(
+      Pointer input,
+      Pointer output,
+      long count,
+      int type,
+      int root,
+      ncclComm comm,
+      CUstream_st stream) {
+    throw new UnsupportedOperationException("The presets for CUDA 12 lack ncclGather.");
+  }
+
+  @SuppressWarnings({"unused", "DoNotCallSuggester"})
+  static int scatter(
+      Pointer input,
+      Pointer output,
+      long count,
+      int type,
+      int root,
+      ncclComm comm,
+      CUstream_st stream) {
+    throw new UnsupportedOperationException("The presets for CUDA 12 lack ncclScatter.");
   }
 
   static int deregisterWindow(ncclComm comm, Pointer window) {

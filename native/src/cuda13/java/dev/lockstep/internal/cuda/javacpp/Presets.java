@@ -24,7 +24,7 @@ public final class Presets {
   public static final String VERSION = "13.3-9.25-1.5.14";
   public static final int OLDEST_DRIVER = 13_000;
 
-  /** The newest NCCL whose options the presets can pass. */
+  /** The newest NCCL whose options and calls the presets have. */
   public static final int NEWEST_NCCL = nccl.NCCL_VERSION_CODE;
 
   /** The suffix of the names of NVIDIA's pip packages. */
@@ -41,6 +41,33 @@ public final class Presets {
       return cudart.cuMemcpyBatchAsync(
           to, from, sizes, to.length, attributes, firstCopy, 1, stream);
     }
+  }
+
+  static int allToAll(
+      Pointer input, Pointer output, long count, int type, ncclComm comm, CUstream_st stream) {
+    return nccl.ncclAlltoAll(input, output, count, type, comm, stream);
+  }
+
+  static int gather(
+      Pointer input,
+      Pointer output,
+      long count,
+      int type,
+      int root,
+      ncclComm comm,
+      CUstream_st stream) {
+    return nccl.ncclGather(input, output, count, type, root, comm, stream);
+  }
+
+  static int scatter(
+      Pointer input,
+      Pointer output,
+      long count,
+      int type,
+      int root,
+      ncclComm comm,
+      CUstream_st stream) {
+    return nccl.ncclScatter(input, output, count, type, root, comm, stream);
   }
 
   static int deregisterWindow(ncclComm comm, Pointer window) {

@@ -8,6 +8,8 @@ import java.util.function.ToIntFunction;
 import org.bytedeco.cuda.cudart.CUctx_st;
 import org.bytedeco.cuda.cudart.CUevent_st;
 import org.bytedeco.cuda.cudart.CUfunc_st;
+import org.bytedeco.cuda.cudart.CUgraphExec_st;
+import org.bytedeco.cuda.cudart.CUgraph_st;
 import org.bytedeco.cuda.cudart.CUkern_st;
 import org.bytedeco.cuda.cudart.CUlib_st;
 import org.bytedeco.cuda.cudart.CUmemPoolHandle_st;
@@ -348,6 +350,41 @@ public final class JavaCppCuda implements CudaApi {
   @Override
   public int cuLibraryUnload(long library) {
     return cudart.cuLibraryUnload(new CUlib_st(new RawPointer(library)));
+  }
+
+  @Override
+  public int cuStreamBeginCapture(long stream) {
+    return cudart.cuStreamBeginCapture(stream(stream), cudart.CU_STREAM_CAPTURE_MODE_RELAXED);
+  }
+
+  @Override
+  public int cuStreamEndCapture(long[] out, long stream) {
+    CUgraph_st graph = new CUgraph_st();
+    return handle(cudart.cuStreamEndCapture(stream(stream), graph), graph, out);
+  }
+
+  @Override
+  public int cuGraphInstantiate(long[] out, long graph) {
+    CUgraphExec_st executable = new CUgraphExec_st();
+    return handle(
+        cudart.cuGraphInstantiate(executable, new CUgraph_st(new RawPointer(graph)), 0),
+        executable,
+        out);
+  }
+
+  @Override
+  public int cuGraphLaunch(long executable, long stream) {
+    return cudart.cuGraphLaunch(new CUgraphExec_st(new RawPointer(executable)), stream(stream));
+  }
+
+  @Override
+  public int cuGraphExecDestroy(long executable) {
+    return cudart.cuGraphExecDestroy(new CUgraphExec_st(new RawPointer(executable)));
+  }
+
+  @Override
+  public int cuGraphDestroy(long graph) {
+    return cudart.cuGraphDestroy(new CUgraph_st(new RawPointer(graph)));
   }
 
   /** Makes a call that writes an int. */

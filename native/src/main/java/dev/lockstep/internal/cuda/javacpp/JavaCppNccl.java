@@ -141,6 +141,43 @@ public final class JavaCppNccl implements NcclApi {
   }
 
   @Override
+  public int ncclAlltoAll(long input, long output, long count, int type, long comm, long stream) {
+    return Presets.allToAll(
+        new RawPointer(input),
+        new RawPointer(output),
+        count,
+        type,
+        comm(comm),
+        JavaCppCuda.stream(stream));
+  }
+
+  @Override
+  public int ncclGather(
+      long input, long output, long count, int type, int root, long comm, long stream) {
+    return Presets.gather(
+        new RawPointer(input),
+        new RawPointer(output),
+        count,
+        type,
+        root,
+        comm(comm),
+        JavaCppCuda.stream(stream));
+  }
+
+  @Override
+  public int ncclScatter(
+      long input, long output, long count, int type, int root, long comm, long stream) {
+    return Presets.scatter(
+        new RawPointer(input),
+        new RawPointer(output),
+        count,
+        type,
+        root,
+        comm(comm),
+        JavaCppCuda.stream(stream));
+  }
+
+  @Override
   public int ncclSend(long input, long count, int type, int peer, long comm, long stream) {
     return nccl.ncclSend(
         new RawPointer(input), count, type, peer, comm(comm), JavaCppCuda.stream(stream));
@@ -199,7 +236,7 @@ public final class JavaCppNccl implements NcclApi {
         .size(config.sizeof())
         .magic(CONFIG_MAGIC)
         .version(Math.min(settings.version(), Presets.NEWEST_NCCL))
-        .blocking(0)
+        .blocking(settings.number(ConfigField.BLOCKING))
         .cgaClusterSize(settings.number(ConfigField.CGA_CLUSTER_SIZE))
         .minCTAs(settings.number(ConfigField.MIN_CTAS))
         .maxCTAs(settings.number(ConfigField.MAX_CTAS))

@@ -16,7 +16,8 @@ public enum ConfigField {
       21400,
       "NCCL_COMM_BLOCKING",
       Setting::flag,
-      "Lockstep always runs NCCL in non-blocking mode, the only one whose waits can be given up."),
+      "NCCL's mode, `true` by default. With `false`, NCCL starts a thread for each call, which is"
+          + " slower. In both, calls return before they finish and every wait has a deadline."),
   CGA_CLUSTER_SIZE(
       "cgaClusterSize",
       21700,
@@ -91,7 +92,7 @@ public enum ConfigField {
       22900,
       "NCCL_GRAPH_MIXING_SUPPORT",
       whole(0, 2),
-      "How CUDA graphs use the communicator, from 0 to 2. Lockstep captures none."),
+      "How CUDA graphs use the communicator, from 0 to 2. `capture` needs 2, the default."),
   NUM_RMA_CTX(
       "numRmaCtx",
       22900,
@@ -109,7 +110,7 @@ public enum ConfigField {
       23005,
       "NCCL_GRAPH_STREAM_ORDERING",
       Setting::flag,
-      "Whether NCCL orders its captured kernels. Lockstep captures none.");
+      "Whether NCCL orders its captured kernels. `capture` needs `true`, the default.");
 
   private final Setting<Optional<?>> setting;
   private final int since;

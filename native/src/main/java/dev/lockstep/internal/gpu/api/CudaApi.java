@@ -138,4 +138,18 @@ public interface CudaApi {
   int cuLaunchKernel(long kernel, Shape shape, long stream, long[] arguments);
 
   int cuLibraryUnload(long library);
+
+  /** Begins in the relaxed mode, which forbids no call on this thread or any other. */
+  int cuStreamBeginCapture(long stream);
+
+  /** Ends the capture even if it fails. */
+  int cuStreamEndCapture(long[] out, long stream);
+
+  int cuGraphInstantiate(long[] out, long graph);
+
+  int cuGraphLaunch(long executable, long stream);
+
+  int cuGraphExecDestroy(long executable);
+
+  int cuGraphDestroy(long graph);
 }

@@ -18,14 +18,17 @@ public interface NcclApi {
 
   int ncclGetUniqueId(byte[] out);
 
-  /** Starts a non-blocking communicator. It may write a handle even if it fails. */
+  /** Starts a communicator. In a group it writes the handle at once, and may even if it fails. */
   int ncclCommInitRankConfig(long[] out, int size, byte[] id, int rank, NcclConfig config);
 
-  /** Writes the handle to native memory at {@code result}, after it has returned. */
+  /**
+   * Writes the handle to native memory at {@code result}: if not blocking, after it has returned.
+   */
   int ncclCommSplit(long comm, int color, int key, long result, NcclConfig config);
 
   int ncclCommGetAsyncError(long[] out, long comm);
 
+  /** In a group, it only tells all work to stop. The group's end frees the communicator. */
   int ncclCommAbort(long comm);
 
   int ncclAllReduce(long input, long output, long count, int type, int op, long comm, long stream);
@@ -40,6 +43,13 @@ public interface NcclApi {
 
   int ncclReduceScatter(
       long input, long output, long count, int type, int op, long comm, long stream);
+
+  /** Needs {@code GpuLibraries.hasAllToAll}, as do {@link #ncclGather} and {@link #ncclScatter}. */
+  int ncclAlltoAll(long input, long output, long count, int type, long comm, long stream);
+
+  int ncclGather(long input, long output, long count, int type, int root, long comm, long stream);
+
+  int ncclScatter(long input, long output, long count, int type, int root, long comm, long stream);
 
   int ncclSend(long input, long count, int type, int peer, long comm, long stream);
 

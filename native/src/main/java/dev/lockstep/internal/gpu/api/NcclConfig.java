@@ -3,7 +3,6 @@ package dev.lockstep.internal.gpu.api;
 import dev.lockstep.CtaPolicy;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Warnings;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -26,16 +25,9 @@ public record NcclConfig(Options options, int version) {
                   ConfigField.MIN_CTAS.setting(), config.number(ConfigField.MIN_CTAS),
                   ConfigField.MAX_CTAS.setting(), config.number(ConfigField.MAX_CTAS)));
     }
-    if (config.number(ConfigField.BLOCKING) == 1) {
+    if (config.value(ConfigField.SHRINK_SHARE).isPresent()) {
       Warnings.noEffect(
-          ConfigField.BLOCKING.setting(),
-          "because a blocking NCCL could wait for ever. Call await() to block");
-    }
-    for (ConfigField field : List.of(ConfigField.SHRINK_SHARE, ConfigField.GRAPH_STREAM_ORDERING)) {
-      if (config.value(field).isPresent()) {
-        Warnings.noEffect(
-            field.setting(), "because Lockstep neither shrinks communicators nor captures graphs");
-      }
+          ConfigField.SHRINK_SHARE.setting(), "because Lockstep shrinks no communicators");
     }
   }
 

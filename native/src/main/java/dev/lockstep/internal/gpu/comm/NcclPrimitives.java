@@ -28,9 +28,17 @@ import java.util.function.ObjIntConsumer;
  * The collective primitives of one communicator, each as one NCCL call. Those that only move data
  * pass it as bytes.
  *
+ * @param hasAllToAll whether NCCL has its own all-to-all, gather and scatter
  * @param check takes each call's name and result
  */
-record NcclPrimitives(NcclApi nccl, long comm, int size, long stream, ObjIntConsumer<String> check)
+record NcclPrimitives(
+    NcclApi nccl,
+    long comm,
+    int rank,
+    int size,
+    long stream,
+    boolean hasAllToAll,
+    ObjIntConsumer<String> check)
     implements CollectivePrimitives {
   private static final int BYTES = code(ElementType.INT8);
 
@@ -74,6 +82,39 @@ record NcclPrimitives(NcclApi nccl, long comm, int size, long stream, ObjIntCons
   @Override
   public void receive(long address, long bytes, int peer) {
     check.accept("ncclRecv", nccl.ncclRecv(address, bytes, BYTES, peer, comm, stream));
+  }
+
+  @Override
+  public void allToAll(long input, long output, long bytes) {
+    if (hasAllToAll) {
+      check.accept("ncclAlltoAll", nccl.ncclAlltoAll(input, output, bytes, BYTES, comm, stream));
+    } else {
+      CollectivePrimitives.super.allToAll(input, output, bytes);
+    }
+  }
+
+  /** NCCL can be told to check both addresses on every rank, so neither may be 0. */
+  @Override
+  public void gather(long input, long output, long bytes, int root) {
+    if (hasAllToAll) {
+      check.accept(
+          "ncclGather",
+          nccl.ncclGather(input, rank == root ? output : input, bytes, BYTES, root, comm, stream));
+    } else {
+      CollectivePrimitives.super.gather(input, output, bytes, root);
+    }
+  }
+
+  @Override
+  public void scatter(long input, long output, long bytes, int root) {
+    if (hasAllToAll) {
+      check.accept(
+          "ncclScatter",
+          nccl.ncclScatter(
+              rank == root ? input : output, output, bytes, BYTES, root, comm, stream));
+    } else {
+      CollectivePrimitives.super.scatter(input, output, bytes, root);
+    }
   }
 
   /** Returns the {@code ncclDataType_t}. */

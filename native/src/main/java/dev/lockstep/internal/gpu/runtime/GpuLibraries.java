@@ -26,6 +26,7 @@ public final class GpuLibraries {
   public static final int WINDOWS_SINCE = 22703;
 
   private static final int ZERO_POLICY_SINCE = 22800;
+  private static final int ALL_TO_ALL_SINCE = 22803;
 
   /** Ranks that differ in one of these choose different algorithms, and hang or mix up data. */
   private static final List<String> SHARED_VARIABLES =
@@ -116,6 +117,32 @@ public final class GpuLibraries {
         .collect(Collectors.joining("", ncclName(ncclVersion), ""));
   }
 
+  /**
+   * Returns whether both NCCL and the binding have all-to-all, gather and scatter. Calling a
+   * function that the library lacks kills the JVM.
+   */
+  public boolean hasAllToAll() {
+    return Math.min(ncclVersion, vendor.newestConfig()) >= ALL_TO_ALL_SINCE;
+  }
+
+  /** Refuses to capture a communicator on which graphs and other launches cannot be mixed. */
+  public void checkGraphsMix(NcclConfig config) {
+    for (ConfigField field :
+        List.of(ConfigField.GRAPH_USAGE_MODE, ConfigField.GRAPH_STREAM_ORDERING)) {
+      String override = environment.get(field.variable());
+      Object value = config.value(field).orElse(null);
+      if (override != null
+          ? override.strip().equals("0")
+          : value != null && !value.equals(2) && !value.equals(true)) {
+        throw new IllegalStateException(
+            "%s=%s keeps NCCL from ordering graphs with other calls, so collectives cannot be captured. Remove it."
+                .formatted(
+                    override != null ? field.variable() : field.setting(),
+                    override != null ? override : value));
+      }
+    }
+  }
+
   /** Refuses a feature that this NCCL would ignore, or crash on. */
   public void requireNccl(int version, String feature) {
     if (ncclVersion < version) {
@@ -148,11 +175,7 @@ public final class GpuLibraries {
         }
       }
       String override = environment.get(field.variable());
-      if (override != null && field == ConfigField.BLOCKING && override.strip().equals("1")) {
-        Warnings.once(
-            "%s=1 overrides %s, and lets NCCL wait for a lost peer for ever. Unset it."
-                .formatted(field.variable(), field.setting()));
-      } else if (override != null && value != null) {
+      if (override != null && value != null) {
         Warnings.noEffect(
             field.setting(), "because %s=%s overrides it".formatted(field.variable(), override));
       }

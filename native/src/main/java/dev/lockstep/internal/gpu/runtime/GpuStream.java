@@ -49,6 +49,7 @@ public final class GpuStream implements BackendStream {
   private final Deque<Long> freeEvents = new ArrayDeque<>();
   private long lastSequence;
   private long completed;
+  private boolean capturing;
 
   public GpuStream(GpuContext context, long handle, Ownership ownership) {
     this.context = context;
@@ -74,6 +75,10 @@ public final class GpuStream implements BackendStream {
 
   /** Runs a step that queues one operation, in the stream's context. */
   public void submit(Runnable launch) {
+    if (capturing) {
+      launch.run();
+      return;
+    }
     context.run(
         () -> {
           recordLatest();
@@ -90,6 +95,27 @@ public final class GpuStream implements BackendStream {
     submit(() -> libraries.checkCuda(call.getAsInt(), name));
   }
 
+  /**
+   * Runs steps whose operations go into a CUDA graph, and so get no sequence numbers. It writes the
+   * graph to {@code out[0]}, even if a step fails. The stream's context must be current.
+   */
+  void capture(long[] out, Runnable steps) {
+    libraries.checkCuda(cuda.cuStreamBeginCapture(handle), "cuStreamBeginCapture");
+    capturing = true;
+    Runnable end =
+        () -> {
+          capturing = false;
+          libraries.checkCuda(cuda.cuStreamEndCapture(out, handle), "cuStreamEndCapture");
+        };
+    try {
+      steps.run();
+    } catch (RuntimeException | Error e) {
+      Cleanup.after(e, end);
+      throw e;
+    }
+    end.run();
+  }
+
   @Override
   public void copy(long to, long from, long bytes) {
     submit("cuMemcpyAsync", () -> cuda.cuMemcpyAsync(to, from, bytes, handle));
@@ -97,6 +123,11 @@ public final class GpuStream implements BackendStream {
 
   @Override
   public void copyAll(List<Copy> copies) {
+    if (capturing) {
+      // CUDA cannot capture a batch.
+      copies.forEach(copy -> copy(copy.to(), copy.from(), copy.bytes()));
+      return;
+    }
     long[] to = copies.stream().mapToLong(Copy::to).toArray();
     long[] from = copies.stream().mapToLong(Copy::from).toArray();
     long[] bytes = copies.stream().mapToLong(Copy::bytes).toArray();

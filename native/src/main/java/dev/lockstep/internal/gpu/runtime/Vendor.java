@@ -11,7 +11,8 @@ import java.util.function.IntConsumer;
  * @param visibleDevicesVariable the environment variable that hides and renumbers GPUs
  * @param checkDriver takes the GPU driver's version, and throws if that is too old
  * @param oldestNccl the oldest version that Lockstep accepts
- * @param newestConfig the newest version whose {@code ncclConfig_t} fields the binding can pass
+ * @param newestConfig the newest version whose calls and {@code ncclConfig_t} fields the binding
+ *     has
  * @param newerConfigAdvice a sentence that tells users how to get a binding for newer fields
  */
 public record Vendor(

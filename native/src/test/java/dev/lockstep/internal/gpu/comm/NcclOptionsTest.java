@@ -1,21 +1,27 @@
 package dev.lockstep.internal.gpu.comm;
 
 import static dev.lockstep.ElementType.FLOAT8_E4M3;
+import static dev.lockstep.ElementType.INT32;
 import static dev.lockstep.ReduceOp.MAX;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceView;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Warnings;
 import dev.lockstep.internal.cuda.OnFakeGpus;
 import dev.lockstep.internal.gpu.api.ConfigField;
 import dev.lockstep.internal.gpu.api.NcclConfig;
 import dev.lockstep.internal.spi.Backends;
+import dev.lockstep.testing.GraphContract;
+import dev.lockstep.testing.Ranks;
 import dev.lockstep.testing.Trial;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -86,13 +92,13 @@ class NcclOptionsTest extends OnFakeGpus {
     host.environment.put("NCCL_MAX_CTAS", "3");
     ranks.check(Map.of("max_ctas", "8"), Communicator::barrier);
     Backends.select(Options.DEFAULTS.with("backend", "cpu").with("net_name", "IB"), false, true);
-    Backends.select(Options.DEFAULTS.with("blocking", "true"), true, false);
+    Backends.select(Options.DEFAULTS.with("shrinkShare", "true"), true, false);
     for (String warning :
         List.of(
             "spark.lockstep.maxCTAs has no effect because NCCL_MAX_CTAS=3 overrides it.",
             "spark.lockstep.netName has no effect on the cpu backend.",
-            "spark.lockstep.blocking has no effect because a blocking NCCL could wait for ever."
-                + " Call await() to block.")) {
+            "spark.lockstep.shrinkShare has no effect because Lockstep shrinks no"
+                + " communicators.")) {
       assertThat(Warnings.once(warning)).as(warning).isFalse();
     }
   }
@@ -108,6 +114,48 @@ class NcclOptionsTest extends OnFakeGpus {
             "ncclAllReduce", "ncclBroadcast", "ncclAllGather", "ncclReduceScatter", "ncclSend");
     ranks.check(Map.of("lazySetupChannels", "false"), comm -> {});
     assertThat(host.calls()).containsEntry("ncclAllReduce", atCreation.get("ncclAllReduce"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"22707,false", "22803,true"})
+  void ncclsOwnGatherScatterAndAllToAllAreUsedWhereItHasThem(int version, boolean has) {
+    host.nccl.version = version;
+    ranks.check(GraphContract::checkEveryKindOfCall);
+    assertThat(List.of("ncclAlltoAll", "ncclGather", "ncclScatter"))
+        .map(host.calls()::containsKey)
+        .containsOnly(has);
+  }
+
+  @Test
+  void aGatherOrScatterInAWindowIsSendsAndReceives() {
+    ranks.check(
+        comm -> {
+          try (DeviceBuffer window = comm.allocateWindow(INT32, 2)) {
+            DeviceView own = window.view(comm.rank(), 1);
+            own.copyFrom(new int[] {comm.rank() + 5});
+            comm.gather(own, window, 1);
+            comm.scatter(window, own, 1);
+            assertThat(window.toIntArray()).containsExactly(5, 6 * comm.rank());
+          }
+        });
+    assertThat(host.calls()).doesNotContainKeys("ncclGather", "ncclScatter");
+  }
+
+  @Test
+  void collectivesAreNotCapturedWhereNcclCannotMixGraphsWithOtherCalls() {
+    host.nccl.version = 22902;
+    Function<String, Ranks.Check> refusal =
+        cause ->
+            comm -> {
+              try (DeviceBuffer data = comm.device().allocate(INT32, 1)) {
+                assertThatThrownBy(() -> comm.capture(() -> comm.broadcast(data, 0)))
+                    .isInstanceOf(IllegalStateException.class)
+                    .hasMessageContaining(cause);
+              }
+            };
+    ranks.check(Map.of("graphUsageMode", "1"), refusal.apply("spark.lockstep.graphUsageMode=1"));
+    host.environment.put("NCCL_GRAPH_MIXING_SUPPORT", "0");
+    ranks.check(refusal.apply("NCCL_GRAPH_MIXING_SUPPORT=0"));
   }
 
   @Test

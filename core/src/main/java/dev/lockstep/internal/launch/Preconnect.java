@@ -1,4 +1,4 @@
-package dev.lockstep.internal.collective;
+package dev.lockstep.internal.launch;
 
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;

@@ -1,4 +1,4 @@
-package dev.lockstep.internal.collective;
+package dev.lockstep.internal.launch;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,31 +11,26 @@ import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.buffer.TaskView;
 import dev.lockstep.internal.buffer.TaskWork;
 import dev.lockstep.internal.callcheck.Call;
-import dev.lockstep.internal.callcheck.CallLog;
 import dev.lockstep.internal.callcheck.NumberedCall;
 import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.device.TrackedStream;
-import dev.lockstep.internal.metrics.RankMetrics;
-import dev.lockstep.internal.spi.BackendStream;
 import dev.lockstep.internal.task.RankContext;
 import dev.lockstep.internal.task.RankWaiter;
 import dev.lockstep.internal.util.Cleanup;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The launcher of a task's calls: it logs each and puts it on the main stream, at once or when its
- * thread's {@code group()} ends. Thread safe.
+ * thread's {@code group()} ends. In a capture it hands them to the graph instead. Thread safe.
  */
 public final class CollectiveLauncher {
   /**
@@ -53,10 +48,10 @@ public final class CollectiveLauncher {
   private final boolean connectsLazily;
   private final boolean strict;
   private final boolean checksNan;
+  private final GraphCapturer graphs;
+  private final GraphBacklog graphBacklog;
+  private final CallMeter meter;
   private final Map<Thread, OpenGroup> groups = new ConcurrentHashMap<>();
-
-  /** The splits that the metrics have been told of. Guarded by the device's lock. */
-  private final Set<CommHandle> usedSplits = new HashSet<>();
 
   /** Keeps other threads' calls from coming between the steps of one call. */
   private final Object launchLock = new Object();
@@ -83,13 +78,33 @@ public final class CollectiveLauncher {
     this.connectsLazily = context.spec().backend().usesGpus() && context.spec().size() > 1;
     this.strict = context.spec().options().get(Setting.STRICT);
     this.checksNan = context.spec().options().get(Setting.CHECK_NAN);
+    this.graphs = new GraphCapturer(device, this);
+    this.graphBacklog = new GraphBacklog(waiter);
+    this.meter = new CallMeter(context.metrics());
+  }
+
+  public GraphCapturer graphs() {
+    return graphs;
+  }
+
+  GraphBacklog graphBacklog() {
+    return graphBacklog;
+  }
+
+  CallMeter meter() {
+    return meter;
+  }
+
+  /** Returns whether the options put a check before or after each call. */
+  boolean checksEachCall() {
+    return strict || checksNan;
   }
 
   /**
    * Launches a call, or adds it to this thread's open group. It runs after what is now on {@code
    * after}.
    */
-  Work submit(CollectiveOp collective, @Nullable TrackedStream after) {
+  public Work submit(CollectiveOp collective, @Nullable TrackedStream after) {
     OpenGroup group = groups.isEmpty() ? null : groups.get(Thread.currentThread());
     if (group == null && after == null && isPlain(collective)) {
       return launchPlain(collective);
@@ -109,7 +124,7 @@ public final class CollectiveLauncher {
     return pending.work;
   }
 
-  Work group(GroupedCalls calls) {
+  public Work group(GroupedCalls calls) {
     requireNonNull(calls, "The group's calls are null.");
     context.checkActive();
     OpenGroup outer = groups.get(Thread.currentThread());
@@ -118,7 +133,7 @@ public final class CollectiveLauncher {
     int earlier = group.calls.size();
     groups.put(Thread.currentThread(), group);
     try {
-      make(calls);
+      make("A group's calls", calls);
     } catch (RuntimeException | Error e) {
       List<PendingCall> own = group.calls.subList(earlier, group.calls.size());
       drop(own, e);
@@ -140,23 +155,27 @@ public final class CollectiveLauncher {
         group.work.dropped(e);
         throw e;
       }
-      group.work.launched(context.main().latest(), "a group of " + group.calls.size() + " calls");
+      TrackedStream main = context.main();
+      group.work.launched(
+          device.graphs().isCapturing() ? main.captured() : main.latest(),
+          "a group of " + group.calls.size() + " calls");
     }
     return group.work;
   }
 
-  /** Refuses a call that waits for its result, inside a group. */
-  void checkOutsideGroup(String operation) {
+  /** Refuses a call that may wait for earlier ones, inside a group or a capture. */
+  public void checkMayWait(String operation) {
+    device.graphs().checkNotCapturing(operation);
     if (groups.containsKey(Thread.currentThread())) {
       throw new IllegalStateException(
-          "%s waits for its result, but nothing in a group starts before the group ends. Call it outside group()."
+          "%s may have to wait, but nothing in a group starts before the group ends. Call it outside group()."
               .formatted(operation));
     }
   }
 
   /** Runs a call that has several steps, with no other thread's calls between them. */
-  <T> T runExclusively(String operation, Supplier<T> call) {
-    checkOutsideGroup(operation);
+  public <T> T runExclusively(String operation, Supplier<T> call) {
+    checkMayWait(operation);
     synchronized (launchLock) {
       checkOpen();
       return call.get();
@@ -182,20 +201,20 @@ public final class CollectiveLauncher {
     }
   }
 
-  private static void make(GroupedCalls calls) {
+  static void make(String name, GroupedCalls calls) {
     try {
       calls.make();
     } catch (RuntimeException e) {
       throw e;
     } catch (Exception e) {
-      throw new LockstepException("A group's calls threw " + e, e);
+      throw new LockstepException(name + " threw " + e, e);
     }
   }
 
   /** Returns whether it is a collective with no step before or after its launch. */
   private boolean isPlain(CollectiveOp collective) {
-    return !strict
-        && !checksNan
+    return !checksEachCall()
+        && !device.graphs().isCapturing()
         && collective.scratch() == null
         && !collective.isTransfer()
         && (!connectsLazily || collective.handle().hasConnected(collective.connections()));
@@ -210,6 +229,7 @@ public final class CollectiveLauncher {
     synchronized (launchLock) {
       checkOpen();
       waiter.makeRoom(context.main());
+      graphBacklog.makeRoom(1);
       return context.lockAndGet(
           () -> {
             for (TaskView view : collective.reads()) {
@@ -218,7 +238,7 @@ public final class CollectiveLauncher {
             for (TaskView view : collective.writes()) {
               view.checkAvailable(true);
             }
-            NumberedCall call = context.callLog().record(List.of(collective.call()));
+            NumberedCall call = context.callLog().record(collective.call());
             long since = context.metrics().now();
             TrackedStream.Point point =
                 device.enqueueLocked(
@@ -230,7 +250,7 @@ public final class CollectiveLauncher {
                             .handle()
                             .backendComm()
                             .launch(collective.body(), context.policy(), call));
-            count(collective, point, since);
+            meter.count(collective, point, since);
             return new TaskWork(device).launched(point, call);
           });
     }
@@ -242,6 +262,12 @@ public final class CollectiveLauncher {
    */
   private PendingCall reserveViews(
       CollectiveOp collective, @Nullable TrackedStream after, boolean grouped) {
+    if (after != null) {
+      device.graphs().checkNoOtherStream();
+    }
+    if (device.graphs().isCapturing()) {
+      collective.handle().backendComm().checkCapturable();
+    }
     List<Allocation.PendingUse> pendingUses = new ArrayList<>();
     collective
         .reads()
@@ -277,25 +303,50 @@ public final class CollectiveLauncher {
     release(calls);
   }
 
-  /** Launches one communicator's collectives, or its transfers. */
-  private void launchTogether(List<PendingCall> calls) {
-    CommHandle handle = calls.get(0).collective.handle();
-    waiter.makeRoom(context.main());
-    NumberedCall first = context.lockAndGet(() -> record(calls));
-    if (strict || mayConnect(handle, calls)) {
+  /**
+   * Logs a batch, and makes the connections that its launch could not. It returns the first call.
+   * The caller holds this object's lock.
+   */
+  NumberedCall announce(CallBatch batch) {
+    NumberedCall first =
+        context.lockAndGet(() -> context.callLog().recordAll(batch.logSteps(), batch.ops().size()));
+    if (strict || mayConnect(batch)) {
       waiter.awaitMatched();
     }
-    if (calls.get(0).collective.isTransfer()) {
+    if (batch.isTransfer()) {
       Preconnect.connectPeers(
-          device,
-          handle,
-          calls.stream().map(pending -> pending.collective.call().peer()).toList(),
-          first);
+          device, batch.handle(), batch.ops().stream().map(op -> op.call().peer()).toList(), first);
     }
-    List<TaskView> views = new ArrayList<>();
-    for (PendingCall pending : calls) {
-      views.addAll(pending.collective.views());
+    return first;
+  }
+
+  /** Launches a batch whose memory a graph holds. The caller holds this object's lock. */
+  void launchAgain(CallBatch batch) {
+    launchTogether(
+        batch.ops().stream()
+            .map(op -> new PendingCall(op, List.of(), null, new TaskWork(device)))
+            .toList());
+  }
+
+  /** Launches one communicator's collectives, or its transfers. */
+  private void launchTogether(List<PendingCall> calls) {
+    CallBatch batch = new CallBatch(calls.stream().map(PendingCall::collective).toList());
+    List<TaskView> views = batch.views();
+    if (device.graphs().isCapturing()) {
+      TrackedStream.Point captured =
+          context.lockAndGet(
+              () ->
+                  device.enqueueLocked(
+                      context.main(),
+                      views,
+                      batch,
+                      backendStream -> batch.start(backendStream, context.policy(), batch)));
+      calls.forEach(pending -> pending.work.launched(captured, batch));
+      return;
     }
+    waiter.makeRoom(context.main());
+    graphBacklog.makeRoom(calls.size());
+    NumberedCall first = announce(batch);
     for (int i = 0; checksNan && i < calls.size(); i++) {
       PendingCall pending = calls.get(i);
       context.lockAndRun(
@@ -320,8 +371,8 @@ public final class CollectiveLauncher {
                       context.main(),
                       views,
                       first,
-                      backendStream -> start(handle, calls, backendStream, first));
-              calls.forEach(pending -> count(pending.collective, at, since));
+                      backendStream -> batch.start(backendStream, context.policy(), first));
+              meter.count(batch, at, since);
               return at;
             });
     for (int i = 0; i < calls.size(); i++) {
@@ -339,67 +390,13 @@ public final class CollectiveLauncher {
    * waits for the peers anyway. A group of transfers cannot wait: a peer may need one of them
    * before it makes its next.
    */
-  private boolean mayConnect(CommHandle handle, List<PendingCall> calls) {
-    CollectiveOp first = calls.get(0).collective;
+  private boolean mayConnect(CallBatch batch) {
+    CommHandle handle = batch.handle();
+    CollectiveOp first = batch.ops().get(0);
     return connectsLazily
         && handle.markConnected(first.connections())
         && handle.options().get(Setting.LAZY_SETUP_CHANNELS)
-        && (calls.size() == 1 || !first.isTransfer());
-  }
-
-  /**
-   * Adds a call to the metrics, as launched at the time {@code since}. The caller holds the
-   * device's lock.
-   */
-  private void count(CollectiveOp collective, TrackedStream.Point point, long since) {
-    RankMetrics metrics = context.metrics();
-    metrics.launched(point.sequence(), collective.call().operation(), collective.bytes(), since);
-    CommHandle handle = collective.handle();
-    if (!handle.rankSet().id().isEmpty() && usedSplits.add(handle)) {
-      metrics.usesSplit(
-          "ranks %s %s"
-              .formatted(
-                  handle.rankSet().members(), handle.options().communicatorKey().replace("{}", ""))
-              .strip());
-    }
-  }
-
-  private NumberedCall record(List<PendingCall> calls) {
-    CallLog callLog = context.callLog();
-    if (calls.get(0).collective.isTransfer()) {
-      return callLog.record(calls.stream().map(pending -> pending.collective.call()).toList());
-    }
-    NumberedCall first =
-        callLog.record(List.of(calls.get(0).collective.call().inGroupOf(calls.size())));
-    for (int i = 1; i < calls.size(); i++) {
-      callLog.record(List.of(calls.get(i).collective.call().inGroupOf(calls.size())));
-    }
-    return first;
-  }
-
-  private void start(
-      CommHandle handle, List<PendingCall> calls, BackendStream backendStream, Object what) {
-    List<BackendStream.Copy> in = new ArrayList<>();
-    List<BackendStream.Copy> out = new ArrayList<>();
-    for (PendingCall pending : calls) {
-      CollectiveOp.ScratchCopy scratch = pending.collective.scratch();
-      if (scratch != null) {
-        in.addAll(scratch.in());
-        out.addAll(scratch.out());
-      }
-    }
-    if (!in.isEmpty()) {
-      backendStream.copyAll(in);
-    }
-    handle
-        .backendComm()
-        .launch(
-            primitives -> calls.forEach(pending -> pending.collective.body().accept(primitives)),
-            context.policy(),
-            what);
-    if (!out.isEmpty()) {
-      backendStream.copyAll(out);
-    }
+        && (batch.ops().size() == 1 || !first.isTransfer());
   }
 
   /**

@@ -1,4 +1,4 @@
-package dev.lockstep.internal.collective;
+package dev.lockstep.internal.launch;
 
 import dev.lockstep.internal.buffer.TaskBuffer;
 import dev.lockstep.internal.buffer.TaskView;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param scratch null unless it works on a copy of its data
  * @param pairwise whether it is made of sends, though all ranks give the same lengths
  */
-record CollectiveOp(
+public record CollectiveOp(
     CommHandle handle,
     Call call,
     List<TaskView> reads,
@@ -36,10 +36,10 @@ record CollectiveOp(
   }
 
   /** A temporary buffer, with the copies into it before the launch and out of it afterwards. */
-  record ScratchCopy(
+  public record ScratchCopy(
       TaskBuffer buffer, List<BackendStream.Copy> in, List<BackendStream.Copy> out) {}
 
-  CollectiveOp(
+  public CollectiveOp(
       CommHandle handle,
       Call call,
       List<TaskView> reads,
@@ -48,24 +48,21 @@ record CollectiveOp(
     this(handle, call, reads, writes, body, null, false);
   }
 
-  CollectiveOp withScratch(ScratchCopy copies) {
+  public CollectiveOp withScratch(ScratchCopy copies) {
     return new CollectiveOp(handle, call, reads, writes, body, copies, pairwise);
   }
 
-  CollectiveOp asPairwise() {
+  public CollectiveOp asPairwise() {
     return new CollectiveOp(handle, call, reads, writes, body, scratch, true);
   }
 
   /** Returns the same work under the signature of the public call that it is a step of. */
-  CollectiveOp withSignature(CallSignature signature) {
-    return new CollectiveOp(
-        handle,
-        Call.collective(handle.rankSet(), signature),
-        reads,
-        writes,
-        body,
-        scratch,
-        pairwise);
+  public CollectiveOp withSignature(CallSignature signature) {
+    return withCall(Call.collective(handle.rankSet(), signature));
+  }
+
+  CollectiveOp withCall(Call other) {
+    return new CollectiveOp(handle, other, reads, writes, body, scratch, pairwise);
   }
 
   /** Returns a key that is equal for calls that use the same connections of NCCL's. */
