@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs each benchmark in turns with its peer, and prints the tables of docs/performance.md.
 
-The peers need nvcc and nccl.h (nccl-1), and PyTorch (nccl-2, cpu-2, cpu-4, fits-iteration).
-fits-scaling needs a GPU of 48 GB, and a host of 100 GB.
+The peers need nvcc and nccl.h (nccl-1, nccl-2, graph), and PyTorch (nccl-2, cpu-2, cpu-4,
+fits-iteration). fits-scaling needs a GPU of 48 GB, and a host of 100 GB.
 """
 
 import argparse
@@ -26,11 +26,16 @@ LOOPBACK = {
     "NCCL_SOCKET_IFNAME": "lo",
 }
 
-# Bytes, warm-up calls and timed calls. The JIT needs the long warm-up; both sides get it.
-ONE_GPU = ["8:30000:20000", "4096:5000:20000", "1048576:5000:20000", "67108864:1000:5000"]
-TWO_RANKS = ["8:20:100", "4096:20:100", "1048576:20:100", "67108864:5:40"]
-CPUS = ["8:6000:2000", "4096:2000:2000", "65536:500:500", "1048576:200:300"]
-CPUS += ["4194304:50:100", "16777216:10:40", "67108864:5:20"]
+# Bytes, warm-up calls, timed calls, and the calls of a rank alone before each warm-up call. The JIT
+# needs the long warm-up; every side gets it.
+ONE_GPU = ["8:30000:20000:0", "4096:5000:20000:0", "1048576:5000:20000:0", "67108864:1000:5000:0"]
+TWO_RANKS = ["8:500:200:200", "4096:50:200:200", "65536:50:200:200", "1048576:50:200:200"]
+TWO_RANKS += ["67108864:5:20:0"]
+CPUS = ["8:6000:2000:0", "4096:2000:2000:0", "65536:500:500:0", "1048576:200:300:0"]
+CPUS += ["4194304:50:100:0", "16777216:10:40:0", "67108864:5:20:0"]
+
+# Warm-up loops call by call, those as a graph, and timed loops.
+GRAPH_LOOPS = ["300", "10000", "300"]
 
 ESTIMATORS = ["logistic", "k-means", "linear", "PCA"]
 ROWS, FEATURES = 1_000_000, 512
@@ -91,26 +96,35 @@ def shares_gpus(ranks: int) -> bool:
     return ranks > len(list(Path("/dev").glob("nvidia[0-9]*")))
 
 
-def from_c(sizes: Sequence[str]) -> Figures:
-    program = str(HERE / "target/allreduce")
-    source = str(HERE / "peers/allreduce.c")
-    subprocess.run(["nvcc", "-O2", "-o", program, source, "-lnccl"], check=True)
-    return run([([program, *sizes], {})])
+def compiled(source: str) -> str:
+    program = str(HERE / "target" / Path(source).stem)
+    command = ["nvcc", "-O2", "-arch=native", "-o", program, str(HERE / "peers" / source), "-lnccl"]
+    subprocess.run(command, check=True)
+    return program
 
 
-def from_torch(backend: str, ranks: int, sizes: Sequence[str], *, blocking: bool = True) -> Figures:
-    mode = {"TORCH_NCCL_USE_COMM_NONBLOCKING": "0" if blocking else "1"}
+def run_ranks(program: Sequence[str], ranks: int, sizes: Sequence[str]) -> Figures:
+    """Runs a process for each rank, and gives them a file at which to meet."""
     with tempfile.TemporaryDirectory() as folder:
-        script = [sys.executable, str(HERE / "peers/torch_allreduce.py"), backend, f"{folder}/meet"]
         return run(
             [
                 (
-                    [*script, str(rank), str(ranks), *sizes],
-                    {**mode, "NCCL_HOSTID": f"rank-{rank}"} if shares_gpus(ranks) else mode,
+                    [*program, f"{folder}/meet", str(rank), str(ranks), *sizes],
+                    {"NCCL_HOSTID": f"rank-{rank}"} if shares_gpus(ranks) else {},
                 )
                 for rank in range(ranks)
             ]
         )
+
+
+def from_c(ranks: int, sizes: Sequence[str]) -> Figures:
+    return run_ranks([compiled("allreduce.c")], ranks, sizes)
+
+
+def from_torch(backend: str, ranks: int, sizes: Sequence[str]) -> Figures:
+    return run_ranks(
+        [sys.executable, str(HERE / "peers/torch_allreduce.py"), backend], ranks, sizes
+    )
 
 
 def median(rounds: Sequence[Figures], name: str) -> float:
@@ -135,13 +149,31 @@ def allreduce(
         ours.append(lockstep("AllReduceLatency", backend, ranks, sizes))
         for name, peer in peers.items():
             theirs[name].append(peer(sizes))
-    print(f"| Bytes | Lockstep | {' | Ratio | '.join(peers)} | Ratio |")
-    print("|---|---" * (1 + len(peers)) + "|")
-    for size in ours[0]:
-        cells = [size, show(ours, size)]
-        for results in theirs.values():
-            cells += [show(results, size), f"{median(ours, size) / median(results, size):.3f}"]
-        print(f"| {' | '.join(cells)} |")
+    titles = {"whole": "The whole call:", "start": "The host's time to start it:"}
+    for part in ["whole", "start"] if backend == "nccl" else ["whole"]:
+        print(f"{titles[part]}\n\n| Bytes | Lockstep | {' | Ratio | '.join(peers)} | Ratio |")
+        print("|---|---" * (1 + len(peers)) + "|")
+        for size in (text.split(":")[0] for text in sizes):
+            name = f"{part}/{size}"
+            cells = [size, show(ours, name)]
+            for results in theirs.values():
+                cells += [show(results, name), f"{median(ours, name) / median(results, name):.3f}"]
+            print(f"| {' | '.join(cells)} |")
+        print()
+
+
+def graph(rounds: int) -> None:
+    """100 kernels and allreduces on one rank, call by call and as a graph."""
+    program = compiled("graph_loop.cu")
+    ours, theirs = [], []
+    for _ in range(rounds):
+        ours.append(lockstep("GraphLoop", "nccl", 1, GRAPH_LOOPS))
+        theirs.append(run([([program, *GRAPH_LOOPS], {})]))
+    print("| Loop | Time | Faster than eager C by |\n|---|---|---|")
+    for side, results in (("C", theirs), ("Lockstep", ours)):
+        for name in ("eager", "graph"):
+            ratio = median(theirs, "eager") / median(results, name)
+            print(f"| {side}, {name} | {show(results, name)} | {ratio:.2f}x |")
 
 
 def times(rounds: int, program: str, backend: str, arguments: Sequence[str] = ()) -> None:
@@ -221,14 +253,15 @@ def iteration(rounds: int) -> None:
     print(f"An iteration: {step:.0f} µs. A gemv: {show(gemv, 'gemv')}. Ratio: {ratio:.2f}.")
 
 
-TORCH_ON_NCCL: dict[str, Peer] = {
+TWO_RANK_PEERS: dict[str, Peer] = {
+    "C": partial(from_c, 2),
     "PyTorch": partial(from_torch, "nccl", 2),
-    "PyTorch, non-blocking": partial(from_torch, "nccl", 2, blocking=False),
 }
 
 CASES: dict[str, Callable[[int], None]] = {
-    "nccl-1": lambda n: allreduce(n, "nccl", 1, ONE_GPU, {"C": from_c}),
-    "nccl-2": lambda n: allreduce(n, "nccl", 2, TWO_RANKS, TORCH_ON_NCCL),
+    "nccl-1": lambda n: allreduce(n, "nccl", 1, ONE_GPU, {"C": partial(from_c, 1)}),
+    "nccl-2": lambda n: allreduce(n, "nccl", 2, TWO_RANKS, TWO_RANK_PEERS),
+    "graph": graph,
     "cpu-2": lambda n: allreduce(n, "cpu", 2, CPUS, {"Gloo": partial(from_torch, "gloo", 2)}),
     "cpu-4": lambda n: allreduce(n, "cpu", 4, CPUS, {"Gloo": partial(from_torch, "gloo", 4)}),
     "jobs-nccl": lambda n: times(n, "JobOverhead", "nccl", ["100"]),

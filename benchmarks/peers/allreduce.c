@@ -1,73 +1,99 @@
-/* AllReduceLatency on one rank, straight from C. Arguments: bytes:warm-up calls:timed calls ... */
+/*
+ * One rank of AllReduceLatency, straight from C on a blocking communicator. Arguments: a rendezvous
+ * file, the rank, the ranks, then for each size bytes:warm-up calls:timed calls:lone calls.
+ */
 #include <cuda_runtime.h>
 #include <nccl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
+#include <unistd.h>
 
-#define CHECK(call) check((int)(call), #call)
+#include "timing.h"
 
-static void check(int result, const char *call) {
-  if (result != 0) {
-    fprintf(stderr, "%s returned %d\n", call, result);
-    exit(1);
-  }
-}
-
-static double now_micros(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
-
-static int ascending(const void *a, const void *b) {
-  double difference = *(const double *)a - *(const double *)b;
-  return (difference > 0) - (difference < 0);
-}
-
-static double median_micros(ncclComm_t comm, cudaStream_t stream, size_t bytes, int warm_up,
-                            int calls) {
+struct call {
   void *input;
   void *output;
-  double *times = malloc(sizeof(double) * (size_t)(warm_up + calls));
-  if (times == NULL) {
-    perror("malloc");
-    exit(1);
+  size_t count;
+  cudaStream_t stream;
+};
+
+static void time_one(ncclComm_t comm, struct call call, double *started, double *ended) {
+  double start = now_micros();
+  CHECK(ncclAllReduce(call.input, call.output, call.count, ncclFloat32, ncclSum, comm, call.stream));
+  *started = now_micros() - start;
+  CHECK(cudaStreamSynchronize(call.stream));
+  *ended = now_micros() - start;
+}
+
+/* Rank 0 writes the id, and the others read until the file holds all of it. */
+static ncclUniqueId share_id(const char *path, int rank) {
+  ncclUniqueId id;
+  if (rank == 0) {
+    CHECK(ncclGetUniqueId(&id));
+    FILE *file = fopen(path, "wb");
+    CHECK(file == NULL || fwrite(&id, sizeof id, 1, file) != 1 || fclose(file));
+    return id;
   }
-  CHECK(cudaMalloc(&input, bytes));
-  CHECK(cudaMalloc(&output, bytes));
-  CHECK(cudaMemsetAsync(input, 1, bytes, stream));
-  for (int call = 0; call < warm_up + calls; call++) {
-    double start = now_micros();
-    CHECK(ncclAllReduce(input, output, bytes / sizeof(float), ncclFloat32, ncclSum, comm, stream));
-    CHECK(cudaStreamSynchronize(stream));
-    times[call] = now_micros() - start;
+  for (size_t done = 0; done == 0; usleep(1000)) {
+    FILE *file = fopen(path, "rb");
+    if (file != NULL) {
+      done = fread(&id, sizeof id, 1, file);
+      CHECK(fclose(file));
+    }
   }
-  qsort(times + warm_up, (size_t)calls, sizeof(double), ascending);
-  double median = times[warm_up + calls / 2];
-  CHECK(cudaFree(input));
-  CHECK(cudaFree(output));
-  free(times);
-  return median;
+  return id;
 }
 
 int main(int argc, char **argv) {
-  const int device = 0;
+  if (argc < 5) {
+    fprintf(stderr, "Expected a file, the rank, the ranks and sizes.\n");
+    return 2;
+  }
+  int rank = atoi(argv[2]);
+  int ranks = atoi(argv[3]);
+  int devices;
   ncclComm_t comm;
-  cudaStream_t stream;
-  CHECK(ncclCommInitAll(&comm, 1, &device));
-  CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  for (int i = 1; i < argc; i++) {
+  ncclComm_t alone;
+  struct call call;
+  CHECK(cudaGetDeviceCount(&devices));
+  CHECK(cudaSetDevice(rank % devices));
+  CHECK(ncclCommInitRank(&comm, ranks, share_id(argv[1], rank), rank));
+  CHECK(ncclCommSplit(comm, rank, 0, &alone, NULL));
+  CHECK(cudaStreamCreateWithFlags(&call.stream, cudaStreamNonBlocking));
+  for (int i = 4; i < argc; i++) {
     size_t bytes;
     int warm_up;
     int calls;
-    if (sscanf(argv[i], "%zu:%d:%d", &bytes, &warm_up, &calls) != 3 || warm_up < 0 || calls < 1) {
-      fprintf(stderr, "Expected bytes:warm-up calls:timed calls, not %s\n", argv[i]);
+    int lone_calls;
+    if (sscanf(argv[i], "%zu:%d:%d:%d", &bytes, &warm_up, &calls, &lone_calls) != 4 || calls < 1) {
+      fprintf(stderr, "Expected bytes:warm-up calls:timed calls:lone calls, not %s\n", argv[i]);
       return 2;
     }
-    printf("RESULT %zu %.3f\n", bytes, median_micros(comm, stream, bytes, warm_up, calls));
+    void *spare;
+    CHECK(cudaMalloc(&call.input, bytes));
+    CHECK(cudaMalloc(&spare, bytes));
+    CHECK(cudaMemsetAsync(call.input, 1, bytes, call.stream));
+    call.output = ranks == 1 ? spare : call.input;
+    call.count = bytes / sizeof(float);
+    double *started = new_times(calls);
+    double *ended = new_times(calls);
+    for (int n = 0; n < warm_up; n++) {
+      for (int lone = 0; lone < lone_calls; lone++) {
+        time_one(alone, call, started, ended);
+      }
+      time_one(comm, call, started, ended);
+    }
+    for (int n = 0; n < calls; n++) {
+      time_one(comm, call, started + n, ended + n);
+    }
+    double start = median(started, calls);
+    double whole = median(ended, calls);
+    if (rank == 0) {
+      printf("RESULT start/%zu %.3f\nRESULT whole/%zu %.3f\n", bytes, start, bytes, whole);
+    }
+    CHECK(cudaFree(call.input));
+    CHECK(cudaFree(spare));
   }
-  CHECK(cudaStreamDestroy(stream));
+  CHECK(cudaStreamDestroy(call.stream));
+  CHECK(ncclCommDestroy(alone));
   CHECK(ncclCommDestroy(comm));
   return 0;
 }

@@ -1,10 +1,13 @@
 package dev.lockstep.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
+import dev.lockstep.Work;
 import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
 import java.util.Arrays;
@@ -13,10 +16,14 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 
 /**
- * Times a float32 sum allreduce plus the wait for it, and prints rank 0's median.
+ * Times a float32 sum allreduce, and prints rank 0's medians: of the host's time to start it, and
+ * of that plus the wait for it.
  *
- * <p>Arguments: the ranks, then for each size {@code bytes:warm-up calls:timed calls}. One rank
- * runs out of place, since in place it would have nothing to do; several run in place.
+ * <p>Arguments: the ranks, then for each size {@code bytes:warm-up calls:timed calls:lone calls}.
+ * One rank runs out of place, since in place it would have nothing to do; several run in place.
+ *
+ * <p>The JIT needs thousands of calls, which take minutes if ranks share a GPU. So each warm-up
+ * call can follow some lone calls, which run the same code on a split that holds only this rank.
  */
 public final class AllReduceLatency {
   private AllReduceLatency() {}
@@ -28,15 +35,18 @@ public final class AllReduceLatency {
       LockstepJob<Integer> job =
           Lockstep.on(spark.parallelize(List.<Integer>of(), ranks)).ranks(ranks);
       for (String size : List.of(args).subList(1, args.length)) {
-        int[] numbers = Arrays.stream(size.split(":", 3)).mapToInt(Integer::parseInt).toArray();
-        List<Double> medians =
-            job.run((comm, rows) -> time(comm, numbers[0], numbers[1], numbers[2]));
-        Report.print(Integer.toString(numbers[0]), medians.get(0));
+        int[] numbers = Arrays.stream(size.split(":", 4)).mapToInt(Integer::parseInt).toArray();
+        double[] medians =
+            job.run((comm, rows) -> time(comm, numbers[0], numbers[1], numbers[2], numbers[3]))
+                .get(0);
+        Report.print("start/" + numbers[0], medians[0]);
+        Report.print("whole/" + numbers[0], medians[1]);
       }
     }
   }
 
-  private static double time(Communicator comm, int bytes, int warmUp, int calls) {
+  private static double[] time(Communicator comm, int bytes, int warmUp, int calls, int loneCalls) {
+    Communicator alone = loneCalls == 0 ? comm : requireNonNull(comm.split(comm.rank(), 0));
     float[] values = new float[bytes / Float.BYTES];
     for (int i = 0; i < values.length; i++) {
       values[i] = i % 251 + 1;
@@ -46,18 +56,27 @@ public final class AllReduceLatency {
       DeviceView output = comm.size() == 1 ? spare : input;
       comm.allReduce(input, output, ReduceOp.SUM);
       check(output.toFloatArray(), values, comm.size());
-      long[] nanos = new long[warmUp + calls];
-      for (int call = 0; call < nanos.length; call++) {
-        nanos[call] = timeOne(comm, input, output);
+      long[][] nanos = new long[2][calls];
+      for (int call = 0; call < warmUp; call++) {
+        for (int lone = 0; lone < loneCalls; lone++) {
+          timeOne(alone, input, output, nanos, 0);
+        }
+        timeOne(comm, input, output, nanos, 0);
       }
-      return Report.medianMicros(Arrays.copyOfRange(nanos, warmUp, nanos.length));
+      for (int call = 0; call < calls; call++) {
+        timeOne(comm, input, output, nanos, call);
+      }
+      return new double[] {Report.medianMicros(nanos[0]), Report.medianMicros(nanos[1])};
     }
   }
 
-  private static long timeOne(Communicator comm, DeviceView input, DeviceView output) {
+  private static void timeOne(
+      Communicator comm, DeviceView input, DeviceView output, long[][] nanos, int call) {
     long start = System.nanoTime();
-    comm.allReduce(input, output, ReduceOp.SUM).await();
-    return System.nanoTime() - start;
+    Work work = comm.allReduce(input, output, ReduceOp.SUM);
+    nanos[0][call] = System.nanoTime() - start;
+    work.await();
+    nanos[1][call] = System.nanoTime() - start;
   }
 
   private static void check(float[] sums, float[] values, int ranks) {
