@@ -31,8 +31,6 @@ def fused_shape(features: int) -> tuple[int, int]:
     return threads, (features - 1) // threads + 1
 
 
-POINTWISE_LOSSES = ["SQUARED", "PROJECTION", "LOGISTIC"]
-LOSSES = [*POINTWISE_LOSSES, "SOFTMAX", "NEAREST", "NEAREST_COSINE"]
 FUSED_SHAPES = sorted({fused_shape(features) for features in range(1, 8192 + 1)})
 REALS = ["float", "double"]
 CONVERSIONS = ["float, double", "double, Long", "Long, int"]
@@ -47,8 +45,9 @@ INSTANCES = [
     "sparseScores<0>",
     "scatter<true>",
     "scatter<false>",
-    *(f"judge<{loss}>" for loss in LOSSES),
-    *(f"fused<{loss}, {n}, {items}>" for loss in POINTWISE_LOSSES for n, items in FUSED_SHAPES),
+    "applyLoss<true>",
+    "applyLoss<false>",
+    *(f"fused<{threads}, {items}>" for threads, items in FUSED_SHAPES),
     # The kernels of minibatches.
     "pickRows",
     "copyDense",
@@ -68,11 +67,28 @@ INSTANCES = [
 OPTIONS = {"histogram": ["-DFEATURES=8", "-DBINS=32"]}
 
 
+def losses() -> list[tuple[str, str]]:
+    """Returns the shape and the code of each of ml's losses, which may start with a constant."""
+    found = []
+    for file in sorted(ROOT.glob("ml/src/main/**/*.java")):
+        java = file.read_text("utf-8")
+        constants = dict(re.findall(r'String (\w+) =\s*"""(.*?)"""', java, re.S))
+        made = re.findall(r'new Loss\(\s*Loss.Shape.(\w+),\s*(\w*)[\s+]*"""(.*?)"""', java, re.S)
+        assert len(made) == java.count("new Loss("), f"A loss in {file} is no text block."
+        found += [(shape, constants.get(start, "") + code) for shape, start, code in made]
+    return found
+
+
+def with_loss(code: str, loss: str) -> str:
+    """Completes CUDA code that calls a loss, as ml's Java code does."""
+    return f"{code}LOSS {{\n{loss}}}\n" if "LOSS;" in code else code
+
+
 def sources() -> dict[str, str]:
     """Returns the CUDA code of the *.cu resources and of Java's text blocks, by file name."""
-    found = {str(file): file.read_text() for file in ROOT.glob("*/src/main/**/*.cu")}
+    found = {str(file): file.read_text("utf-8") for file in ROOT.glob("*/src/main/**/*.cu")}
     for file in ROOT.glob("*/src/main/**/*.java"):
-        for index, block in enumerate(re.findall(r'"""(.*?)"""', file.read_text(), re.S)):
+        for index, block in enumerate(re.findall(r'"""(.*?)"""', file.read_text("utf-8"), re.S)):
             if "__global__" in block:
                 found[f"{file}-{index}.cu"] = block
     return found
@@ -95,11 +111,11 @@ def instances(code: str) -> list[str]:
     return names
 
 
-def compile_for(architecture: str, file: str, code: str) -> None:
-    """Compiles all instances of the code's kernels to machine code, or fails with NVRTC's log."""
+def compile_for(architecture: str, file: str, code: str, names: list[str] | None = None) -> None:
+    """Compiles instances, by default all, to machine code, or fails with NVRTC's log."""
     variable, unoptimised = TARGETS[architecture]
     nvrtc = ctypes.CDLL(os.environ[variable])
-    names = instances(code)
+    names = names or instances(code)
     options = [f"--gpu-architecture={architecture}", unoptimised]
     options += [option for name in names for option in OPTIONS.get(name, [])]
     program, size = ctypes.c_void_p(), ctypes.c_size_t()
@@ -123,7 +139,17 @@ def compile_for(architecture: str, file: str, code: str) -> None:
 def test_every_instance_compiles() -> None:
     with ThreadPoolExecutor() as pool:
         for file, code in sources().items():
-            list(pool.map(partial(compile_for, file=file, code=code), TARGETS))
+            whole = with_loss(code, dict(losses())["POINTWISE"])
+            list(pool.map(partial(compile_for, file=file, code=whole), TARGETS))
+
+
+@pytest.mark.parametrize("architecture", TARGETS)
+def test_every_loss_compiles(architecture: str) -> None:
+    (file,) = ROOT.glob("ml/src/main/**/kernels.cu")
+    for shape, loss in losses():
+        pointwise = shape == "POINTWISE"
+        names = ["applyLoss<true>", "fused<32, 2>"] if pointwise else ["applyLoss<false>"]
+        compile_for(architecture, file.name, with_loss(file.read_text("utf-8"), loss), names)
 
 
 def test_the_list_and_the_sources_have_the_same_kernels() -> None:

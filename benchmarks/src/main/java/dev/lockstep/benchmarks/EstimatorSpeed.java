@@ -2,6 +2,7 @@ package dev.lockstep.benchmarks;
 
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
+import dev.lockstep.ml.LinearSVC;
 import dev.lockstep.ml.LogisticRegression;
 import dev.lockstep.ml.PCA;
 import java.util.Arrays;
@@ -10,6 +11,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.TimeoutException;
 import org.apache.spark.ml.Estimator;
 import org.apache.spark.ml.Model;
+import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.ml.feature.PCAModel;
@@ -77,6 +79,7 @@ public final class EstimatorSpeed {
         if (args[3].equals("stock")) {
           Timed stock = fit(configure(name, false), data);
           Report.print(name + "/stock", stock.nanos / 1e3);
+          System.out.println(name + " in stock MLlib: " + stock.outcome);
           if (!stock.outcome.agreesWith(first.outcome)) {
             throw new IllegalStateException(
                 "%s gave %s, and stock MLlib %s.".formatted(name, first.outcome, stock.outcome));
@@ -107,6 +110,10 @@ public final class EstimatorSpeed {
       if (model instanceof LogisticRegressionModel logistic) {
         double[] history = logistic.summary().objectiveHistory();
         return new Outcome(history.length - 1, history[history.length - 1]);
+      } else if (model instanceof LinearSVCModel svc) {
+        double[] history = svc.summary().objectiveHistory();
+        // Rounding decides where a descent on a loss with corners stops, so only the loss counts.
+        return new Outcome(0, history[history.length - 1]);
       } else if (model instanceof KMeansModel kmeans) {
         return new Outcome(kmeans.summary().numIter(), kmeans.summary().trainingCost());
       } else if (model instanceof LinearRegressionModel linear) {
@@ -139,6 +146,9 @@ public final class EstimatorSpeed {
                   : new org.apache.spark.ml.classification.LogisticRegression())
               .setMaxIter(name.equals("logistic") ? 200 : 0)
               .setTol(0);
+      case "SVC" ->
+          (ours ? new LinearSVC(UID) : new org.apache.spark.ml.classification.LinearSVC())
+              .setRegParam(0.001);
       case "k-means" ->
           (ours ? new KMeans(UID) : new org.apache.spark.ml.clustering.KMeans())
               .setK(100)

@@ -40,7 +40,7 @@ class ArchitectureTest {
           spark.columns spark.output
           spark.shim.ui monitor
           spark.shim.mllib ml.data ml.ops ml.ops.cpu ml.ops.gpu ml.train ml.optim ml.load ml.fit
-          ml.linear ml.logistic ml.kmeans ml.pca ml.persist ml.python
+          ml.linear ml.logistic ml.svc ml.kmeans ml.pca ml.persist ml.python
           connect cli
           """
               .split("\\s+"));

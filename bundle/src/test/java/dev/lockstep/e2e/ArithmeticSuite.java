@@ -4,16 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.fit.FitRunner;
+import dev.lockstep.internal.ml.kmeans.Distances;
+import dev.lockstep.internal.ml.linear.Huber;
+import dev.lockstep.internal.ml.linear.LeastSquares;
 import dev.lockstep.internal.ml.load.Columns;
-import dev.lockstep.internal.ml.ops.LossType;
+import dev.lockstep.internal.ml.logistic.Logistic;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
+import dev.lockstep.internal.ml.svc.Hinge;
 import dev.lockstep.internal.ml.train.Algorithm;
 import dev.lockstep.internal.ml.train.FitContext;
 import dev.lockstep.internal.ml.train.Footprint;
 import dev.lockstep.ml.PCA;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -64,7 +70,8 @@ class ArithmeticSuite {
       RowOps local = context.local();
       Random random = new Random(d);
       double[] shift = random.doubles(d + 2).map(value -> value < 0.5 ? 0 : value).toArray();
-      double[] moments = local.moments(Arrays.copyOf(shift, d));
+      double[] moments =
+          context.sum(RowOps.MOMENTS * d, sums -> local.moments(Arrays.copyOf(shift, d), sums));
       plain.assertMoments(moments, shift);
       if (d <= 513) {
         double[] factor = new double[shift.length * shift.length];
@@ -74,31 +81,42 @@ class ArithmeticSuite {
                 i % shift.length == i / shift.length
                     ? 2
                     : i % shift.length < i / shift.length ? random.nextDouble() / d : 0);
-        plain.assertGram(local.gram(shift, null), shift, null);
-        plain.assertGram(local.gram(shift, factor), shift, factor);
+        plain.assertGram(
+            context.sum(factor.length, sums -> local.gram(shift, null, sums)), shift, null);
+        plain.assertGram(
+            context.sum(factor.length, sums -> local.gram(shift, factor, sums)), shift, factor);
       }
       List<double[]> centres =
           Stream.generate(() -> random.doubles(d, -2, 3).toArray()).limit(outputs).toList();
-      for (LossType loss : LossType.values()) {
-        int k = loss == LossType.SOFTMAX ? outputs : 1;
-        Scorer scorer =
-            switch (loss) {
-              case NEAREST -> Scorer.nearest(centres);
-              case NEAREST_COSINE -> Scorer.nearestByCosine(centres);
-              default ->
-                  new Scorer(
-                      loss,
-                      random.doubles(d * k, -0.1, 0.1).toArray(),
-                      random.doubles(k).toArray());
-            };
-        if (loss != LossType.NEAREST_COSINE
-            || (form == RandomRows.Form.DENSE && d > 1)
-            || d > 100) {
-          double[] totals = local.accumulate(scorer);
-          plain.assertSums(local, scorer, centres, totals);
-          assertThat(local.accumulate(scorer)).as("the bits of a second pass").isEqualTo(totals);
-        }
+      double[] coefficients = random.doubles(d, -0.1, 0.1).toArray();
+      double[] offset = {random.nextDouble()};
+      Map<Scorer, PlainSums.Formula> cases = new LinkedHashMap<>();
+      cases.put(new Scorer(LeastSquares.LOSS, coefficients, offset), PlainSums::squared);
+      cases.put(new Scorer(FitContext.PROJECTION, coefficients, offset), PlainSums::projection);
+      cases.put(new Scorer(Logistic.BINOMIAL, coefficients, offset), PlainSums::binomial);
+      cases.put(new Scorer(Hinge.LOSS, coefficients, offset), PlainSums::hinge);
+      cases.put(
+          new Scorer(Huber.LOSS, coefficients, offset, new double[] {0.6, 1.4}),
+          PlainSums.huber(0.6, 1.4));
+      cases.put(
+          new Scorer(
+              Logistic.MULTINOMIAL,
+              random.doubles((long) d * outputs, -0.1, 0.1).toArray(),
+              random.doubles(outputs).toArray()),
+          PlainSums::multinomial);
+      cases.put(Distances.euclidean(centres), PlainSums.nearest(centres, false));
+      // Short rows may be all zeros, and then have no angle.
+      if ((form == RandomRows.Form.DENSE && d > 1) || d > 100) {
+        cases.put(Distances.cosine(centres), PlainSums.nearest(centres, true));
       }
+      cases.forEach(
+          (scorer, formula) -> {
+            double[] totals = context.accumulate(scorer);
+            plain.assertSums(local, scorer, formula, totals);
+            assertThat(context.accumulate(scorer))
+                .as("the bits of a second pass")
+                .isEqualTo(totals);
+          });
       return Optional.of(true);
     }
   }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
+import dev.lockstep.ml.LinearSVC;
 import dev.lockstep.ml.LogisticRegression;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -168,6 +169,8 @@ class AwkwardInputSuite {
         Frames.of(List.of(zero), 1),
         "1 vector(s) of zeros");
 
+    assertRefused(new LinearSVC(), Frames.of(withLabel(0), 1), "has 1 class(es)");
+    assertRefused(new LinearSVC(), data.selectExpr("label * 2 as label", "features"), "OneVsRest");
     assertRefused(
         new LogisticRegression().setThresholds(new double[] {1, 1, 1}), data, "3 thresholds");
     assertRefused(

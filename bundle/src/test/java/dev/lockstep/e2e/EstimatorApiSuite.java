@@ -127,17 +127,6 @@ class EstimatorApiSuite {
   }
 
   @Test
-  void huberLossAndBoundsGoToTheStockCode() {
-    assertThat(new LinearRegression().setLoss("huber").setMaxIter(1).fit(DATA).scale())
-        .isNotEqualTo(1);
-    LogisticRegression bounded =
-        new LogisticRegression()
-            .setMaxIter(1)
-            .setLowerBoundsOnIntercepts(Vectors.dense(new double[] {5}));
-    assertThat(bounded.fit(DATA).intercept()).isGreaterThanOrEqualTo(5);
-  }
-
-  @Test
   void pipelinesSaveAndLoadAndTheirModelsNameNothingOfOurs(@TempDir Path folder)
       throws IOException {
     LinearRegression last =

@@ -2,7 +2,6 @@ package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.internal.ml.ops.LossType;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
 import java.util.ArrayList;
@@ -17,6 +16,15 @@ import org.apache.spark.sql.Row;
 /** What {@link RowOps} must give, in the plainest way. */
 record PlainSums(List<Row> rows) {
   private static final double TOLERANCE = 1e-9;
+
+  /** A row's results, without its weight. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Results(double loss, double detail, double... slopes) {}
+
+  /** A loss, from a row's features, label and scores. */
+  interface Formula {
+    Results of(double[] x, double y, double[] s);
+  }
 
   PlainSums {
     rows = rows.stream().filter(row -> weight(row) > 0).toList();
@@ -66,71 +74,90 @@ record PlainSums(List<Row> rows) {
         .forEach(i -> assertClose(actual[i], expected[i]));
   }
 
-  void assertSums(RowOps local, Scorer scorer, List<double[]> centres, double[] actual) {
+  void assertSums(RowOps local, Scorer scorer, Formula formula, double[] actual) {
     int k = scorer.outputs();
     int plain = scorer.coefficients().length;
     List<double[]> shown = new ArrayList<>();
-    local.scan(scorer, (value, detail, weight) -> shown.add(new double[] {value, detail, weight}));
+    local.scan(scorer, (loss, detail, weight) -> shown.add(new double[] {loss, detail, weight}));
     assertThat(shown).hasSameSizeAs(rows);
-    double[] expected = new double[plain + k + 1];
+    double[] expected = new double[plain + k + 2];
     for (int i = 0; i < rows.size(); i++) {
       double[] x = features(rows.get(i));
       double weight = weight(rows.get(i));
-      double[] r = new double[k];
-      expected[plain + k] +=
-          weight * loss(scorer, centres, x, rows.get(i).getDouble(0), r, shown.get(i));
+      double[] scores = scorer.offsets().clone();
+      for (int at = 0; at < plain; at++) {
+        scores[at % k] += x[at / k] * scorer.coefficients()[at];
+      }
+      Results results = formula.of(x, rows.get(i).getDouble(0), scores);
+      assertClose(shown.get(i)[0], results.loss);
+      assertClose(shown.get(i)[1], results.detail);
       assertThat(shown.get(i)[2]).isEqualTo(weight);
+      expected[plain + k] += weight * results.loss;
+      expected[plain + k + 1] += weight * results.detail;
       for (int c = 0; c < k; c++) {
-        expected[plain + c] += weight * r[c];
+        expected[plain + c] += weight * results.slopes[c];
         for (int j = 0; j < x.length; j++) {
-          expected[j * k + c] += weight * r[c] * x[j];
+          expected[j * k + c] += weight * results.slopes[c] * x[j];
         }
       }
     }
+    assertThat(actual).hasSameSizeAs(expected);
     IntStream.range(0, expected.length).forEach(i -> assertClose(actual[i], expected[i]));
   }
 
-  /** Also writes r, and checks what the scan showed. */
-  private static double loss(
-      Scorer scorer, List<double[]> centres, double[] x, double y, double[] r, double[] shown) {
-    double[] s = scorer.offsets().clone();
-    for (int i = 0; i < scorer.coefficients().length; i++) {
-      s[i % s.length] += x[i / s.length] * scorer.coefficients()[i];
-    }
-    switch (scorer.loss()) {
-      case SQUARED, PROJECTION -> {
-        r[0] = s[0] - (scorer.loss() == LossType.SQUARED ? y : 0);
-        assertClose(shown[0], r[0]);
-        return r[0] * r[0] / 2;
-      }
-      case LOGISTIC -> {
-        r[0] = 1 / (1 + Math.exp(-s[0])) - y;
-        return Math.log(1 + Math.exp(s[0])) - y * s[0];
-      }
-      case SOFTMAX -> {
-        double sum = Arrays.stream(s).map(Math::exp).sum();
-        Arrays.setAll(r, c -> Math.exp(s[c]) / sum - (c == y ? 1 : 0));
-        return Math.log(sum) - s[(int) y];
-      }
-      default -> {
-        boolean cosine = scorer.loss() == LossType.NEAREST_COSINE;
-        Vector row = Vectors.dense(x);
-        List<Double> costs =
-            centres.stream()
-                .map(Vectors::dense)
-                .map(
-                    c ->
-                        cosine
-                            ? 1 - row.dot(c) / Vectors.norm(row, 2) / Vectors.norm(c, 2)
-                            : Vectors.sqdist(row, c))
-                .toList();
-        int best = costs.indexOf(Collections.min(costs));
-        r[best] = cosine ? 1 / Vectors.norm(row, 2) : 1;
-        assertClose(shown[0], costs.get(best));
-        assertClose(shown[1], best);
-        return costs.get(best);
-      }
-    }
+  static Results squared(double[] x, double y, double[] s) {
+    return new Results(Math.pow(s[0] - y, 2) / 2, 0, s[0] - y);
+  }
+
+  static Results projection(double[] x, double y, double[] s) {
+    return squared(x, 0, s);
+  }
+
+  static Results binomial(double[] x, double y, double[] s) {
+    return new Results(Math.log(1 + Math.exp(s[0])) - y * s[0], 0, 1 / (1 + Math.exp(-s[0])) - y);
+  }
+
+  static Results hinge(double[] x, double y, double[] s) {
+    double side = 2 * y - 1;
+    return side * s[0] < 1 ? new Results(1 - side * s[0], 0, -side) : new Results(0, 0, 0);
+  }
+
+  static Formula huber(double scale, double epsilon) {
+    return (x, y, s) -> {
+      double z = (s[0] - y) / scale;
+      return Math.abs(z) <= epsilon
+          ? new Results(scale * (1 + z * z) / 2, (1 - z * z) / 2, z)
+          : new Results(
+              scale * (1 + 2 * epsilon * Math.abs(z) - epsilon * epsilon) / 2,
+              (1 - epsilon * epsilon) / 2,
+              Math.signum(z) * epsilon);
+    };
+  }
+
+  static Results multinomial(double[] x, double y, double[] s) {
+    double sum = Arrays.stream(s).map(Math::exp).sum();
+    double[] slopes = new double[s.length];
+    Arrays.setAll(slopes, c -> Math.exp(s[c]) / sum - (c == y ? 1 : 0));
+    return new Results(Math.log(sum) - s[(int) y], 0, slopes);
+  }
+
+  static Formula nearest(List<double[]> centres, boolean cosine) {
+    return (x, y, s) -> {
+      Vector row = Vectors.dense(x);
+      List<Double> costs =
+          centres.stream()
+              .map(Vectors::dense)
+              .map(
+                  c ->
+                      cosine
+                          ? 1 - row.dot(c) / Vectors.norm(row, 2) / Vectors.norm(c, 2)
+                          : Vectors.sqdist(row, c))
+              .toList();
+      int best = costs.indexOf(Collections.min(costs));
+      double[] slopes = new double[s.length];
+      slopes[best] = cosine ? 1 / Vectors.norm(row, 2) : 1;
+      return new Results(costs.get(best), best, slopes);
+    };
   }
 
   private static void assertClose(double actual, double expected) {

@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.within;
 import dev.lockstep.internal.ml.load.Columns;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
+import dev.lockstep.ml.LinearSVC;
 import dev.lockstep.ml.LogisticRegression;
 import dev.lockstep.ml.PCA;
 import java.util.Arrays;
 import java.util.stream.Stream;
+import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.ml.feature.PCAModel;
@@ -45,6 +47,17 @@ final class Stock {
         actual.coefficientMatrix().toArray(), expected.coefficientMatrix().toArray(), tolerance);
     assertClose(
         actual.interceptVector().toArray(), expected.interceptVector().toArray(), tolerance);
+    assertClose(
+        actual.summary().objectiveHistory(), expected.summary().objectiveHistory(), tolerance);
+    return actual;
+  }
+
+  static LinearSVCModel assertSame(LinearSVC ours, Dataset<Row> data, double tolerance) {
+    LinearSVCModel actual = ours.fit(data);
+    LinearSVCModel expected =
+        like(ours, new org.apache.spark.ml.classification.LinearSVC()).fit(data);
+    assertClose(actual.coefficients().toArray(), expected.coefficients().toArray(), tolerance);
+    assertClose(new double[] {actual.intercept()}, new double[] {expected.intercept()}, tolerance);
     assertClose(
         actual.summary().objectiveHistory(), expected.summary().objectiveHistory(), tolerance);
     return actual;
@@ -117,6 +130,7 @@ final class Stock {
     LinearRegressionTrainingSummary summary = model.summary();
     return new double[] {
       model.intercept(),
+      model.scale(),
       summary.meanAbsoluteError(),
       summary.meanSquaredError(),
       summary.rootMeanSquaredError(),

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
+import dev.lockstep.ml.LinearSVC;
 import dev.lockstep.ml.LogisticRegression;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -14,7 +15,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.feature.PCAModel;
+import org.apache.spark.ml.linalg.Matrices;
 import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
@@ -26,6 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Seeded data and parameters. A few iterations must take stock MLlib's very steps. */
 class StockComparisonSuite {
@@ -49,6 +53,41 @@ class StockComparisonSuite {
     LogisticRegression ours =
         new LogisticRegression().setMaxIter(STEPS).setFamily(seed == 1 ? "multinomial" : "auto");
     Stock.assertSame(vary(ours, seed), data(seed, seed % 2 == 0 ? 3 : 2), 1e-8);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 5})
+  void huber(int seed) {
+    LinearRegression ours = new LinearRegression().setLoss("huber").setEpsilon(1.1 + seed / 10.0);
+    Stock.assertSame(vary(ours, seed).setMaxIter(STEPS), data(seed, 0), 1e-8);
+  }
+
+  /** Only the first has bounds on its intercepts, and so is not centred. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1})
+  void bounds(int seed) {
+    int outputs = seed == 0 ? 1 : 3;
+    double[] lower = new Random(seed).doubles(9L * outputs, -0.3, 0.1).toArray();
+    double[] upper = Arrays.stream(lower).map(bound -> bound + 0.3).toArray();
+    LogisticRegression ours =
+        new LogisticRegression()
+            .setMaxIter(STEPS)
+            .setLowerBoundsOnCoefficients(Matrices.dense(outputs, 9, lower))
+            .setUpperBoundsOnCoefficients(Matrices.dense(outputs, 9, upper).toSparseRowMajor());
+    if (seed == 0) {
+      ours.setLowerBoundsOnIntercepts(Vectors.dense(new double[] {0.5}));
+    }
+    Stock.assertSame(vary(ours, seed), data(seed, 2 + seed), 1e-8);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 4, 5})
+  void svc(int seed) {
+    LinearSVC ours = new LinearSVC().setMaxIter(3).setThreshold(Double.POSITIVE_INFINITY);
+    LinearSVCModel model = Stock.assertSame(vary(ours, seed), data(seed, 2), 1e-8);
+    if (seed == 0) {
+      assertThat(model.summary().recallByLabel()).containsExactly(1, 0);
+    }
   }
 
   @ParameterizedTest
@@ -170,7 +209,9 @@ class StockComparisonSuite {
 
   private static <T extends Params> T vary(T estimator, int seed) {
     estimator.set("regParam", seed % 3 == 0 ? 0 : 0.05);
-    estimator.set("elasticNetParam", new double[] {0, 0, 1, 0.5, 0.3, 0}[seed]);
+    if (estimator.hasParam("elasticNetParam")) {
+      estimator.set("elasticNetParam", new double[] {0, 0, 1, 0.5, 0.3, 0}[seed]);
+    }
     estimator.set("fitIntercept", seed != 3 && seed != 5);
     estimator.set("standardization", seed != 1 && seed != 4);
     if (seed > 0) {

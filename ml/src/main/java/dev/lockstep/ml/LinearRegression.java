@@ -1,6 +1,5 @@
 package dev.lockstep.ml;
 
-import dev.lockstep.internal.config.Warnings;
 import dev.lockstep.internal.ml.linear.LinearTrainer;
 import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.load.RankParams;
@@ -13,11 +12,7 @@ import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.ml.util.MLReader;
 import org.apache.spark.sql.Dataset;
 
-/**
- * MLlib's linear regression, fitted on the executors' GPUs. It returns the stock model.
- *
- * <p>Huber loss is left to the stock code.
- */
+/** MLlib's linear regression, fitted on the executors' GPUs. It returns the stock model. */
 public class LinearRegression extends org.apache.spark.ml.regression.LinearRegression {
   private static final long serialVersionUID = 1;
 
@@ -166,10 +161,6 @@ public class LinearRegression extends org.apache.spark.ml.regression.LinearRegre
 
   @Override
   public LinearRegressionModel train(Dataset<?> dataset) {
-    if (getLoss().equals("huber")) {
-      Warnings.once("LinearRegression with Huber loss runs Spark's own code, and uses no GPU.");
-      return super.train(dataset);
-    }
     return LinearTrainer.train(this, dataset);
   }
 

@@ -1,11 +1,9 @@
 package dev.lockstep.ml;
 
-import dev.lockstep.internal.config.Warnings;
 import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.ml.logistic.LogisticTrainer;
 import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
-import dev.lockstep.internal.spark.shim.mllib.LogisticModels;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.linalg.Matrix;
 import org.apache.spark.ml.linalg.Vector;
@@ -17,11 +15,7 @@ import org.apache.spark.ml.util.MLReader;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
 
-/**
- * MLlib's logistic regression, fitted on the executors' GPUs. It returns the stock model.
- *
- * <p>A fit under bounds is left to the stock code.
- */
+/** MLlib's logistic regression, fitted on the executors' GPUs. It returns the stock model. */
 public class LogisticRegression extends org.apache.spark.ml.classification.LogisticRegression {
   private static final long serialVersionUID = 1;
 
@@ -215,10 +209,6 @@ public class LogisticRegression extends org.apache.spark.ml.classification.Logis
 
   @Override
   public LogisticRegressionModel train(Dataset<?> dataset) {
-    if (LogisticModels.hasBounds(this)) {
-      Warnings.once("LogisticRegression with bounds runs Spark's own code, and uses no GPU.");
-      return super.train(dataset);
-    }
     return LogisticTrainer.train(this, dataset, initial);
   }
 

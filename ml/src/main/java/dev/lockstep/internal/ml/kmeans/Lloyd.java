@@ -1,6 +1,7 @@
 package dev.lockstep.internal.ml.kmeans;
 
 import dev.lockstep.internal.ml.data.RowStats;
+import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.train.Algorithm;
 import dev.lockstep.internal.ml.train.FitContext;
 import dev.lockstep.internal.ml.train.Footprint;
@@ -26,7 +27,7 @@ public record Lloyd(Seeding seeding, int maxIter, double tol) implements Algorit
   public Footprint footprint(RowStats stats) {
     double d = stats.features();
     double k = seeding.mostCentres(stats);
-    double sums = (d + 1) * k + 1;
+    double sums = (d + 1) * k + RowOps.RESULTS;
     // The centres, two copies in a scorer, and the sums.
     double rank =
         Math.max(seeding.bytes(stats), HeapBudget.arrays(k + 2, d) + HeapBudget.arrays(3, sums));

@@ -37,7 +37,7 @@ public record Seeding(int k, int steps, long seed, boolean cosine) implements Se
   private static final int CANDIDATE_BYTES = 256;
 
   Scorer scorer(List<double[]> centres) {
-    return cosine ? Scorer.nearestByCosine(centres) : Scorer.nearest(centres);
+    return cosine ? Distances.cosine(centres) : Distances.euclidean(centres);
   }
 
   /** Returns the most centres that there can be. */

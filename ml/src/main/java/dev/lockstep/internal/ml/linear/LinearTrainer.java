@@ -20,20 +20,14 @@ public final class LinearTrainer {
       org.apache.spark.ml.regression.LinearRegression from, Dataset<?> dataset) {
     Columns columns =
         new Columns(from.getFeaturesCol(), from.getLabelCol(), false, Columns.weightOf(from));
-    RegressionSettings settings =
-        new RegressionSettings(
-            from.getFitIntercept(),
-            from.getStandardization(),
-            from.getRegParam(),
-            from.getElasticNetParam(),
-            from.getMaxIter(),
-            from.getTol());
+    RegressionSettings settings = RegressionSettings.of(from);
+    boolean huber = from.getLoss().equals("huber");
     boolean normal;
-    LeastSquares.Fit fit;
+    Regression.Fit fit;
     try (FitRunner runner = FitRunner.on(dataset, columns, from, from.getMaxBlockSizeInMB())) {
       runner.checkWeighted(columns);
       RowStats stats = runner.stats();
-      normal = isNormal(from.getSolver(), stats.features());
+      normal = !huber && isNormal(from.getSolver(), stats.features());
       if (stats.labelSpread() == 0
           && stats.labelMean() != 0
           && !settings.fitIntercept()
@@ -42,13 +36,18 @@ public final class LinearTrainer {
             "Column '%s' has the label %s in every row, so a penalty has no scale. Set fitIntercept to true, or regParam to 0."
                 .formatted(columns.label(), stats.labelMean()));
       }
-      fit = runner.run(new LeastSquares(settings, normal));
+      fit =
+          runner.run(
+              huber ? new Huber(settings, from.getEpsilon()) : new LeastSquares(settings, normal));
     }
     LinearModel fitted = fit.model();
     Vector coefficients = Vectors.dense(fitted.coefficients());
     LinearRegressionModel model =
         LinearModels.create(
-            from, normal ? coefficients : coefficients.compressed(), fitted.intercept());
+            from,
+            normal ? coefficients : coefficients.compressed(),
+            fitted.intercept(),
+            fitted.scale());
     LinearModels.addSummary(
         model,
         dataset,
@@ -58,7 +57,7 @@ public final class LinearTrainer {
     return model;
   }
 
-  private static LinearModels.Figures figures(LeastSquares.Fit fit, boolean fitIntercept) {
+  private static LinearModels.Figures figures(Regression.Fit fit, boolean fitIntercept) {
     RowStats stats = fit.stats();
     int intercepts = fitIntercept ? 1 : 0;
     double total =

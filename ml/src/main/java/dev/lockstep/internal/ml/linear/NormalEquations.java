@@ -3,6 +3,7 @@ package dev.lockstep.internal.ml.linear;
 import dev.lockstep.internal.ml.optim.Descent;
 import dev.lockstep.internal.ml.optim.DistributedQr;
 import dev.lockstep.internal.ml.optim.RegressionSettings;
+import dev.lockstep.internal.ml.optim.Scaling;
 import dev.lockstep.internal.ml.optim.SquareMatrix;
 import dev.lockstep.internal.ml.train.FitContext;
 import dev.lockstep.internal.ml.train.Footprint;
@@ -45,7 +46,7 @@ final class NormalEquations {
 
   static Footprint footprint(String what, double d, RegressionSettings settings) {
     double square = (d + 2) * (d + 2);
-    double vectors = Moments.bytes(d) + Descent.bytes(d, d, settings);
+    double vectors = Moments.bytes(d) + Descent.bytes(d, 1, settings);
     return new Footprint(
         what + " with the solver 'normal'",
         "set the solver to 'l-bfgs'",
@@ -61,7 +62,10 @@ final class NormalEquations {
   /** Returns the model on rank 0. */
   Optional<LinearModel> solve() {
     PassCoordinator.Pass rows =
-        new PassCoordinator.Pass(0, none -> context.local().gram(shift, null));
+        new PassCoordinator.Pass(
+            0,
+            shift.length * shift.length,
+            (none, sums) -> context.local().gram(shift, null, sums));
     DistributedQr.Passes passes = DistributedQr.Passes.over(context, shift);
     return PassCoordinator.solve(
         context.comm(),
@@ -121,13 +125,13 @@ final class NormalEquations {
     }
     // A constant column that no ridge holds has no determined coefficient.
     return n < variances.length && settings.l2(0) == 0
-        ? LinearModel.withoutVariances(coefficients, intercept, 0)
-        : new LinearModel(coefficients, intercept, variances, new double[] {0});
+        ? LinearModel.withoutVariances(coefficients, intercept)
+        : new LinearModel(coefficients, intercept, 1, variances, new double[] {0});
   }
 
   private LinearModel descend(SquareMatrix gram) {
     double[] scales =
-        Arrays.copyOf(Arrays.stream(deviations).map(Descent::inverse).toArray(), features + 1);
+        Arrays.copyOf(Arrays.stream(deviations).map(Scaling::inverse).toArray(), features + 1);
     scales[features] = 1 / labelScale;
     // The mean products of the standardised features and label.
     SquareMatrix products = new SquareMatrix(features + 1);
@@ -138,21 +142,22 @@ final class NormalEquations {
         products.set(i, j, (gram.get(i + 1, j + 1) - means) / weight * scales[i] * scales[j]);
       }
     }
+    boolean centred = settings.fitIntercept();
+    Scaling scaling =
+        new Scaling(
+            1,
+            false,
+            centred ? moments.mean() : new double[features],
+            deviations,
+            centred ? context.stats().labelMean() : 0,
+            labelScale);
     Descent descent =
         Descent.minimise(
             (point, gradient) -> loss(products, point, gradient),
-            new double[features],
-            deviations,
-            1,
+            scaling,
             settings,
             context.progress());
-    double[] coefficients = new double[features];
-    double intercept = settings.fitIntercept() ? context.stats().labelMean() : 0;
-    for (int j = 0; j < features; j++) {
-      coefficients[j] = descent.solution()[j] * scales[j] * labelScale;
-      intercept -= settings.fitIntercept() ? coefficients[j] * moments.mean()[j] : 0;
-    }
-    return LinearModel.withoutVariances(coefficients, intercept, descent.history());
+    return LinearModel.of(scaling, descent);
   }
 
   private static double loss(SquareMatrix products, double[] point, double[] gradient) {

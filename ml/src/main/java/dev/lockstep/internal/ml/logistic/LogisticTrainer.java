@@ -4,7 +4,7 @@ import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.fit.FitRunner;
 import dev.lockstep.internal.ml.load.Columns;
 import dev.lockstep.internal.ml.optim.RegressionSettings;
-import dev.lockstep.internal.spark.shim.mllib.LogisticModels;
+import dev.lockstep.internal.spark.shim.mllib.ClassifierModels;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.stream.DoubleStream;
@@ -38,17 +38,10 @@ public final class LogisticTrainer {
     this.from = from;
     this.dataset = dataset;
     this.stats = stats;
-    int seen = stats.classes();
-    this.classes =
-        LogisticModels.declaredClasses(dataset.schema().apply(from.getLabelCol())).orElse(seen);
+    this.classes = ClassifierModels.classes(dataset, from.getLabelCol(), stats.classes());
     String family = from.getFamily().toLowerCase(Locale.ROOT);
     this.multinomial = family.equals("multinomial") || (family.equals("auto") && classes > 2);
     this.outputs = multinomial ? classes : 1;
-    if (seen > classes) {
-      throw new IllegalArgumentException(
-          "Column '%s' has the label %d.0, but its metadata declares %d classes. Index the labels again."
-              .formatted(from.getLabelCol(), seen - 1, classes));
-    }
     if (!multinomial && classes > 2) {
       throw new IllegalArgumentException(
           "Column '%s' has %d classes, up to the label %d.0, but the family 'binomial' takes 0 and 1. Use 'auto' or 'multinomial'."
@@ -74,21 +67,16 @@ public final class LogisticTrainer {
   }
 
   private LogisticRegressionModel fit(FitRunner runner, @Nullable LogisticRegressionModel initial) {
-    if (from.getFitIntercept()
+    Bounds bounds =
+        ClassifierModels.hasBounds(from) ? Bounds.of(from, stats.features(), outputs) : null;
+    if (bounds == null
+        && from.getFitIntercept()
         && Arrays.stream(stats.classWeights()).filter(weight -> weight > 0).count() == 1) {
       return constantModel();
     }
-    RegressionSettings settings =
-        new RegressionSettings(
-            from.getFitIntercept(),
-            from.getStandardization(),
-            from.getRegParam(),
-            from.getElasticNetParam(),
-            from.getMaxIter(),
-            from.getTol());
+    double[] start = initial == null ? null : start(initial);
     Logistic.Fit fit =
-        runner.run(
-            new Logistic(settings, multinomial, classes, initial == null ? null : start(initial)));
+        runner.run(new Logistic(RegressionSettings.of(from), multinomial, classes, start, bounds));
     return model(
         new DenseMatrix(outputs, stats.features(), fit.coefficients(), true),
         fit.intercepts(),
@@ -130,14 +118,13 @@ public final class LogisticTrainer {
 
   private LogisticRegressionModel model(
       Matrix coefficients, double[] intercepts, double[] history) {
-    LogisticRegressionModel model =
-        LogisticModels.create(
-            from,
-            multinomial ? coefficients.compressed() : coefficients.compressedRowMajor(),
-            Vectors.dense(intercepts).compressed(),
-            classes,
-            multinomial);
-    LogisticModels.addSummary(model, dataset, history);
-    return model;
+    return ClassifierModels.logistic(
+        from,
+        dataset,
+        multinomial ? coefficients.compressed() : coefficients.compressedRowMajor(),
+        Vectors.dense(intercepts).compressed(),
+        classes,
+        multinomial,
+        history);
   }
 }

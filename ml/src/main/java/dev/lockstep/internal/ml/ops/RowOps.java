@@ -1,47 +1,56 @@
 package dev.lockstep.internal.ml.ops;
 
+import dev.lockstep.DeviceView;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The passes that an algorithm can make over one rank's rows, on the CPU or on a GPU. A row has d
  * features x, a label y and a positive weight w. The same rows in the same blocks give the same
  * bits. Not thread safe.
+ *
+ * <p>A pass leaves its sums on the device, where a collective can take them. Their view must hold
+ * zeros before it.
  */
 public interface RowOps extends AutoCloseable {
   /** How many sums {@link #moments} gives for each column. */
   int MOMENTS = 4;
 
-  /** Receives the result of a scan for each row, in order. */
+  /** How many results a row has beside its slopes: the loss and the detail. */
+  int RESULTS = 2;
+
+  /** Receives the results of a scan for each row, in order and without the weight. */
   interface RowVisitor {
-    /** {@link LossType} says what {@code value} and {@code detail} are. */
-    void visit(double value, double detail, double weight);
+    void visit(double loss, double detail, double weight);
   }
 
   /**
-   * Returns, for one column after another, sums over its stored entries: of w(x - shift), of w(x -
+   * Writes, for one column after another, sums over its stored entries: of w(x - shift), of w(x -
    * shift)², of w, and of 1.
    */
-  double[] moments(double[] shift);
+  void moments(double[] shift, DeviceView sums);
 
   /**
-   * Returns the sum of w z'z, in the upper triangle of a column-major square. z is the row (1, x,
-   * y) less {@code shift}, and then times the inverse of {@code factor}, if there is one.
+   * Writes the sum of w z'z, in the upper triangle of a column-major square. z is the row (1, x, y)
+   * less {@code shift}, and then times the inverse of {@code factor}, if there is one.
    *
    * @param factor upper triangular and column-major
    */
-  double[] gram(double[] shift, double @Nullable [] factor);
+  void gram(double[] shift, double @Nullable [] factor, DeviceView sums);
 
   /**
-   * Returns the sums of x'r (by feature, then by output), of r and of the loss. The scorer's {@link
-   * LossType} says what r and the loss of a row are; for a regression, the sums are its gradient.
+   * Writes the weighted sums of x times the slopes (by feature, then by output), of the slopes, of
+   * the loss and of the detail. For a regression, the first two are its gradient.
    */
-  double[] accumulate(Scorer scorer);
+  void accumulate(Scorer scorer, DeviceView sums);
 
-  /** Scores each row, and passes its result to the visitor. */
+  /** The same, for a model that is on the device already. */
+  void accumulate(DeviceScorer scorer, DeviceView sums);
+
+  /** Scores each row, and passes its results to the visitor. */
   void scan(Scorer scorer, RowVisitor visitor);
 
   /**
-   * Returns the heap that a pass takes beside the sums that it returns, in bytes.
+   * Returns the heap that a pass takes beside one copy of its sums, in bytes.
    *
    * @param sums the length of the sums
    * @param rowWidth the reals that it makes of each row: its scores, or its terms of a Gram matrix

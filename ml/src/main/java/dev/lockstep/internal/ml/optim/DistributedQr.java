@@ -54,7 +54,9 @@ public final class DistributedQr {
       return new Passes(
           context.projection(),
           new PassCoordinator.Pass(
-              shift.length * shift.length, factor -> context.local().gram(shift, factor)));
+              shift.length * shift.length,
+              shift.length * shift.length,
+              (factor, sums) -> context.local().gram(shift, factor, sums)));
     }
   }
 
@@ -163,7 +165,7 @@ public final class DistributedQr {
       }
     }
     double[] totals = coordinator.sum(passes.projection, model);
-    return Math.sqrt(2 * totals[totals.length - 1] + penalty) < 1 / SINGULAR;
+    return Math.sqrt(2 * totals[d + 1] + penalty) < 1 / SINGULAR;
   }
 
   private SquareMatrix gramOver(SquareMatrix r) {

@@ -1,59 +1,23 @@
 package dev.lockstep.internal.ml.optim;
 
-import dev.lockstep.internal.ml.ops.LossType;
+import dev.lockstep.internal.ml.ops.Loss;
 import dev.lockstep.internal.ml.ops.RowOps;
-import dev.lockstep.internal.ml.ops.Scorer;
 import dev.lockstep.internal.ml.train.FitContext;
 import dev.lockstep.internal.ml.train.Footprint;
 import dev.lockstep.internal.ml.train.HeapBudget;
-import dev.lockstep.internal.ml.train.PassCoordinator;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /**
- * A linear model's mean loss over all rows, as a function of the coefficients of standardised
- * features. The rows stay as they are: the coefficients are scaled, and the means go to the
- * offsets.
+ * A linear model's mean loss over all rows, and its minimisation. Every rank runs the solver and
+ * takes the same steps, so a pass over the rows needs one allreduce and no other call.
  */
-public final class MeanLoss {
-  private final FitContext context;
-  private final LossType loss;
-  private final int outputs;
-  private final double[] mean;
-  private final double[] deviations;
-  private final double[] inverse;
-  private final double labelMean;
-  private final double labelScale;
+public record MeanLoss(
+    FitContext context, Loss loss, Scaling scaling, RegressionSettings settings) {
 
   /**
-   * A point has {@code outputs} coefficients for each feature, and then perhaps the intercepts.
+   * Returns the memory that minimising it takes, with the moments that come first.
    *
-   * @param mean zeros, if the features are not centred
-   */
-  public MeanLoss(
-      FitContext context,
-      LossType loss,
-      int outputs,
-      double[] mean,
-      double[] deviations,
-      double labelMean,
-      double labelScale) {
-    this.context = context;
-    this.loss = loss;
-    this.outputs = outputs;
-    this.mean = mean;
-    this.deviations = deviations;
-    this.inverse = Arrays.stream(deviations).map(Descent::inverse).toArray();
-    this.labelMean = labelMean;
-    this.labelScale = labelScale;
-  }
-
-  /**
-   * Returns the heap that minimising it takes, with the moments that come first.
-   *
-   * @param given the bytes of a start that the driver sends with each task
+   * @param given the bytes of what the driver sends with each task
    */
   public static Footprint footprint(
       String what,
@@ -62,12 +26,13 @@ public final class MeanLoss {
       double outputs,
       RegressionSettings settings,
       double given) {
-    double length = (d + 1) * outputs + 1;
-    // The moments, the deviations and their inverses; a message, a scorer and the sums.
-    double shared =
+    double length = (d + 1) * outputs + RowOps.RESULTS;
+    // The moments and the deviations, a scorer and the sums, and the solver.
+    double rank =
         given
-            + HeapBudget.arrays(settings.fitIntercept() ? 4 : 5, d)
-            + HeapBudget.arrays(3, length);
+            + HeapBudget.arrays(4, d)
+            + HeapBudget.arrays(2, length)
+            + Descent.bytes(d + 1, outputs, settings);
     double result = HeapBudget.arrays(1, length);
     return new Footprint(
         what,
@@ -75,62 +40,41 @@ public final class MeanLoss {
         Math.max(length, RowOps.MOMENTS * d),
         length,
         outputs,
-        shared + Descent.bytes(d, length, settings),
-        shared + HeapBudget.arrays(1, length),
+        rank,
+        rank,
         result,
         given + 2 * result);
   }
 
   /**
-   * Minimises it on rank 0, while the others sum over their rows.
+   * Minimises it by L-BFGS, or under an L1 penalty by OWL-QN. Only rank 0 gets the result.
    *
-   * @param length of a point
+   * @param start with the same bits on every rank. It is overwritten.
    */
-  public Optional<Descent> minimise(
-      int length, Supplier<double[]> start, RegressionSettings settings) {
-    PassCoordinator.Pass pass =
-        new PassCoordinator.Pass(length, point -> context.local().accumulate(scorer(point)));
-    return PassCoordinator.solve(
-        context.comm(),
-        List.of(pass),
-        coordinator ->
-            Descent.minimise(
-                (point, gradient) -> value(coordinator.sum(pass, point), gradient),
-                start.get(),
-                deviations,
-                outputs,
-                settings,
-                context.progress()));
+  public Optional<Descent> minimise(double[] start) {
+    return minimise(start, settings.hasL1());
   }
 
-  /** Returns the model of a point, for the rows as they are. */
-  public Scorer scorer(double[] point) {
-    double[] coefficients = new double[mean.length * outputs];
-    double[] offsets = new double[outputs];
-    for (int c = 0; c < outputs; c++) {
-      offsets[c] = point.length > coefficients.length ? point[coefficients.length + c] : labelMean;
-    }
-    for (int j = 0, i = 0; j < mean.length; j++) {
-      for (int c = 0; c < outputs; c++, i++) {
-        coefficients[i] = inverse[j] == 0 ? 0 : point[i] * inverse[j] * labelScale;
-        offsets[c] -= coefficients[i] * mean[j];
-      }
-    }
-    return new Scorer(loss, coefficients, offsets);
+  /** The same by OWL-QN, whose line search also copes with a loss that has corners. */
+  public Optional<Descent> minimiseByOwlqn(double[] start) {
+    return minimise(start, true);
   }
 
-  /** Writes the gradient, and returns the value, of the point that gave these sums. */
-  private double value(double[] totals, double[] gradient) {
-    int plain = mean.length * outputs;
-    double scale = 1 / (context.stats().weight() * labelScale);
-    for (int j = 0, i = 0; j < mean.length; j++) {
-      for (int c = 0; c < outputs; c++, i++) {
-        gradient[i] = (totals[i] - mean[j] * totals[plain + c]) * inverse[j] * scale;
-      }
-    }
-    for (int i = plain; i < gradient.length; i++) {
-      gradient[i] = totals[i] * scale;
-    }
-    return totals[plain + outputs] * scale / labelScale;
+  private Optional<Descent> minimise(double[] start, boolean orthantWise) {
+    return run(
+        new QuasiNewton<>(
+            new HeapVectors(scaling, settings), this::at, start, settings, orthantWise));
+  }
+
+  private Optional<Descent> run(QuasiNewton<?> solver) {
+    double[] history = solver.minimise(context.progress());
+    return context.comm().rank() == 0
+        ? Optional.of(new Descent(solver.solution(), history))
+        : Optional.empty();
+  }
+
+  private double at(double[] point, double[] gradient) {
+    double[] sums = context.accumulate(scaling.scorer(loss, point));
+    return scaling.meanLoss(sums, context.stats().weight(), gradient);
   }
 }

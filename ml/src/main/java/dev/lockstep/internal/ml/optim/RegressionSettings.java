@@ -1,8 +1,14 @@
 package dev.lockstep.internal.ml.optim;
 
 import java.io.Serializable;
+import org.apache.spark.ml.param.shared.HasElasticNetParam;
+import org.apache.spark.ml.param.shared.HasFitIntercept;
+import org.apache.spark.ml.param.shared.HasMaxIter;
+import org.apache.spark.ml.param.shared.HasRegParam;
+import org.apache.spark.ml.param.shared.HasStandardization;
+import org.apache.spark.ml.param.shared.HasTol;
 
-/** The parameters that the two regressions share, with MLlib's meanings. */
+/** The parameters that the linear models share, with MLlib's meanings. */
 public record RegressionSettings(
     boolean fitIntercept,
     boolean standardization,
@@ -11,6 +17,18 @@ public record RegressionSettings(
     int maxIter,
     double tol)
     implements Serializable {
+  /** An estimator without {@code elasticNetParam} has only an L2 penalty. */
+  public static <E extends HasFitIntercept & HasStandardization & HasRegParam & HasMaxIter & HasTol>
+      RegressionSettings of(E estimator) {
+    return new RegressionSettings(
+        estimator.getFitIntercept(),
+        estimator.getStandardization(),
+        estimator.getRegParam(),
+        estimator instanceof HasElasticNetParam mixed ? mixed.getElasticNetParam() : 0,
+        estimator.getMaxIter(),
+        estimator.getTol());
+  }
+
   /** Returns the settings for a label that is divided by {@code scale}. */
   public RegressionSettings forLabelScale(double scale) {
     return new RegressionSettings(
@@ -19,6 +37,10 @@ public record RegressionSettings(
 
   public boolean hasL1() {
     return regParam != 0 && elasticNetParam != 0;
+  }
+
+  boolean hasL2() {
+    return regParam != 0 && elasticNetParam != 1;
   }
 
   /** Returns the weight of a standardised coefficient's absolute value. */
@@ -32,6 +54,6 @@ public record RegressionSettings(
   }
 
   private double unit(double deviation) {
-    return standardization ? 1 : Descent.inverse(deviation);
+    return standardization ? 1 : Scaling.inverse(deviation);
   }
 }

@@ -38,7 +38,9 @@ public record Covariance(int k) implements Algorithm<double[]> {
     int d = context.features();
     Moments moments = Moments.of(context);
     double[] shift = moments.centring(context.stats());
-    SquareMatrix gram = new SquareMatrix(d + 2, context.sum(context.local().gram(shift, null)));
+    SquareMatrix gram =
+        new SquareMatrix(
+            d + 2, context.sum((d + 2) * (d + 2), sums -> context.local().gram(shift, null, sums)));
     if (context.comm().rank() > 0) {
       return Optional.empty();
     }

@@ -1,12 +1,16 @@
 package dev.lockstep.internal.ml.train;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
+import dev.lockstep.Work;
 import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.data.RowDownload;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.data.Tile;
-import dev.lockstep.internal.ml.ops.LossType;
+import dev.lockstep.internal.ml.ops.Loss;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
 import java.util.ArrayList;
@@ -18,6 +22,7 @@ import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.spark.ml.linalg.Vector;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +35,16 @@ import org.jspecify.annotations.Nullable;
 public final class FitContext {
   /** Large enough to hide a call's cost. */
   public static final long MAX_PIECE_BYTES = 4 << 20;
+
+  /** Half the squared score. Its sums multiply a vector by the rows and then their transpose. */
+  public static final Loss PROJECTION =
+      new Loss(
+          Loss.Shape.POINTWISE,
+          """
+          double score = row.score(0);
+          row.setSlope(0, score);
+          return score * score / 2;
+          """);
 
   private final Communicator comm;
   private final RankTiles tiles;
@@ -121,17 +136,35 @@ public final class FitContext {
     return sums;
   }
 
-  public double[] accumulate(Scorer scorer) {
-    return sum(local.accumulate(scorer));
+  /** Returns the sums of all ranks' passes. They leave the device only after the allreduce. */
+  public double[] sum(int length, Consumer<DeviceView> pass) {
+    try (DeviceBuffer sums = comm.device().allocate(ElementType.FLOAT64, length)) {
+      sum(sums, pass);
+      return sums.toDoubleArray();
+    }
   }
 
-  /** Returns the pass of {@link LossType#PROJECTION}, for coefficients and then an offset. */
+  /** The same, into a view of zeros. */
+  public void sum(DeviceView sums, Consumer<DeviceView> pass) {
+    pass.accept(sums);
+    if (comm.size() > 1) {
+      Work unused = comm.allReduce(sums, ReduceOp.SUM);
+    }
+  }
+
+  /** Returns {@link RowOps#accumulate} of all ranks' rows. */
+  public double[] accumulate(Scorer scorer) {
+    return sum(scorer.totals(), sums -> local.accumulate(scorer, sums));
+  }
+
+  /** Returns the pass of {@link #PROJECTION}, for coefficients and then an offset. */
   public PassCoordinator.Pass projection() {
     int d = features();
     return new PassCoordinator.Pass(
         d + 1,
-        model ->
-            local.accumulate(new Scorer(LossType.PROJECTION, Arrays.copyOf(model, d), model[d])));
+        d + 1 + RowOps.RESULTS,
+        (model, sums) ->
+            local.accumulate(new Scorer(PROJECTION, Arrays.copyOf(model, d), model[d]), sums));
   }
 
   /**

@@ -7,7 +7,7 @@ package dev.lockstep.internal.ml.train;
  * @param what the fit and its sizes, as the subject of a message
  * @param fix what makes the fit smaller, to follow "or"
  * @param longestArray in elements
- * @param sums the length of what a pass over the rows returns
+ * @param sums how many a pass over the rows writes
  * @param rowWidth the reals that a pass makes of each row
  * @param root what rank 0 holds, with one pass's sums
  * @param peer the same for each other rank

@@ -28,7 +28,8 @@ public record Moments(double[] mean, double[] spread) implements Serializable {
 
   private static Moments about(double[] shift, FitContext context) {
     RowStats stats = context.stats();
-    double[] sums = context.sum(context.local().moments(shift));
+    double[] sums =
+        context.sum(RowOps.MOMENTS * shift.length, own -> context.local().moments(shift, own));
     Moments moments = new Moments(new double[shift.length], new double[shift.length]);
     for (int j = 0; j < shift.length; j++) {
       int at = RowOps.MOMENTS * j;

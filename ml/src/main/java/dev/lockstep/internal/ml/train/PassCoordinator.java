@@ -2,18 +2,20 @@ package dev.lockstep.internal.ml.train;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 
 /**
- * The link between a solver, which runs on rank 0 alone, and the passes over the rows that all
- * ranks make for it. Hosts' BLAS and math libraries differ in their last bits, so solvers on each
- * rank would drift apart. A step is a broadcast and a reduce, and on one rank neither. Not thread
- * safe.
+ * The link between a solver that runs on rank 0 alone, and the passes over the rows that all ranks
+ * make for it. It is for solvers that call BLAS or LAPACK: those differ between hosts in their last
+ * bits, so a solver on each rank would drift apart. A step is a broadcast and a reduce, and on one
+ * rank neither. Not thread safe.
  */
 public final class PassCoordinator {
   private static final int END = -1;
@@ -25,8 +27,13 @@ public final class PassCoordinator {
   /** The argument of the first pass, and then the pass to make, or END or WAIT. */
   private final double[] message;
 
-  /** A sum over one rank's rows, for an argument of this length that it must not keep or change. */
-  public record Pass(int length, UnaryOperator<double[]> local) {}
+  /**
+   * A sum over one rank's rows.
+   *
+   * @param length of its argument, which it must not keep or change
+   * @param sums how many it writes into the view of zeros that it is given
+   */
+  public record Pass(int length, int sums, BiConsumer<double[], DeviceView> local) {}
 
   private PassCoordinator(Communicator comm, List<Pass> passes) {
     this.comm = comm;
@@ -61,7 +68,7 @@ public final class PassCoordinator {
     if (comm.size() > 1 && index > 0) {
       comm.broadcast(argument, 0);
     }
-    return reduce(pass.local.apply(argument));
+    return reduce(pass, argument);
   }
 
   /** Starts the other ranks' timeouts again. */
@@ -94,18 +101,17 @@ public final class PassCoordinator {
     if (!inMessage) {
       comm.broadcast(argument, 0);
     }
-    double[] unused = reduce(pass.local.apply(argument));
+    double[] unused = reduce(pass, argument);
   }
 
-  private double[] reduce(double[] sums) {
-    if (comm.size() > 1) {
-      try (DeviceBuffer buffer = comm.device().upload(sums)) {
-        comm.reduce(buffer, ReduceOp.SUM, 0).await();
-        if (comm.rank() == 0) {
-          buffer.copyTo(sums);
-        }
+  /** Only rank 0 gets the sums. */
+  private double[] reduce(Pass pass, double[] argument) {
+    try (DeviceBuffer sums = comm.device().allocate(ElementType.FLOAT64, pass.sums)) {
+      pass.local.accept(argument, sums);
+      if (comm.size() > 1) {
+        comm.reduce(sums, ReduceOp.SUM, 0).await();
       }
+      return comm.rank() == 0 ? sums.toDoubleArray() : new double[0];
     }
-    return sums;
   }
 }

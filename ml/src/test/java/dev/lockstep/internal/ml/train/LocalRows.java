@@ -176,7 +176,10 @@ public final class LocalRows {
       }
       writer.endRow(row.label, row.weight);
       stats.addRow(d, false, row.label, row.weight);
-      byClass[(int) row.label] += row.weight;
+      // A regression has other labels, and no use for classes.
+      if (row.label == 0 || row.label == 1) {
+        byClass[(int) row.label] += row.weight;
+      }
     }
     writer.flush();
     stats.setSizes(writer.sizes());

@@ -2,25 +2,31 @@ package dev.lockstep.internal.ml.train;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import breeze.linalg.DenseVector;
+import breeze.linalg.DenseVector$;
+import dev.lockstep.internal.ml.linear.Huber;
 import dev.lockstep.internal.ml.linear.LeastSquares;
 import dev.lockstep.internal.ml.logistic.Logistic;
 import dev.lockstep.internal.ml.ops.Scorer;
 import dev.lockstep.internal.ml.optim.RegressionSettings;
 import dev.lockstep.internal.ml.pca.Lanczos;
+import dev.lockstep.internal.ml.svc.Hinge;
 import dev.lockstep.internal.ml.train.LocalRows.Row;
+import dev.lockstep.testing.LocalRanks;
 import dev.ludovic.netlib.blas.BLAS;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.unsafe.Platform;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -31,7 +37,6 @@ class UnlikeHostsTest {
 
   private static final BLAS REAL = BLAS.getInstance();
   private static final boolean BREEZE_CALLS_BLAS = breeze.linalg.package$.MODULE$.usingNatives();
-  private static final AtomicInteger ROUNDED = new AtomicInteger();
 
   @BeforeAll
   static void roundRankZeroUp() throws ReflectiveOperationException {
@@ -42,12 +47,14 @@ class UnlikeHostsTest {
             new Class<?>[] {BLAS.class},
             (proxy, method, arguments) -> {
               Object result = method.invoke(REAL, arguments);
-              if (result instanceof Double real
-                  && Thread.currentThread().getName().equals("rank-0")) {
-                ROUNDED.incrementAndGet();
-                return Math.nextUp(real);
+              if (!Thread.currentThread().getName().equals("rank-0")) {
+                return result;
               }
-              return result;
+              if (method.getName().equals("daxpy")) {
+                double[] target = (double[]) arguments[arguments.length == 6 ? 4 : 5];
+                target[0] = Math.nextUp(target[0]);
+              }
+              return result instanceof Double real ? (Object) Math.nextUp(real) : result;
             }));
   }
 
@@ -57,12 +64,26 @@ class UnlikeHostsTest {
     setBreezeCallsBlas(BREEZE_CALLS_BLAS);
   }
 
+  /** Without this, the other tests could pass on hosts that are alike. */
+  @Test
+  void theRanksBreezeGivesOtherBits() {
+    DenseVector<Object> vector =
+        DenseVector$.MODULE$.apply$mDc$sp(new Random(0).doubles(FEATURES).toArray());
+    try (LocalRanks ranks = LocalRanks.onCpu(2)) {
+      assertThat(
+              ranks.run(comm -> DenseVector$.MODULE$.space_Double().dotVV().apply(vector, vector)))
+          .doesNotHaveDuplicates();
+    }
+  }
+
   static Stream<Algorithm<?>> algorithms() {
     RegressionSettings plain = new RegressionSettings(true, true, 0, 0, 8, 1e-9);
     RegressionSettings lasso = new RegressionSettings(true, true, 0.01, 0.5, 8, 1e-9);
     return Stream.of(
-        new Logistic(plain, false, 2, null),
-        new Logistic(lasso, true, 2, null),
+        new Logistic(plain, false, 2, null, null),
+        new Logistic(lasso, true, 2, null, null),
+        new Hinge(plain),
+        new Huber(plain, 1.35),
         new LeastSquares(plain, false),
         new LeastSquares(plain, true),
         new LeastSquares(lasso, true),
@@ -72,13 +93,13 @@ class UnlikeHostsTest {
   @ParameterizedTest
   @MethodSource("algorithms")
   void everyPassHasTheSameModelOnAllRanks(Algorithm<?> algorithm) {
-    List<List<Scorer>> byRank = List.of(new ArrayList<>(), new ArrayList<>());
-    ROUNDED.set(0);
-    new LocalRows(List.of(collinear(1), collinear(2)))
-        .beforeEachPass((rank, scorer) -> byRank.get(rank).add(scorer))
-        .fit(algorithm, 2);
+    assertInStep(algorithm, new LocalRows(List.of(collinear(1), collinear(2))));
+  }
 
-    assertThat(ROUNDED).hasPositiveValue();
+  private static void assertInStep(Algorithm<?> algorithm, LocalRows rows) {
+    List<List<Scorer>> byRank = List.of(new ArrayList<>(), new ArrayList<>());
+    rows.beforeEachPass((rank, scorer) -> byRank.get(rank).add(scorer)).fit(algorithm, 2);
+
     assertThat(byRank.get(1)).isNotEmpty().hasSameSizeAs(byRank.get(0));
     for (int pass = 0; pass < byRank.get(0).size(); pass++) {
       Scorer root = byRank.get(0).get(pass);

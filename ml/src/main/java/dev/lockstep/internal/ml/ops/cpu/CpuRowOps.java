@@ -1,7 +1,9 @@
 package dev.lockstep.internal.ml.ops.cpu;
 
+import dev.lockstep.DeviceView;
 import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.data.Tile;
+import dev.lockstep.internal.ml.ops.DeviceScorer;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
 import dev.lockstep.internal.util.Threads;
@@ -42,18 +44,24 @@ public final class CpuRowOps implements RowOps {
   }
 
   @Override
-  public double[] moments(double[] shift) {
-    return sum(MOMENTS * features, () -> (chunk, sums) -> addMoments(chunk, shift, sums));
+  public void moments(double[] shift, DeviceView sums) {
+    sum(sums, () -> (chunk, own) -> addMoments(chunk, shift, own));
   }
 
   @Override
-  public double[] gram(double[] shift, double @Nullable [] factor) {
-    return sum(shift.length * shift.length, () -> new CpuGram(shift, factor)::add);
+  public void gram(double[] shift, double @Nullable [] factor, DeviceView sums) {
+    sum(sums, () -> new CpuGram(shift, factor)::add);
   }
 
   @Override
-  public double[] accumulate(Scorer scorer) {
-    return sum(scorer.totals(), () -> new CpuScores(scorer)::add);
+  public void accumulate(Scorer scorer, DeviceView sums) {
+    sum(sums, () -> new CpuScores(scorer)::add);
+  }
+
+  /** BLAS takes only arrays, so the model is on the heap for the length of the pass. */
+  @Override
+  public void accumulate(DeviceScorer scorer, DeviceView sums) {
+    accumulate(scorer.download(), sums);
   }
 
   @Override
@@ -100,7 +108,8 @@ public final class CpuRowOps implements RowOps {
     }
   }
 
-  private double[] sum(int length, Supplier<BiConsumer<RowChunk, double[]>> adder) {
+  private void sum(DeviceView totals, Supplier<BiConsumer<RowChunk, double[]>> adder) {
+    int length = (int) totals.count();
     int workers = workers(length);
     double[][] sums = new double[workers][length];
     List<BiConsumer<RowChunk, double[]>> adders = Stream.generate(adder).limit(workers).toList();
@@ -119,7 +128,7 @@ public final class CpuRowOps implements RowOps {
     for (int worker = 1; worker < workers; worker++) {
       JavaBLAS.getInstance().daxpy(length, 1, sums[worker], 1, sums[0], 1);
     }
-    return sums[0];
+    totals.copyFrom(sums[0]);
   }
 
   /** Returns how many threads can have sums of this length within an eighth of the heap. */

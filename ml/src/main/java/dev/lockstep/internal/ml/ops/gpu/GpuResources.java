@@ -9,6 +9,7 @@ import dev.lockstep.ElementType;
 import dev.lockstep.Kernel;
 import dev.lockstep.Work;
 import dev.lockstep.internal.buffer.TaskBlas;
+import dev.lockstep.internal.ml.ops.Loss;
 import dev.lockstep.internal.util.Cleanup;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** A fit's kernels and scratch buffers on a GPU. Not thread safe. */
 final class GpuResources implements AutoCloseable {
   private static final String SOURCE = source();
-  private static final int WARP = 32;
+  static final int WARP = 32;
 
   /** Up to this many rows, one step adds a matrix's columns. */
   private static final int ROWS_PER_SLICE = 64;
@@ -30,6 +31,7 @@ final class GpuResources implements AutoCloseable {
 
   private final Device device;
   private final Map<String, Kernel> kernels = new HashMap<>();
+  private final Map<Map.Entry<String, Loss>, Kernel> lossKernels = new HashMap<>();
   private final Map<String, DeviceBuffer> buffers = new HashMap<>();
   private @Nullable TaskBlas blas;
 
@@ -53,9 +55,11 @@ final class GpuResources implements AutoCloseable {
     return kernels.computeIfAbsent(name, unused -> device.compile(SOURCE, name));
   }
 
-  /** Returns a kernel with a warp for each row. */
-  Kernel byRow(String name, int rows) {
-    return kernel(name).threads((long) WARP * rows);
+  /** Returns a kernel that calls a loss. */
+  Kernel kernel(String name, Loss loss) {
+    return lossKernels.computeIfAbsent(
+        Map.entry(name, loss),
+        unused -> device.compile(SOURCE + "LOSS {\n" + loss.code() + "}\n", name));
   }
 
   /** Returns a kernel whose thread blocks take 32 columns of a slice of the rows. */

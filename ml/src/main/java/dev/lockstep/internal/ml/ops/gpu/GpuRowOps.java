@@ -1,19 +1,18 @@
 package dev.lockstep.internal.ml.ops.gpu;
 
 import dev.lockstep.Device;
-import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceView;
-import dev.lockstep.ElementType;
+import dev.lockstep.Kernel;
 import dev.lockstep.Work;
 import dev.lockstep.internal.buffer.TaskBlas;
 import dev.lockstep.internal.ml.data.RankTiles;
-import dev.lockstep.internal.ml.ops.LossType;
+import dev.lockstep.internal.ml.ops.DeviceScorer;
+import dev.lockstep.internal.ml.ops.Loss;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
 import dev.lockstep.internal.util.Cleanup;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -53,60 +52,60 @@ public final class GpuRowOps implements RowOps {
   }
 
   @Override
-  public double[] moments(double[] shift) {
+  public void moments(double[] shift, DeviceView sums) {
     DeviceView shifts = gpu.upload("model", shift);
-    return sum(
-        MOMENTS * features,
-        (index, totals) -> {
+    forEachIndex(
+        index -> {
           if (index.sparse()) {
             index.forEachRange(
-                MAX_SCATTER_ROWS, range -> scatter("true", range, MOMENTS, shifts, totals));
+                MAX_SCATTER_ROWS, range -> scatter("true", range, MOMENTS, shifts, sums));
           } else {
-            index.forEachRange(Long.MAX_VALUE, range -> addDenseMoments(range, shifts, totals));
+            index.forEachRange(Long.MAX_VALUE, range -> addDenseMoments(range, shifts, sums));
           }
         });
   }
 
   @Override
-  public double[] gram(double[] shift, double @Nullable [] factor) {
+  public void gram(double[] shift, double @Nullable [] factor, DeviceView sums) {
     int width = shift.length;
     TaskBlas blas = gpu.blas();
     DeviceView shifts = gpu.upload("model", shift);
     DeviceView triangle = factor == null ? null : gpu.upload("factor", factor);
-    return sum(
-        width * width,
-        (index, totals) ->
+    forEachIndex(
+        index ->
             index.forEachRange(
                 workspace / width,
                 range -> {
                   DeviceView rows = gpu.scratch("rows", (long) range.rows() * width);
-                  launch("expand<0>", range, shifts, rows);
+                  launch(gpu.kernel("expand<0>"), range, shifts, rows);
                   if (triangle != null) {
                     blas.solve(width, range.rows(), triangle, rows);
                   }
-                  blas.addGram(width, range.rows(), rows, totals);
+                  blas.addGram(width, range.rows(), rows, sums);
                 }));
   }
 
   @Override
-  public double[] accumulate(Scorer scorer) {
-    Model model = upload(scorer);
-    boolean fuses =
-        scorer.outputs() == 1 && features <= MAX_FUSED_FEATURES && scorer.loss().isPointwise();
-    return sum(
-        scorer.totals(),
-        (index, totals) -> {
+  public void accumulate(Scorer scorer, DeviceView sums) {
+    accumulate(upload(scorer), sums);
+  }
+
+  @Override
+  public void accumulate(DeviceScorer model, DeviceView sums) {
+    boolean fuses = features <= MAX_FUSED_FEATURES && isPointwise(model);
+    forEachIndex(
+        index -> {
           if (fuses && !index.sparse()) {
-            index.forEachRange(Long.MAX_VALUE, range -> addFused(range, model, totals));
+            index.forEachRange(Long.MAX_VALUE, range -> addFused(range, model, sums));
           } else {
-            index.forEachRange(mostRows(index, model), range -> addInSteps(range, model, totals));
+            index.forEachRange(mostRows(index, model), range -> addInSteps(range, model, sums));
           }
         });
   }
 
   @Override
   public void scan(Scorer scorer, RowVisitor visitor) {
-    Model model = upload(scorer);
+    DeviceScorer model = upload(scorer);
     forEachIndex(
         index ->
             index.forEachRange(
@@ -123,24 +122,22 @@ public final class GpuRowOps implements RowOps {
     Cleanup.all(() -> close(Objects.requireNonNullElse(keptIndexes, List.of())), gpu::close);
   }
 
-  /** A scorer on the device. */
-  private record Model(
-      LossType loss,
-      int outputs,
-      DeviceView coefficients,
-      DeviceView offsets,
-      DeviceView centres) {}
+  /**
+   * A range's rows in one piece, if they are dense, and their results: weighted, and as a scan's.
+   */
+  private record Scored(
+      DeviceView rows, DeviceView slopes, DeviceView results, DeviceView scanned) {}
 
-  /** A range's rows in one piece, if they are dense, and their r, losses and scan results. */
-  private record Scored(DeviceView rows, DeviceView r, DeviceView losses, DeviceView scanned) {}
-
-  private Model upload(Scorer scorer) {
-    return new Model(
+  private DeviceScorer upload(Scorer scorer) {
+    return new DeviceScorer(
         scorer.loss(),
-        scorer.outputs(),
         gpu.upload("model", scorer.coefficients()),
         gpu.upload("offsets", scorer.offsets()),
-        gpu.upload("centres", scorer.centres()));
+        gpu.upload("parameters", scorer.parameters()));
+  }
+
+  private static boolean isPointwise(DeviceScorer model) {
+    return model.loss().shape() == Loss.Shape.POINTWISE;
   }
 
   private static void visit(DeviceView all, RowVisitor visitor) {
@@ -153,8 +150,8 @@ public final class GpuRowOps implements RowOps {
     }
   }
 
-  private long mostRows(TileIndex index, Model model) {
-    int widest = Math.max(model.outputs + 4, index.sparse() ? 0 : features);
+  private long mostRows(TileIndex index, DeviceScorer model) {
+    int widest = Math.max(model.outputs() + RESULTS + 3, index.sparse() ? 0 : features);
     return Math.min(MAX_SCATTER_ROWS, workspace / widest);
   }
 
@@ -171,7 +168,7 @@ public final class GpuRowOps implements RowOps {
   }
 
   /** Reads each row once, for its score and for its share of the sums. */
-  private void addFused(TileIndex.Range range, Model model, DeviceView totals) {
+  private void addFused(TileIndex.Range range, DeviceScorer model, DeviceView totals) {
     int threads = 1;
     while (threads * FEATURES_PER_THREAD < features || threads < Math.min(32, features / 2)) {
       threads *= 2;
@@ -181,50 +178,63 @@ public final class GpuRowOps implements RowOps {
         parts(range.rows() / 32, Math.min(THREAD_BLOCKS, workspace / totals.count()));
     DeviceView partial = gpu.scratch("partial", threadBlocks * totals.count());
     Work unused =
-        gpu.kernel("fused<" + model.loss + ", " + threads + ", " + items + ">")
+        gpu.kernel("fused<" + threads + ", " + items + ">", model.loss())
             .block(Math.max(256, threads), 1, 1)
             .grid(threadBlocks, 1, 1)
-            .launch(range.with(features, model.coefficients, model.offsets, partial));
+            .launch(
+                range.with(
+                    features, model.coefficients(), model.offsets(), model.parameters(), partial));
     gpu.addColumns(partial, threadBlocks, totals);
   }
 
-  private void addInSteps(TileIndex.Range range, Model model, DeviceView totals) {
+  private void addInSteps(TileIndex.Range range, DeviceScorer model, DeviceView totals) {
     Scored scored = applyLoss(range, model);
-    long plain = model.coefficients.count();
+    long plain = model.coefficients().count();
     if (range.index().sparse()) {
-      scatter("false", range, model.outputs, scored.r, totals.view(0, plain));
+      scatter("false", range, model.outputs(), scored.slopes, totals.view(0, plain));
     } else {
-      gpu.blas().addProduct(model.outputs, features, range.rows(), scored.r, scored.rows, totals);
+      gpu.blas()
+          .addProduct(model.outputs(), features, range.rows(), scored.slopes, scored.rows, totals);
     }
-    gpu.addColumns(scored.r, range.rows(), totals.view(plain, model.outputs));
-    gpu.addColumns(scored.losses, range.rows(), totals.view(plain + model.outputs, 1));
+    gpu.addColumns(scored.slopes, range.rows(), totals.view(plain, model.outputs()));
+    gpu.addColumns(scored.results, range.rows(), totals.view(plain + model.outputs(), RESULTS));
   }
 
-  private Scored applyLoss(TileIndex.Range range, Model model) {
+  private Scored applyLoss(TileIndex.Range range, DeviceScorer model) {
     long count = range.rows();
     boolean sparse = range.index().sparse();
     Scored scored =
         new Scored(
             gpu.scratch("rows", sparse ? 0 : count * features),
-            gpu.scratch("scores", count * model.outputs),
-            gpu.scratch("losses", count),
+            gpu.scratch("scores", count * model.outputs()),
+            gpu.scratch("results", RESULTS * count),
             gpu.scratch("scanned", 3 * count));
     if (sparse) {
-      launch("sparseScores<0>", range, model.outputs, model.coefficients, scored.r);
+      launch(
+          gpu.kernel("sparseScores<0>"),
+          range,
+          model.outputs(),
+          model.coefficients(),
+          scored.slopes);
     } else {
-      launch("gather<0>", range, scored.rows);
+      launch(gpu.kernel("gather<0>"), range, scored.rows);
       gpu.blas()
           .multiply(
-              model.outputs, range.rows(), features, model.coefficients, scored.rows, scored.r);
+              model.outputs(),
+              range.rows(),
+              features,
+              model.coefficients(),
+              scored.rows,
+              scored.slopes);
     }
     launch(
-        "judge<" + model.loss + ">",
+        gpu.kernel("applyLoss<" + isPointwise(model) + ">", model.loss()),
         range,
-        model.outputs,
-        model.offsets,
-        model.centres,
-        scored.r,
-        scored.losses,
+        model.outputs(),
+        model.offsets(),
+        model.parameters(),
+        scored.slopes,
+        scored.results,
         scored.scanned);
     return scored;
   }
@@ -241,22 +251,21 @@ public final class GpuRowOps implements RowOps {
       int width = Math.min(band, features - first);
       DeviceView part = totals.view((long) first * outputs, (long) width * outputs);
       DeviceView bins = gpu.scratch("bins", 3 * part.count());
-      launch("scatter<" + moments + ">", range, outputs, given, first, width, false, bins);
-      launch("scatter<" + moments + ">", range, outputs, given, first, width, true, bins);
+      launch(
+          gpu.kernel("scatter<" + moments + ">"), range, outputs, given, first, width, false, bins);
+      launch(
+          gpu.kernel("scatter<" + moments + ">"), range, outputs, given, first, width, true, bins);
       Work unused =
           gpu.kernel("emptyBins<0>").threads(part.count()).launch(bins, part.count(), part);
     }
   }
 
-  private void launch(String kernel, TileIndex.Range range, Object... arguments) {
-    Work unused = gpu.byRow(kernel, range.rows()).launch(range.with(features, arguments));
-  }
-
-  private double[] sum(int length, BiConsumer<TileIndex, DeviceView> add) {
-    try (DeviceBuffer totals = gpu.device().allocate(ElementType.FLOAT64, length)) {
-      forEachIndex(index -> add.accept(index, totals));
-      return totals.toDoubleArray();
-    }
+  /** Launches a kernel with a warp for each row. */
+  private void launch(Kernel kernel, TileIndex.Range range, Object... arguments) {
+    Work unused =
+        kernel
+            .threads((long) GpuResources.WARP * range.rows())
+            .launch(range.with(features, arguments));
   }
 
   private void forEachIndex(Consumer<TileIndex> action) {

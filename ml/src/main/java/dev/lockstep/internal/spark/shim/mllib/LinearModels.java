@@ -64,9 +64,9 @@ public final class LinearModels {
 
   /** Returns a model with the estimator's parameters. */
   public static LinearRegressionModel create(
-      LinearRegression from, Vector coefficients, double intercept) {
+      LinearRegression from, Vector coefficients, double intercept, double scale) {
     return from.copyValues(
-        new LinearRegressionModel(from.uid(), coefficients, intercept), ParamMap.empty());
+        new LinearRegressionModel(from.uid(), coefficients, intercept, scale), ParamMap.empty());
   }
 
   /**

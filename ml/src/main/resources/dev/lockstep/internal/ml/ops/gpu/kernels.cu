@@ -1,11 +1,14 @@
 // The kernels of GpuRowOps. Every sum has a fixed order or is exact, so the bits repeat.
 // All are templates, so that NVRTC compiles only the one that is asked for.
 
-enum LossType { SQUARED, PROJECTION, LOGISTIC, SOFTMAX, NEAREST, NEAREST_COSINE };
+// For a kernel that calls it, the definition is appended: this head, and the code of a Loss.
+#define LOSS template <class LossRow> __device__ __forceinline__ double lossOf(LossRow &row)
+LOSS;
 
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffu;
 constexpr int MOMENTS = 4;
+constexpr int RESULTS = 2;
 
 // The rows of a thread block that takes 32 columns.
 constexpr int SLICE_LANES = 8;
@@ -93,18 +96,50 @@ __device__ double sumOfSlice(double value) {
   return sum;
 }
 
-// The loss of one score and its derivative, both without the weight.
-template <LossType LOSS>
-__device__ void pointwise(double score, double label, double &loss, double &r) {
-  if (LOSS == LOGISTIC) {
-    double small = exp(-fabs(score));
-    r = (score >= 0 ? 1 : small) / (1 + small) - label;
-    loss = fmax(score, 0.0) - label * score + log1p(small);
-  } else {
-    r = LOSS == SQUARED ? score - label : score;
-    loss = r * r / 2;
+// The part of Java's LossRow that a pointwise loss may use. It lives in registers.
+struct PointRow {
+  const double *parameters;
+  double y, s, slope = 0, detail = 0;
+
+  __device__ double label() const { return y; }
+  __device__ double parameter(int index) const { return parameters[index]; }
+  __device__ double score(int) const { return s; }
+  __device__ void setSlope(int, double value) { slope = value; }
+  __device__ void setDetail(double value) { detail = value; }
+};
+
+// Java's LossRow for a lane of a row's warp. The weighted slopes replace the scores.
+struct WarpRow {
+  Row row;
+  const double *parameters, *offsets;
+  double *scores;
+  int d, k;
+  double detail = 0;
+
+  __device__ double label() const { return row.label; }
+  __device__ double parameter(int index) const { return __ldg(parameters + index); }
+  __device__ int outputs() const { return k; }
+  __device__ double score(int output) const { return scores[output] + __ldg(offsets + output); }
+  __device__ void keep(int output, double value) { scores[output] = value; }
+  __device__ double kept(int output) const { return scores[output]; }
+  __device__ void setSlope(int output, double slope) { scores[output] = row.weight * slope; }
+  __device__ void setDetail(double value) { detail = value; }
+  __device__ int features() const { return d; }
+  __device__ bool isSparse() const { return row.sparse; }
+  __device__ int entries() const { return row.entries; }
+  __device__ int column(int entry) const { return row.column(entry); }
+  __device__ double value(int entry) const { return row.values[entry]; }
+  __device__ int lane() const { return threadIdx.x % WARP; }
+  __device__ int lanes() const { return WARP; }
+  __device__ double sum(double value) const { return sumOfLanes(value); }
+
+  __device__ double min(double value) const {
+    for (int step = WARP / 2; step > 0; step /= 2) {
+      value = fmin(value, __shfl_xor_sync(ALL_LANES, value, step));
+    }
+    return value;
   }
-}
+};
 
 // Writes or adds each slice's column sums.
 template <int>
@@ -154,11 +189,11 @@ __global__ void denseMoments(ROW_RANGE, const double *__restrict__ shift, double
 }
 
 // GROUP threads hold a dense row in their registers, from its score until its share of the sums.
-// Each thread block writes d + 2 of them.
-template <LossType LOSS, int GROUP, int ITEMS>
+// Each thread block writes d + 1 + RESULTS of them.
+template <int GROUP, int ITEMS>
 __global__ void __launch_bounds__(GROUP > 256 ? GROUP : 256, GROUP > 256 ? 1 : 2)
     fused(ROW_RANGE, const double *__restrict__ coefficients, const double *__restrict__ offset,
-          double *partial) {
+          const double *__restrict__ parameters, double *partial) {
   constexpr int THREADS = GROUP > 256 ? GROUP : 256;
   constexpr int GROUPS = THREADS / GROUP;
   __shared__ double parts[THREADS];
@@ -166,7 +201,7 @@ __global__ void __launch_bounds__(GROUP > 256 ? GROUP : 256, GROUP > 256 ? 1 : 2
   const long long start = from + (long long)blockIdx.x * rows / gridDim.x;
   const long long end = from + (blockIdx.x + 1LL) * rows / gridDim.x;
   Cursor cursor(tiles, count, start);
-  double sums[ITEMS + 2] = {};
+  double sums[ITEMS + 1 + RESULTS] = {};
   for (long long first = start; first < end; first += GROUPS) {
     // A group past the end takes the last row with no weight, so that all reach the barriers.
     const Row row = cursor.at(min(first + group, end - 1), d);
@@ -190,18 +225,19 @@ __global__ void __launch_bounds__(GROUP > 256 ? GROUP : 256, GROUP > 256 ? 1 : 2
         score += parts[group * GROUP + leader];
       }
     }
-    double loss, r;
-    pointwise<LOSS>(score + *offset, row.label, loss, r);
-    r = weight > 0 ? weight * r : 0;
+    PointRow point{parameters, row.label, score + *offset};
+    const double loss = lossOf(point);
+    const double r = weight > 0 ? weight * point.slope : 0;
 #pragma unroll
     for (int item = 0; item < ITEMS; item++) {
       sums[item] += r * x[item];
     }
     sums[ITEMS] += r;
     sums[ITEMS + 1] += weight > 0 ? weight * loss : 0;
+    sums[ITEMS + 2] += weight > 0 ? weight * point.detail : 0;
   }
 #pragma unroll
-  for (int item = 0; item < ITEMS + 2; item++) {
+  for (int item = 0; item < ITEMS + 1 + RESULTS; item++) {
     __syncthreads();
     parts[threadIdx.x] = sums[item];
     __syncthreads();
@@ -211,7 +247,7 @@ __global__ void __launch_bounds__(GROUP > 256 ? GROUP : 256, GROUP > 256 ? 1 : 2
       for (int other = 0; other < GROUPS; other++) {
         sum += parts[other * GROUP + member];
       }
-      partial[blockIdx.x * (d + 2LL) + column] = sum;
+      partial[blockIdx.x * (d + 1LL + RESULTS) + column] = sum;
     }
   }
 }
@@ -266,92 +302,20 @@ __global__ void sparseScores(ROW_RANGE, int k, const double *__restrict__ coeffi
   }
 }
 
-// Returns the first output with the lowest of sign * score, which it also gives.
-__device__ int lowest(const double *scores, const double *offsets, int k, double sign, int lane,
-                      double &low) {
-  int best = min(lane, k - 1);
-  low = sign * (scores[best] + offsets[best]);
-  for (int c = lane + WARP; c < k; c += WARP) {
-    double score = sign * (scores[c] + offsets[c]);
-    best = score < low ? c : best;
-    low = fmin(low, score);
-  }
-  for (int step = WARP / 2; step > 0; step /= 2) {
-    double score = __shfl_xor_sync(ALL_LANES, low, step);
-    int c = __shfl_xor_sync(ALL_LANES, best, step);
-    best = score < low || (score == low && c < best) ? c : best;
-    low = fmin(low, score);
-  }
-  return best;
-}
-
-// From the differences, since the score has lost the digits of a short distance.
-__device__ double distance(const Row &row, const double *centre, double squaredLength, int lane) {
-  double apart = 0, covered = 0;
-  for (int entry = lane; entry < row.entries; entry += WARP) {
-    double coordinate = centre[row.column(entry)];
-    double away = row.values[entry] - coordinate;
-    apart += away * away;
-    covered += coordinate * coordinate;
-  }
-  return sumOfLanes(apart) + (row.sparse ? fmax(0.0, squaredLength - sumOfLanes(covered)) : 0);
-}
-
-__device__ double length(const Row &row, int lane) {
-  double sum = 0;
-  for (int entry = lane; entry < row.entries; entry += WARP) {
-    sum += row.values[entry] * row.values[entry];
-  }
-  return sqrt(sumOfLanes(sum));
-}
-
-// Adds the offsets to each row's scores and turns them into r. Also writes a scan's results.
-template <LossType LOSS>
-__global__ void judge(ROW_RANGE, int k, const double *__restrict__ offsets,
-                      const double *__restrict__ centres, double *allScores, double *losses,
-                      double *scanned) {
+// Turns each row's scores into its weighted slopes. Also writes its weighted results, and a scan's.
+template <bool POINTWISE>
+__global__ void applyLoss(ROW_RANGE, int k, const double *__restrict__ offsets,
+                          const double *__restrict__ parameters, double *scores, double *results,
+                          double *scanned) {
   WARP_PER_ROW;
-  double *scores = allScores + i * k;
-  const bool counts = row.weight > 0;
-  double loss, value = 0, detail = row.label;
-  if (LOSS == SOFTMAX) {
-    double low, sum = 0;
-    lowest(scores, offsets, k, -1, lane, low);
-    const int label = counts ? (int)row.label : 0;
-    const double own = scores[label] + offsets[label] + low;
-    for (int c = lane; c < k; c += WARP) {
-      sum += exp(scores[c] + offsets[c] + low);
-    }
-    sum = sumOfLanes(sum);
-    __syncwarp();
-    for (int c = lane; c < k; c += WARP) {
-      double r = exp(scores[c] + offsets[c] + low) / sum - (c == label);
-      scores[c] = counts ? row.weight * r : 0;
-    }
-    loss = log(sum) - own;
-  } else if (LOSS == NEAREST || LOSS == NEAREST_COSINE) {
-    double low, r = 1;
-    const int best = lowest(scores, offsets, k, 1, lane, low);
-    if (LOSS == NEAREST) {
-      loss = distance(row, centres + (long long)best * d, centres[(long long)k * d + best], lane);
-    } else {
-      r /= length(row, lane);
-      loss = fmax(0.0, 1 + low * r);
-    }
-    __syncwarp();
-    for (int c = lane; c < k; c += WARP) {
-      scores[c] = counts && c == best ? row.weight * r : 0;
-    }
-    value = loss;
-    detail = best;
-  } else if (lane == 0) {
-    pointwise<LOSS>(*scores + *offsets, row.label, loss, value);
-    *scores = counts ? row.weight * value : 0;
-  }
+  if (POINTWISE && lane > 0) return;
+  WarpRow scored{row, parameters, offsets, scores + i * k, d, k};
+  const double loss = lossOf(scored);
   if (lane == 0) {
-    losses[i] = counts ? row.weight * loss : 0;
-    scanned[3 * i] = value;
-    scanned[3 * i + 1] = detail;
+    results[RESULTS * i] = row.weight * loss;
+    results[RESULTS * i + 1] = row.weight * scored.detail;
+    scanned[3 * i] = loss;
+    scanned[3 * i + 1] = scored.detail;
     scanned[3 * i + 2] = row.weight;
   }
 }
@@ -363,9 +327,9 @@ __device__ double roundTo(double term, int exponent) {
 }
 
 // Sums sparse rows' terms by column and output: their moments about `given`, or x times `given`,
-// which is then r. Atomic sums have no fixed order, so they are made exact. A first launch finds
-// each sum's largest term. A second cuts the terms into two pieces, each on so coarse a grid that
-// all rows' pieces add up without rounding. A sum has three bins: that bound and the two pieces.
+// which is then the slopes. Atomic sums have no fixed order, so they are made exact. A first launch
+// finds each sum's largest term. A second cuts the terms into two pieces, each on so coarse a grid
+// that all rows' pieces add up without rounding. A sum has three bins: that bound and the pieces.
 template <bool OF_MOMENTS>
 __global__ void scatter(ROW_RANGE, int k, const double *__restrict__ given, int firstColumn,
                         int columns, bool bounded, double *bins) {
