@@ -1,5 +1,7 @@
 package dev.lockstep.architecture;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -106,6 +108,18 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(java.lang.reflect.Method.class, StackWalker.class)
+        .check(CODE);
+  }
+
+  /** What the estimators do, a user's algorithm can do too. */
+  @Test
+  void theEstimatorsUseOnlyThePublicApiOfTheOtherModules() {
+    String[] ml = {"dev.lockstep.ml..", INTERNAL + "ml..", INTERNAL + "spark.shim.mllib.."};
+    noClasses()
+        .that()
+        .resideInAnyPackage(ml)
+        .should()
+        .dependOnClassesThat(resideInAPackage(INTERNAL + ".").and(resideOutsideOfPackages(ml)))
         .check(CODE);
   }
 

@@ -7,8 +7,6 @@ import dev.lockstep.barrier.ShardFunction;
 import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.ops.RowOps;
-import dev.lockstep.internal.ml.ops.cpu.CpuRowOps;
-import dev.lockstep.internal.ml.ops.gpu.GpuRowOps;
 import dev.lockstep.internal.ml.train.Algorithm;
 import dev.lockstep.internal.ml.train.FitContext;
 import dev.lockstep.internal.ml.train.Footprint;
@@ -19,8 +17,6 @@ import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.apache.commons.lang3.SerializationUtils;
 import org.apache.spark.SparkConf;
-import org.apache.spark.TaskContext;
-import org.apache.spark.TaskKilledException;
 import org.apache.spark.serializer.JavaSerializer;
 import scala.reflect.ClassTag$;
 
@@ -40,13 +36,8 @@ record RankFit<R extends Serializable>(
     implements ShardFunction<Shard, byte[]> {
   @Override
   public byte[] call(Communicator comm, Shard shard) {
-    TaskContext task = TaskContext.get();
     RankTiles tiles = new RankTiles(shard, stats.features(), stats.sizes());
-    try (RowOps local =
-        comm.device().backend().equals("cpu")
-            ? new CpuRowOps(tiles, CurrentRank.cores(), () -> checkNotKilled(task))
-            : new GpuRowOps(tiles, comm.device(), shard.workspaceBytes())) {
-
+    try (RowOps local = RowOpsFactory.create(comm.device(), tiles)) {
       Progress progress =
           (iteration, maxIter, loss) -> {
             if (comm.rank() == 0) {
@@ -78,11 +69,5 @@ record RankFit<R extends Serializable>(
             ByteBuffer.wrap(bytes),
             RankFit.class.getClassLoader(),
             ClassTag$.MODULE$.<R>apply(Object.class));
-  }
-
-  private static void checkNotKilled(TaskContext task) {
-    if (task.isInterrupted()) {
-      throw new TaskKilledException();
-    }
   }
 }

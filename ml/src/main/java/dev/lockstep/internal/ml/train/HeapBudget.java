@@ -1,6 +1,6 @@
 package dev.lockstep.internal.ml.train;
 
-import dev.lockstep.internal.util.Units;
+import dev.lockstep.internal.spark.shim.mllib.Sizes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -129,6 +129,6 @@ public final class HeapBudget {
   }
 
   private static String size(double bytes) {
-    return Units.size((long) bytes);
+    return Sizes.format((long) bytes);
   }
 }

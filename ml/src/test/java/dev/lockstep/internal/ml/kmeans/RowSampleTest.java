@@ -2,7 +2,6 @@ package dev.lockstep.internal.ml.kmeans;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.internal.spark.shim.ScalaBridge;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -13,6 +12,7 @@ import org.apache.spark.util.random.SamplingUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import scala.reflect.ClassTag$;
 
 /** The sample against Spark's own sampler, which is asked about every row. */
 class RowSampleTest {
@@ -27,7 +27,8 @@ class RowSampleTest {
       List<Long> expected = new ArrayList<>();
       long number = 0;
       for (long rows : partitions) {
-        BernoulliSampler<Object> sampler = new BernoulliSampler<>(fraction, ScalaBridge.anyTag());
+        BernoulliSampler<Object> sampler =
+            new BernoulliSampler<>(fraction, ClassTag$.MODULE$.Any());
         sampler.setSeed(seeds.nextLong());
         for (long end = number + rows; number < end; number++) {
           if (sampler.sample() > 0) {

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.internal.ml.data.RowStats;
-import dev.lockstep.internal.spark.serde.JavaSerde;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.commons.lang3.SerializationUtils;
 import org.junit.jupiter.api.Test;
 
 /** The account of a heap of 1 GiB, and what is kept out of it. */
@@ -24,7 +24,7 @@ class HeapBudgetTest {
     assertThatThrownBy(() -> reserve("a", EXECUTOR, 900))
         .hasMessage(
             "The fit needs about 900.0 MiB of heap on each executor, where fits can use 723.2 MiB"
-                + " of 1.0 GiB. Raise memory, or shrink it.");
+                + " of 1024.0 MiB. Raise memory, or shrink it.");
   }
 
   @Test
@@ -61,7 +61,7 @@ class HeapBudgetTest {
     byClass[1_000_000] = 2;
     RowStats partition = new RowStats();
     partition.setClassWeights(byClass);
-    assertThat(JavaSerde.of(partition).length).isLessThan(1000);
+    assertThat(SerializationUtils.serialize(partition).length).isLessThan(1000);
     double[] all = RowStats.of(List.of(partition, new RowStats(), partition)).classWeights();
     assertThat(new double[] {all.length, all[3], all[1_000_000]}).containsExactly(1_000_001, 2, 4);
   }

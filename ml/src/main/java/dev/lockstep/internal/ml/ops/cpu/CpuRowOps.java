@@ -6,7 +6,6 @@ import dev.lockstep.internal.ml.data.Tile;
 import dev.lockstep.internal.ml.ops.DeviceScorer;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
-import dev.lockstep.internal.util.Threads;
 import dev.ludovic.netlib.blas.JavaBLAS;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +16,7 @@ import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.concurrent.BasicThreadFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +32,11 @@ public final class CpuRowOps implements RowOps {
   private final Runnable checkAlive;
   private final List<RowChunk> chunks;
   private final ExecutorService threads =
-      Executors.newCachedThreadPool(body -> Threads.create("arithmetic", body));
+      Executors.newCachedThreadPool(
+          new BasicThreadFactory.Builder()
+              .namingPattern("lockstep-arithmetic")
+              .daemon(true)
+              .build());
 
   /** {@code checkAlive} throws, on any thread, once the task is to stop. */
   public CpuRowOps(RankTiles tiles, int cores, Runnable checkAlive) {

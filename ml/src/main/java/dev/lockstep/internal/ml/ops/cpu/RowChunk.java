@@ -1,8 +1,8 @@
 package dev.lockstep.internal.ml.ops.cpu;
 
 import dev.lockstep.internal.ml.data.Tile;
-import dev.lockstep.internal.util.OffHeap;
 import java.util.Arrays;
+import org.apache.spark.unsafe.Platform;
 
 /** A few rows of a tile, copied from host memory to the heap for BLAS. Not thread safe. */
 final class RowChunk {
@@ -29,7 +29,7 @@ final class RowChunk {
     rows = Math.min(MAX_ROWS, tile.rows() - from);
     sparse = tile.isSparse();
     if (sparse) {
-      OffHeap.toArray(starts, 0, tile.starts() + 4L * from, 4L * (rows + 1));
+      copy(tile.starts() + 4L * from, starts, rows + 1);
     }
     int first = sparse ? starts[0] : from * features;
     for (int row = 0; row <= rows; row++) {
@@ -39,10 +39,10 @@ final class RowChunk {
     if (values.length < entries) {
       values = new double[entries];
     }
-    OffHeap.toArray(values, 0, tile.values() + 8L * first, 8L * entries);
+    copy(tile.values() + 8L * first, values, entries);
     if (sparse) {
       columns = columns.length < entries ? new int[values.length] : columns;
-      OffHeap.toArray(columns, 0, tile.columns() + 4L * first, 4L * entries);
+      copy(tile.columns() + 4L * first, columns, entries);
     }
     readOr(0, labels, tile.labels(), from);
     readOr(1, weights, tile.weights(), from);
@@ -56,7 +56,15 @@ final class RowChunk {
     if (address == 0) {
       Arrays.fill(target, 0, rows, absent);
     } else {
-      OffHeap.toArray(target, 0, address + 8L * from, 8L * rows);
+      copy(address + 8L * from, target, rows);
     }
+  }
+
+  private static void copy(long address, double[] target, int count) {
+    Platform.copyMemory(null, address, target, Platform.DOUBLE_ARRAY_OFFSET, 8L * count);
+  }
+
+  private static void copy(long address, int[] target, int count) {
+    Platform.copyMemory(null, address, target, Platform.INT_ARRAY_OFFSET, 4L * count);
   }
 }

@@ -8,16 +8,13 @@ import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
 import dev.lockstep.Kernel;
 import dev.lockstep.Work;
-import dev.lockstep.internal.buffer.TaskBlas;
 import dev.lockstep.internal.ml.ops.Loss;
-import dev.lockstep.internal.util.Cleanup;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** A fit's kernels and scratch buffers on a GPU. Not thread safe. */
 final class GpuResources implements AutoCloseable {
@@ -33,7 +30,6 @@ final class GpuResources implements AutoCloseable {
   private final Map<String, Kernel> kernels = new HashMap<>();
   private final Map<Map.Entry<String, Loss>, Kernel> lossKernels = new HashMap<>();
   private final Map<String, DeviceBuffer> buffers = new HashMap<>();
-  private @Nullable TaskBlas blas;
 
   GpuResources(Device device) {
     this.device = device;
@@ -41,14 +37,6 @@ final class GpuResources implements AutoCloseable {
 
   Device device() {
     return device;
-  }
-
-  /** Loads cuBLAS only now, as the commonest fit needs none. */
-  TaskBlas blas() {
-    if (blas == null) {
-      blas = new TaskBlas(device);
-    }
-    return blas;
   }
 
   Kernel kernel(String name) {
@@ -72,7 +60,7 @@ final class GpuResources implements AutoCloseable {
     DeviceBuffer buffer = buffers.get(name);
     if (buffer == null || buffer.count() < count) {
       if (buffer != null) {
-        buffer.close();
+        buffers.remove(name).close();
       }
       buffer = device.allocate(ElementType.FLOAT64, count);
       buffers.put(name, buffer);
@@ -103,7 +91,7 @@ final class GpuResources implements AutoCloseable {
 
   @Override
   public void close() {
-    Cleanup.all(buffers.values().stream().<Runnable>map(buffer -> buffer::close).toList());
+    buffers.values().forEach(DeviceBuffer::close);
   }
 
   private static String source() {

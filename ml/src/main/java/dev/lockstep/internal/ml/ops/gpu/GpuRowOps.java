@@ -3,14 +3,13 @@ package dev.lockstep.internal.ml.ops.gpu;
 import dev.lockstep.Device;
 import dev.lockstep.DeviceView;
 import dev.lockstep.Kernel;
+import dev.lockstep.Matrix;
 import dev.lockstep.Work;
-import dev.lockstep.internal.buffer.TaskBlas;
 import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.ops.DeviceScorer;
 import dev.lockstep.internal.ml.ops.Loss;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
-import dev.lockstep.internal.util.Cleanup;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -68,9 +67,10 @@ public final class GpuRowOps implements RowOps {
   @Override
   public void gram(double[] shift, double @Nullable [] factor, DeviceView sums) {
     int width = shift.length;
-    TaskBlas blas = gpu.blas();
     DeviceView shifts = gpu.upload("model", shift);
-    DeviceView triangle = factor == null ? null : gpu.upload("factor", factor);
+    // Read row by row, a column-major upper triangle is its own transpose.
+    Matrix lower = factor == null ? null : gpu.upload("factor", factor).asMatrix(width, width);
+    Matrix square = sums.asMatrix(width, width).transpose();
     forEachIndex(
         index ->
             index.forEachRange(
@@ -78,10 +78,11 @@ public final class GpuRowOps implements RowOps {
                 range -> {
                   DeviceView rows = gpu.scratch("rows", (long) range.rows() * width);
                   launch(gpu.kernel("expand<0>"), range, shifts, rows);
-                  if (triangle != null) {
-                    blas.solve(width, range.rows(), triangle, rows);
+                  Matrix byColumn = rows.asMatrix(range.rows(), width).transpose();
+                  if (lower != null) {
+                    byColumn.trsm(lower, false);
                   }
-                  blas.addGram(width, range.rows(), rows, sums);
+                  square.syrk(1, byColumn, 1);
                 }));
   }
 
@@ -119,7 +120,9 @@ public final class GpuRowOps implements RowOps {
 
   @Override
   public void close() {
-    Cleanup.all(() -> close(Objects.requireNonNullElse(keptIndexes, List.of())), gpu::close);
+    try (gpu) {
+      close(Objects.requireNonNullElse(keptIndexes, List.of()));
+    }
   }
 
   /**
@@ -193,8 +196,12 @@ public final class GpuRowOps implements RowOps {
     if (range.index().sparse()) {
       scatter("false", range, model.outputs(), scored.slopes, totals.view(0, plain));
     } else {
-      gpu.blas()
-          .addProduct(model.outputs(), features, range.rows(), scored.slopes, scored.rows, totals);
+      Matrix rows = scored.rows.asMatrix(range.rows(), features);
+      Matrix slopes = scored.slopes.asMatrix(range.rows(), model.outputs());
+      totals
+          .view(0, plain)
+          .asMatrix(features, model.outputs())
+          .gemm(1, rows.transpose(), slopes, 1);
     }
     gpu.addColumns(scored.slopes, range.rows(), totals.view(plain, model.outputs()));
     gpu.addColumns(scored.results, range.rows(), totals.view(plain + model.outputs(), RESULTS));
@@ -218,14 +225,9 @@ public final class GpuRowOps implements RowOps {
           scored.slopes);
     } else {
       launch(gpu.kernel("gather<0>"), range, scored.rows);
-      gpu.blas()
-          .multiply(
-              model.outputs(),
-              range.rows(),
-              features,
-              model.coefficients(),
-              scored.rows,
-              scored.slopes);
+      Matrix rows = scored.rows.asMatrix(range.rows(), features);
+      Matrix scores = scored.slopes.asMatrix(range.rows(), model.outputs());
+      scores.gemm(rows, model.coefficients().asMatrix(features, model.outputs()));
     }
     launch(
         gpu.kernel("applyLoss<" + isPointwise(model) + ">", model.loss()),

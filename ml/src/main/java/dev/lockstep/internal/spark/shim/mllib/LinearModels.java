@@ -1,13 +1,13 @@
 package dev.lockstep.internal.spark.shim.mllib;
 
 import dev.lockstep.LockstepException;
-import dev.lockstep.internal.config.Warnings;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.reflect.ConstructorUtils;
@@ -23,6 +23,8 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import scala.Tuple2;
 
 /**
@@ -34,6 +36,9 @@ import scala.Tuple2;
  * no member that is unknown here, since a new one could keep a value from the one row.
  */
 public final class LinearModels {
+  private static final Logger LOG = LoggerFactory.getLogger(LinearModels.class);
+  private static final AtomicBoolean WARNED = new AtomicBoolean();
+
   private static final SummaryConstructor CONSTRUCTOR = new SummaryConstructor();
 
   private static final SparkFields SUMMARY_FIELDS =
@@ -99,9 +104,11 @@ public final class LinearModels {
               "numInstances", figures.numInstances,
               "degreesOfFreedom", figures.degreesOfFreedom));
     } else {
-      Warnings.once(
-          "On this Spark, a linear model's summary reads the rows again: it lacks "
-              + SUMMARY_FIELDS);
+      if (!WARNED.getAndSet(true)) {
+        LOG.warn(
+            "On this Spark, a linear model's summary reads the rows again: it lacks {}",
+            SUMMARY_FIELDS);
+      }
       summary = CONSTRUCTOR.call(predictions, named._1(), named._2(), variances, history);
     }
     model.setSummary(scala.Option.apply(summary));
