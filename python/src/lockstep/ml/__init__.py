@@ -6,12 +6,14 @@ from lockstep._modules import use_java_names
 from lockstep.ml.feature import PCA
 from lockstep.ml.clustering import KMeans
 from lockstep.ml.regression import LinearRegression
+from lockstep.ml.classification import LinearSVC
 from lockstep.ml.classification import LogisticRegression
 
 __all__ = [
     "PCA",
     "KMeans",
     "LinearRegression",
+    "LinearSVC",
     "LogisticRegression",
 ]
 

@@ -9,6 +9,10 @@ from lockstep._estimator import OnRanks
 from lockstep._modules import add_stock_names
 
 
+class LinearSVC(OnRanks[_stock.LinearSVCModel], _stock.LinearSVC):
+    """`pyspark.ml.classification.LinearSVC`, fitted on the executors' GPUs."""
+
+
 class LogisticRegression(OnRanks[_stock.LogisticRegressionModel], _stock.LogisticRegression):
     """`pyspark.ml.classification.LogisticRegression`, fitted on the executors' GPUs."""
 

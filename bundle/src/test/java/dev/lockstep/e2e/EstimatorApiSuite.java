@@ -11,6 +11,7 @@ import dev.lockstep.internal.spark.shim.mllib.CachedQuery;
 import dev.lockstep.internal.spark.shim.mllib.LinearModels;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
+import dev.lockstep.ml.LinearSVC;
 import dev.lockstep.ml.LogisticRegression;
 import dev.lockstep.ml.PCA;
 import java.io.IOException;
@@ -50,7 +51,13 @@ class EstimatorApiSuite {
 
   @ParameterizedTest
   @ValueSource(
-      classes = {LinearRegression.class, LogisticRegression.class, KMeans.class, PCA.class})
+      classes = {
+        LinearRegression.class,
+        LinearSVC.class,
+        LogisticRegression.class,
+        KMeans.class,
+        PCA.class
+      })
   void everyStockSetterReturnsOurType(Class<?> ours) throws NoSuchMethodException {
     for (Method stock : ours.getSuperclass().getMethods()) {
       if (stock.getName().matches("set(?!Default)[A-Z]\\w*|copy")) {

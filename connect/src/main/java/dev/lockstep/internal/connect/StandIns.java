@@ -54,6 +54,20 @@ public final class StandIns {
     }
   }
 
+  public static final class LinearSVC extends dev.lockstep.ml.LinearSVC {
+    public LinearSVC() {}
+
+    public LinearSVC(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.classification.LinearSVC(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
   public static final class LogisticRegression extends dev.lockstep.ml.LogisticRegression {
     public LogisticRegression() {}
 
