@@ -50,6 +50,12 @@ class ExamplesIT {
         .containsSubsequence("feature 2 at 0.50", "feature 5 at 0.25", "feature 0 at 0.75");
   }
 
+  /** No line through the plane gets over 0.75 of these points right. */
+  @Test
+  void neuralNetwork() throws Exception {
+    assertThat(run("NeuralNetwork")).containsPattern("\\| *0\\.9[7-9]\\d*\\|");
+  }
+
   /** First, since it loads the most of Spark. */
   @Test
   @Order(1)
@@ -74,7 +80,8 @@ class ExamplesIT {
     assertThatThrownBy(() -> run("Allreduce"))
         .hasMessageContainingAll(
             "no example 'Allreduce'",
-            "AllReduce CustomKernel GradientDescent MlPipeline TreeHistograms Median");
+            "AllReduce CustomKernel GradientDescent MlPipeline NeuralNetwork TreeHistograms"
+                + " Median");
   }
 
   @Test
