@@ -44,6 +44,8 @@
     <!-- The newest releases that run on Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <google-java-format.version>1.28.0</google-java-format.version>
+    <argLine/>
+    <lockstep.full>false</lockstep.full>
   </properties>
 
   <dependencyManagement>
@@ -187,8 +189,11 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
+            <!-- Tests are too short to repay the optimising compiler. -->
+            <argLine>${argLine} -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
+              <lockstep.full>${lockstep.full}</lockstep.full>
               <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>
@@ -289,4 +294,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Adds the unit tests with the most ranks and memory. The bundle adds its own. -->
+      <id>full</id>
+      <properties>
+        <lockstep.full>true</lockstep.full>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -25,18 +25,27 @@ class CpuClusterIT {
         onCpus("4", CLUSTER, 2)
             .withPlugin()
             .withScalaSuite()
-            .run(ContractSuite.class, JobSuite.class, DatasetSuite.class, EnduranceSuite.class);
+            .run(
+                ContractSuite.class,
+                JobSuite.class,
+                DatasetSuite.class,
+                ResidentSuite.class,
+                ColumnsSuite.class,
+                MinibatchSuite.class,
+                OutputSuite.class,
+                EnduranceSuite.class);
     done.assertExecutorsReleased(2);
     assertThat(String.join("", done.executorLogs()))
         .contains("leaked 1 buffer(s) of 7.8 KiB in all");
   }
 
+  /** The suites that {@link #inOneProcess} runs on Spark 3.5, and the long comparisons. */
   @Test
+  @Tag(Submission.FULL)
   void estimatorsOnSpark4() throws Exception {
     onCpus("4", CLUSTER, 2)
         .withPlugin()
         .run(
-            ResidentSuite.class,
             ArithmeticSuite.class,
             ReferenceSuite.class,
             StockComparisonSuite.class,
@@ -67,9 +76,10 @@ class CpuClusterIT {
             .withPlugin()
             .conf("spark.kryo.registrationRequired", "true")
             .conf("spark.kryo.classesToRegister", ObjectContract.Stats.class.getName())
+            .withFullSuites(
+                ContractSuite.class, JobSuite.class, ColumnsSuite.class, OutputSuite.class)
             .run(
-                ContractSuite.class,
-                JobSuite.class,
+                StockComparisonSuite.class,
                 EstimatorApiSuite.class,
                 SavedEstimatorsSuite.class,
                 LocalModeSuite.class);

@@ -58,6 +58,6 @@ class DeadlinesIT {
             "theRetryWaitsForAsManyRanksAndResumesFromTheCheckpoint",
             "lostShuffleOutputIsComputedAgain",
             "cancellingFreesAllSlots")
-        .run();
+        .run(OutputFaultSuite.class);
   }
 }

@@ -39,6 +39,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.types.DataTypes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -281,6 +282,22 @@ class EstimatorApiSuite {
     assertThat(loads() - before).as("cached again, it may have other rows").isEqualTo(2);
     data.unpersist();
     Residents.assertNone();
+  }
+
+  /** The shortest idle time is 10 s. */
+  @Test
+  @Tag(Submission.FULL)
+  void rowsThatNoFitUsesAreFreedWhileTheirDatasetStaysCached() throws InterruptedException {
+    Dataset<Row> data = cached(4);
+    new LinearRegression().fit(data);
+    Thread.sleep(6_000);
+    long before = loads();
+    new LinearRegression().fit(data);
+    Thread.sleep(6_000);
+    assertThat(loads()).isEqualTo(before);
+    assertThat(Residents.bytes()).as("the second fit began a new idle time").isPositive();
+    Residents.assertNone();
+    data.unpersist();
   }
 
   /** A validator that is cancelled never unpersists its fold. */

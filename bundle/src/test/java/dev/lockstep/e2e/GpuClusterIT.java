@@ -62,6 +62,9 @@ class GpuClusterIT {
         .assignGpus("1", "0")
         .run(
             ResidentSuite.class,
+            ColumnsSuite.class,
+            MinibatchSuite.class,
+            OutputSuite.class,
             ArithmeticSuite.class,
             ReferenceSuite.class,
             StockComparisonSuite.class,
@@ -75,6 +78,9 @@ class GpuClusterIT {
     sharing()
         .run(
             ResidentSuite.class,
+            ColumnsSuite.class,
+            MinibatchSuite.class,
+            OutputSuite.class,
             ReferenceSuite.class,
             StockComparisonSuite.class,
             AwkwardInputSuite.class,

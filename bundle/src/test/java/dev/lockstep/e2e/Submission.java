@@ -25,6 +25,11 @@ final class Submission {
   private static final Path JUNIT =
       TARGET.resolve("test-lib/junit-platform-console-standalone.jar");
 
+  private static final List<String> EXCLUDED_TAGS =
+      Stream.of(System.getProperty("lockstep.excludedTags", "").split(","))
+          .filter(tag -> !tag.isEmpty())
+          .toList();
+
   /** With a fixed number of threads of its own. */
   private static final String JVM = "-XX:-UseDynamicNumberOfCompilerThreads";
 
@@ -139,6 +144,14 @@ final class Submission {
     return this;
   }
 
+  /** Adds suites that run here only under {@code -Pfull}. */
+  Submission withFullSuites(Class<?>... suites) {
+    if (!EXCLUDED_TAGS.contains(FULL)) {
+      Stream.of(suites).forEach(suite -> selections.add("--select-class=" + suite.getName()));
+    }
+    return this;
+  }
+
   Submission run(Class<?>... suites) throws Exception {
     List<String> command = new ArrayList<>(List.of("spark/submit", home.toString()));
     command.addAll(arguments);
@@ -154,9 +167,7 @@ final class Submission {
             "--fail-if-no-tests",
             "--config=junit.jupiter.extensions.autodetection.enabled=true",
             "--include-engine=junit-jupiter"));
-    for (String tag : System.getProperty("lockstep.excludedTags", "").split(",")) {
-      command.addAll(tag.isEmpty() ? List.of() : List.of("--exclude-tag=" + tag));
-    }
+    EXCLUDED_TAGS.forEach(tag -> command.add("--exclude-tag=" + tag));
     command.addAll(selections);
     Stream.of(suites).forEach(suite -> command.add("--select-class=" + suite.getName()));
     String output = Command.run(home.resolve("driver.log"), command);

@@ -1,5 +1,6 @@
 package dev.lockstep.internal.metrics;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.callcheck.Operation;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -19,19 +20,39 @@ import org.jspecify.annotations.Nullable;
 public final class RankMetrics {
   private final RankFacts facts;
   private final LongSupplier clock;
+
+  @GuardedBy("this")
   private final Deque<Launched> pending = new ArrayDeque<>();
 
   /** By operation: the calls, their bytes and their nanoseconds. */
+  @GuardedBy("this")
   private final Map<Operation, long[]> counts = new EnumMap<>(Operation.class);
 
+  @GuardedBy("this")
   private final List<String> splits = new ArrayList<>();
+
+  @GuardedBy("this")
   private final List<TraceSpan> spans = new ArrayList<>();
+
+  @GuardedBy("this")
   private RankReport.State state = RankReport.State.RUNNING;
+
+  @GuardedBy("this")
   private @Nullable FitProgress progress;
+
+  @GuardedBy("this")
   private long busyUntil;
+
+  @GuardedBy("this")
   private long waitedNanos;
+
+  @GuardedBy("this")
   private long waitingSince;
+
+  @GuardedBy("this")
   private int waiters;
+
+  @GuardedBy("this")
   private boolean changed = true;
 
   private record Launched(long sequence, Operation operation, long bytes, long at) {}
@@ -109,6 +130,7 @@ public final class RankMetrics {
     waiters--;
   }
 
+  @GuardedBy("this")
   private void settleWait() {
     long now = clock.getAsLong();
     if (waiters > 0) {

@@ -10,6 +10,7 @@ import dev.lockstep.testing.LocalRanks;
 import java.io.IOException;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -55,6 +56,7 @@ class CpuAlgorithmsTest {
   }
 
   @Test
+  @EnabledIfSystemProperty(named = "lockstep.full", matches = "true")
   void aBufferMayHaveMoreElementsThanAnIntCounts() {
     try (LocalRanks ranks = LocalRanks.onCpu(2)) {
       ranks.check(

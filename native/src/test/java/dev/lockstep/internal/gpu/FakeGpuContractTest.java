@@ -19,15 +19,17 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
 
 @ParameterizedClass(name = "{0} ranks")
-@MethodSource("oneRankUpToAllGpus")
+@MethodSource("sizes")
 class FakeGpuContractTest implements Contract {
   private static FakeHost host;
   private static LocalRanks ranks;
 
   @Parameter int size;
 
-  static IntStream oneRankUpToAllGpus() {
-    return IntStream.rangeClosed(1, FakeCuda.GPUS);
+  static IntStream sizes() {
+    return Boolean.getBoolean("lockstep.full")
+        ? IntStream.rangeClosed(1, FakeCuda.GPUS)
+        : IntStream.of(1, 3);
   }
 
   /** Rank 0 gets the last GPU, so that nothing can take a rank for a GPU's index. */
