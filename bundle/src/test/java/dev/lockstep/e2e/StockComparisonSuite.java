@@ -182,7 +182,7 @@ class StockComparisonSuite {
         .hasMessageContainingAll(
             "1000000 features and 10 classes",
             "GiB of heap on each executor",
-            "spark.executor.memory");
+            App.SPARK.isLocal() ? "spark.driver.memory" : "spark.executor.memory");
   }
 
   @Test
