@@ -2,7 +2,7 @@
 """Runs each benchmark in turns with its peer, and prints the tables of docs/performance.md.
 
 The peers need nvcc and nccl.h (nccl-1, nccl-2, graph), and PyTorch (nccl-2, cpu-2, cpu-4,
-fits-iteration). fits-scaling needs a GPU of 48 GB, and a host of 100 GB.
+network, fits-iteration). fits-scaling needs a GPU of 48 GB, and a host of 100 GB.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
+JARS = ["bundle/target/lockstep.jar", "examples/target/lockstep-examples.jar"]
 LIMIT_SECONDS = 600
 LOOPBACK = {
     "SPARK_LOCAL_IP": "127.0.0.1",
@@ -36,6 +37,9 @@ CPUS += ["4194304:50:100:0", "16777216:10:40:0", "67108864:5:20:0"]
 
 # Warm-up loops call by call, those as a graph, and timed loops.
 GRAPH_LOOPS = ["300", "10000", "300"]
+
+# By the number of ranks: the features, and the steps of one timing.
+NETWORKS = {1: ["64", "2000"], 2: ["64", "100"]}
 
 ESTIMATORS = ["logistic", "k-means", "linear", "PCA"]
 ROWS, FEATURES = 1_000_000, 512
@@ -86,7 +90,7 @@ def submit(
     command = [str(ROOT / "spark/submit"), os.environ.get("SPARK_HOME", "4")]
     command += master
     command += [word for item in settings.items() for word in ("--conf", "=".join(item))]
-    command += ["--jars", str(ROOT / "bundle/target/lockstep.jar")]
+    command += ["--jars", ",".join(str(ROOT / jar) for jar in JARS)]
     command += ["--class", f"dev.lockstep.benchmarks.{program}"]
     command += [str(HERE / "target/lockstep-benchmarks.jar"), *arguments]
     return run([(command, {})])
@@ -176,6 +180,19 @@ def graph(rounds: int) -> None:
             print(f"| {side}, {name} | {show(results, name)} | {ratio:.2f}x |")
 
 
+def network(rounds: int) -> None:
+    """A step of the example NeuralNetwork, beside DistributedDataParallel."""
+    script = [sys.executable, str(HERE / "peers/torch_network.py")]
+    print("| Ranks | Lockstep | PyTorch | Ratio |\n|---|---|---|---|")
+    for ranks, arguments in NETWORKS.items():
+        ours, theirs = [], []
+        for _ in range(rounds):
+            ours.append(lockstep("NetworkStep", "nccl", ranks, arguments))
+            theirs.append(run_ranks(script, ranks, arguments))
+        ratio = median(ours, "step") / median(theirs, "step")
+        print(f"| {ranks} | {show(ours, 'step')} | {show(theirs, 'step')} | {ratio:.2f} |")
+
+
 def times(rounds: int, program: str, backend: str, arguments: Sequence[str] = ()) -> None:
     results = [lockstep(program, backend, 2, arguments) for _ in range(rounds)]
     print("| Case | Time |\n|---|---|")
@@ -262,6 +279,7 @@ CASES: dict[str, Callable[[int], None]] = {
     "nccl-1": lambda n: allreduce(n, "nccl", 1, ONE_GPU, {"C": partial(from_c, 1)}),
     "nccl-2": lambda n: allreduce(n, "nccl", 2, TWO_RANKS, TWO_RANK_PEERS),
     "graph": graph,
+    "network": network,
     "cpu-2": lambda n: allreduce(n, "cpu", 2, CPUS, {"Gloo": partial(from_torch, "gloo", 2)}),
     "cpu-4": lambda n: allreduce(n, "cpu", 4, CPUS, {"Gloo": partial(from_torch, "gloo", 4)}),
     "jobs-nccl": lambda n: times(n, "JobOverhead", "nccl", ["100"]),
