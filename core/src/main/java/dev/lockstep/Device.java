@@ -3,7 +3,7 @@ package dev.lockstep;
 import java.util.Optional;
 
 /**
- * The memory that a rank's collectives work on. Any thread may call it.
+ * The memory that a task's collectives and arithmetic work on. Any thread may call it.
  *
  * <p>Buffers come from a pool, so allocating one in a loop is cheap. Every method that returns one
  * throws {@link OutOfDeviceMemoryException} if it does not fit. An upload has read its array by the

@@ -3,12 +3,14 @@ package dev.lockstep.barrier;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.Device;
 import dev.lockstep.Experimental;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spark.attempt.JobSpec;
 import dev.lockstep.internal.spark.input.DatasetInput;
 import dev.lockstep.internal.spark.input.RddInput;
 import dev.lockstep.internal.spark.shim.scheduler.JobLabel;
+import dev.lockstep.internal.spark.task.TaskDevices;
 import dev.lockstep.internal.spark.task.TaskRank;
 import java.util.function.Supplier;
 import org.apache.spark.SparkContext;
@@ -60,6 +62,19 @@ public final class Lockstep {
    */
   public static Communicator communicator() {
     return TaskRank.current().forRestOfTask();
+  }
+
+  /**
+   * Returns a device for the calling task, which needs no barrier stage and gets no communicator:
+   * for scoring in {@code mapPartitions}, say. Each call in a task returns the same one, whose
+   * buffers are freed when the task ends. Tasks share a GPU without waiting for each other or for a
+   * job. Options come from the Spark conf. A task that has a communicator gets that one's device.
+   *
+   * @throws IllegalStateException unless called on the thread of a task
+   */
+  @Experimental
+  public static Device device() {
+    return TaskDevices.current();
   }
 
   /**

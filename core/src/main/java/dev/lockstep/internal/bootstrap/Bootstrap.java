@@ -65,6 +65,36 @@ public final class Bootstrap {
   }
 
   /**
+   * Leases a device to a task that is no rank, which must finish or abandon what it returns. Its
+   * {@link CachedCommunicator} only records failures: it is never connected, so NCCL makes nothing.
+   */
+  public static RankLifecycle withoutCommunicator(RankSpec spec, DeviceRegistry registry) {
+    DeviceLease lease = null;
+    RankLifecycle lifecycle = null;
+    try {
+      lease = registry.leaseToTask(spec);
+      Wait wait = spec.policy().start("the device's earlier work");
+      CachedCommunicator unconnected = lease.reusableComm(spec.cacheKey());
+      if (unconnected == null) {
+        lease.discardComm(wait);
+        PeerInfo self = describe(spec, lease.deviceContext().info(), 0, true, null);
+        unconnected = CachedCommunicator.over(Map.of(), spec, List.of(self), lease.deviceContext());
+        lease.keep(unconnected, spec.placementKey());
+      }
+      lease.deviceContext().prepare(spec.options(), wait);
+      lifecycle = new RankLifecycle(new RankContext(spec, lease, unconnected));
+    } catch (RuntimeException e) {
+      throw spec.explain(e);
+    } finally {
+      if (lifecycle == null && lease != null) {
+        lease.release();
+      }
+    }
+    lifecycle.start();
+    return lifecycle;
+  }
+
+  /**
    * The ranks take all leases or none. Two stages that each kept some and waited for the rest would
    * deadlock, so after a miss all let go, and back off by a time that differs between stages.
    */
@@ -136,19 +166,7 @@ public final class Bootstrap {
 
   private List<PeerInfo> exchangePeerInfo(
       DeviceInfo device, int port, boolean leased, @Nullable CachedCommunicator cached) {
-    PeerInfo self =
-        new PeerInfo(
-            spec.rank(),
-            spec.executor(),
-            spec.device().host(),
-            port,
-            device.uuid(),
-            device.sharingId(),
-            device.library(),
-            device.unreducible(),
-            leased,
-            cached == null ? "" : cached.id(),
-            spec.rank() == 0 ? newSecret() : "");
+    PeerInfo self = describe(spec, device, port, leased, cached);
     if (spec.size() == 1) {
       return List.of(self);
     }
@@ -181,6 +199,26 @@ public final class Bootstrap {
         lease.deviceContext().info().name(),
         wait.elapsedNanos() / 1_000_000);
     return cachedComm;
+  }
+
+  private static PeerInfo describe(
+      RankSpec spec,
+      DeviceInfo device,
+      int port,
+      boolean leased,
+      @Nullable CachedCommunicator cached) {
+    return new PeerInfo(
+        spec.rank(),
+        spec.executor(),
+        spec.device().host(),
+        port,
+        device.uuid(),
+        device.sharingId(),
+        device.library(),
+        device.unreducible(),
+        leased,
+        cached == null ? "" : cached.id(),
+        spec.rank() == 0 ? newSecret() : "");
   }
 
   private static String newSecret() {

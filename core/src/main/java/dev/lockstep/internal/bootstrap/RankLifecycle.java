@@ -1,6 +1,9 @@
 package dev.lockstep.internal.bootstrap;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.Communicator;
+import dev.lockstep.Device;
 import dev.lockstep.LockstepException;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.RankLostException;
@@ -15,6 +18,7 @@ import dev.lockstep.internal.task.Watchdog;
 import dev.lockstep.internal.util.Cleanup;
 import dev.lockstep.internal.util.UserCode;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The owner of a task's communicator and device, from {@link Bootstrap#join} until {@link #finish}
@@ -23,7 +27,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 public final class RankLifecycle {
   private final RankContext context;
   private final TaskDevice device;
-  private final Communicator communicator;
+  private final @Nullable Communicator communicator;
   private final CollectiveLauncher launcher;
   private final Watchdog watchdog;
   private final AtomicBoolean ending = new AtomicBoolean();
@@ -33,11 +37,18 @@ public final class RankLifecycle {
     this.device = new TaskDevice(context, TaskMatrices::new);
     this.watchdog = new Watchdog(context);
     this.launcher = new CollectiveLauncher(device);
-    this.communicator = new TaskCommunicator(device, launcher, context.cachedComm().handle(), null);
+    this.communicator =
+        context.spec().isRank()
+            ? new TaskCommunicator(device, launcher, context.cachedComm().handle(), null)
+            : null;
   }
 
   public Communicator communicator() {
-    return communicator;
+    return requireNonNull(communicator);
+  }
+
+  public Device device() {
+    return device;
   }
 
   public RankMetrics metrics() {
@@ -53,7 +64,9 @@ public final class RankLifecycle {
     orEnd(
         () -> {
           context.begin();
-          Preconnect.ifWanted(device, context.cachedComm().handle());
+          if (context.spec().isRank()) {
+            Preconnect.ifWanted(device, context.cachedComm().handle());
+          }
         });
   }
 
@@ -76,7 +89,15 @@ public final class RankLifecycle {
               Cleanup.all(
                   launcher.graphs()::closeAll,
                   () -> device.closeBuffers(true),
-                  () -> context.failures().failOnError(context.deviceContext()::freeDeferred)));
+                  () -> context.failures().failOnError(this::giveBackMemory)));
+    }
+  }
+
+  private void giveBackMemory() {
+    context.deviceContext().freeDeferred();
+    if (!context.spec().isRank()) {
+      // The GPU's other tasks have pools of their own, and could not use what this one holds.
+      boolean unused = context.deviceContext().tryTrim();
     }
   }
 

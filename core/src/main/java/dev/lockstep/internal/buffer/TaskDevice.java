@@ -279,7 +279,7 @@ public final class TaskDevice implements Device, DeviceMath.Resources {
       }
     }
     throw new IllegalArgumentException(
-        "The buffer %s does not belong to %s. Allocate it from this communicator's device()."
+        "The buffer %s does not belong to %s. Allocate it from this task's device."
             .formatted(view, context.spec().who()));
   }
 

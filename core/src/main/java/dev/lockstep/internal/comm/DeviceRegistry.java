@@ -19,7 +19,10 @@ import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An executor's open devices: one for each GPU, and on the CPU one for each task at a time. */
+/**
+ * An executor's open devices. Ranks have one for each GPU. Other tasks, and ranks on the CPU, have
+ * one for each task at a time.
+ */
 public final class DeviceRegistry {
   private static final Logger LOG = LoggerFactory.getLogger(DeviceRegistry.class);
   private static final Duration CLOSE_LIMIT = Duration.ofSeconds(10);
@@ -69,8 +72,28 @@ public final class DeviceRegistry {
     if (backend.usesGpus() && !candidates.isEmpty()) {
       return new LeaseAttempt(candidates.get(0), false);
     }
+    return openLeased(name, device, spec);
+  }
+
+  /**
+   * Leases a device to a task that is no rank. Such tasks launch no collectives, so they can share
+   * a GPU with each other and with a rank. Each has a stream and a pool to itself, and never waits.
+   */
+  public synchronized DeviceLease leaseToTask(RankSpec spec) {
+    checkOpen();
+    String device = spec.backend().resolve(spec.device());
+    String name = spec.backend().name() + " " + device + " for tasks";
+    for (DeviceLease lease : leases) {
+      if (lease.device().equals(name) && lease.tryLease()) {
+        return lease;
+      }
+    }
+    return openLeased(name, device, spec).lease();
+  }
+
+  private LeaseAttempt openLeased(String name, String device, RankSpec spec) {
     DeviceLease lease =
-        new DeviceLease(name, new DeviceContext(backend.open(device, spec.device()), clock));
+        new DeviceLease(name, new DeviceContext(spec.backend().open(device, spec.device()), clock));
     LeaseAttempt attempt = new LeaseAttempt(lease, lease.tryLease());
     leases.add(lease);
     return attempt;

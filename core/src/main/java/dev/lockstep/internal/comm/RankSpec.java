@@ -20,7 +20,7 @@ import java.util.function.BooleanSupplier;
  *
  * @param stage names the stage attempt; the same on all of its ranks, and never used again
  * @param placement where the stage's ranks run; equal for two stages only if each runs on the same
- *     executor in both
+ *     executor in both. It is empty for a task that is no rank, and only wants a device.
  * @param killed whether Spark has asked the task to stop
  */
 public record RankSpec(
@@ -40,9 +40,15 @@ public record RankSpec(
     return device.options();
   }
 
+  public boolean isRank() {
+    return !placement.isEmpty();
+  }
+
   /** Returns this rank's name for messages. */
   public String who() {
-    return who(rank, executor, device.host());
+    return isRank()
+        ? who(rank, executor, device.host())
+        : "Task %s (executor %s, host %s)".formatted(stage, executor, device.host());
   }
 
   public static String who(int rank, String executor, String host) {

@@ -3,6 +3,7 @@ package dev.lockstep.internal.spark.task;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.Device;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.bootstrap.Bootstrap;
 import dev.lockstep.internal.bootstrap.RankLifecycle;
@@ -22,6 +23,7 @@ import dev.lockstep.internal.spi.DeviceRequest;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.SparkEnv;
@@ -72,6 +74,13 @@ public final class TaskRank {
     return rank;
   }
 
+  /** Returns the device of a task that has a communicator now. */
+  static Optional<Device> deviceOf(TaskContext task) {
+    return Optional.ofNullable(RUNNING.get(task))
+        .map(rank -> rank.lifecycle)
+        .map(RankLifecycle::device);
+  }
+
   /** Returns the task's communicator, which then lasts until the task ends. */
   public Communicator forRestOfTask() {
     if (lifecycle != null) {
@@ -80,7 +89,8 @@ public final class TaskRank {
     }
     Options options = settings.options();
     Backend backend =
-        Backends.select(options, settings.gpusAssigned() || taskGpu() != null, settings.isLocal());
+        Backends.select(
+            options, settings.gpusAssigned() || gpuOf(context) != null, settings.isLocal());
     // Only the plugin starts the driver's endpoint for a stage that is not Lockstep's. The conf
     // decides, so that no two ranks can take different routes.
     return acquire(
@@ -183,22 +193,27 @@ public final class TaskRank {
   private DeviceRequest device(StageSpec stageSpec, Backend backend) {
     String host = TaskShim.host(env);
     List<String> planned = stageSpec.gpus().getOrDefault(env.executorId(), List.of());
-    String address = taskGpu();
+    String address = gpuOf(context);
     boolean assigned = address != null || stageSpec.gpusAssigned();
     if (locations.indexOnExecutor() < planned.size()) {
       address = planned.get(locations.indexOnExecutor());
     } else if (address == null && assigned && backend.usesGpus()) {
-      throw new LockstepException(
-          "Spark assigned GPUs to executor %s, but none to this task. Set %s."
-              .formatted(env.executorId(), SparkSettings.TASK_GPUS));
+      throw noGpuForTask(env);
     } else if (address == null) {
       address = Integer.toString(locations.indexOnHost());
     }
     return new DeviceRequest(address, assigned, host, stageSpec.options(), settings::get);
   }
 
-  private @Nullable String taskGpu() {
-    ResourceInformation gpus = context.resourcesJMap().get(SparkSettings.GPU);
+  /** Returns the address of the GPU that Spark assigned to a task, if it did. */
+  static @Nullable String gpuOf(TaskContext task) {
+    ResourceInformation gpus = task.resourcesJMap().get(SparkSettings.GPU);
     return gpus == null || gpus.addresses().length == 0 ? null : gpus.addresses()[0];
+  }
+
+  static LockstepException noGpuForTask(SparkEnv env) {
+    return new LockstepException(
+        "Spark assigned GPUs to executor %s, but none to this task. Set %s."
+            .formatted(env.executorId(), SparkSettings.TASK_GPUS));
   }
 }
