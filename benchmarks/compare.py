@@ -2,7 +2,7 @@
 """Runs each benchmark in turns with its peer, and prints the tables of docs/performance.md.
 
 The peers need nvcc and nccl.h (nccl-1, nccl-2, graph), and PyTorch (nccl-2, cpu-2, cpu-4,
-network, fits-iteration). fits-scaling needs a GPU of 48 GB, and a host of 100 GB.
+network, arithmetic, fits-iteration). fits-scaling needs a GPU of 48 GB, and a host of 100 GB.
 """
 
 import argparse
@@ -40,6 +40,9 @@ GRAPH_LOOPS = ["300", "10000", "300"]
 
 # By the number of ranks: the features, and the steps of one timing.
 NETWORKS = {1: ["64", "2000"], 2: ["64", "100"]}
+
+# Rows, columns, and the calls of one timing.
+MATRICES = ["256:128:4000", "262144:256:20", "4194304:10:20"]
 
 ESTIMATORS = ["logistic", "k-means", "linear", "PCA"]
 ROWS, FEATURES = 1_000_000, 512
@@ -193,6 +196,19 @@ def network(rounds: int) -> None:
         print(f"| {ranks} | {show(ours, 'step')} | {show(theirs, 'step')} | {ratio:.2f} |")
 
 
+def arithmetic(rounds: int) -> None:
+    """Calls on a small matrix, which cost the host's time, and on a large one."""
+    script = [sys.executable, str(HERE / "peers/torch_arithmetic.py"), *MATRICES]
+    ours, theirs = [], []
+    for _ in range(rounds):
+        ours.append(lockstep("ArithmeticCalls", "nccl", 1, MATRICES))
+        theirs.append(run([(script, {})]))
+    print("| Call | Lockstep | PyTorch | Ratio |\n|---|---|---|---|")
+    for name in ours[0]:
+        ratio = median(ours, name) / median(theirs, name)
+        print(f"| {name} | {show(ours, name)} | {show(theirs, name)} | {ratio:.2f} |")
+
+
 def times(rounds: int, program: str, backend: str, arguments: Sequence[str] = ()) -> None:
     results = [lockstep(program, backend, 2, arguments) for _ in range(rounds)]
     print("| Case | Time |\n|---|---|")
@@ -280,6 +296,7 @@ CASES: dict[str, Callable[[int], None]] = {
     "nccl-2": lambda n: allreduce(n, "nccl", 2, TWO_RANKS, TWO_RANK_PEERS),
     "graph": graph,
     "network": network,
+    "arithmetic": arithmetic,
     "cpu-2": lambda n: allreduce(n, "cpu", 2, CPUS, {"Gloo": partial(from_torch, "gloo", 2)}),
     "cpu-4": lambda n: allreduce(n, "cpu", 4, CPUS, {"Gloo": partial(from_torch, "gloo", 4)}),
     "jobs-nccl": lambda n: times(n, "JobOverhead", "nccl", ["100"]),
