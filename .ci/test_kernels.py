@@ -54,7 +54,7 @@ INSTANCES = [
     "countEntries",
     "copySparse",
     # The kernels of matrices, with the sample expression in matrix.cu.
-    *(f"{copy}<{types}>" for copy in ["copyDenseRows", "copySparseRows"] for types in CONVERSIONS),
+    *(f"{copy}<{types}>" for copy in ["convertDense", "convertSparse"] for types in CONVERSIONS),
     *(f"{step}Product<{real}>" for step in ["sparse", "scatter", "finish"] for real in REALS),
     *(f"mapElements<{real}, {target}>" for real in REALS for target in [real, "Long"]),
     *(f"reduceElements<{real}, int, {name}>" for real in REALS for name in ["SUM", "ARGMAX"]),

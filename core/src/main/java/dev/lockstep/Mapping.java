@@ -18,8 +18,9 @@ import java.nio.LongBuffer;
  * }</pre>
  *
  * <p>While it is open, a call that uses those elements throws, and their memory is not freed.
- * Closing it, which the end of the task does too, leaves its buffers with no elements. It cannot do
- * that for slices or duplicates of them, which must not be used afterwards.
+ * Closing it leaves its buffers with no elements. It cannot do that for slices or duplicates of
+ * them, which must not be used afterwards. The end of the task closes it too, and so does giving
+ * back borrowed memory, such as a shard's.
  */
 @Experimental
 public interface Mapping extends AutoCloseable {

@@ -89,8 +89,8 @@ public interface Matrix {
    *       it has one row, and over all elements if it has both.
    * </ul>
    *
-   * <p>It is computed in float32 if one of the matrices is FLOAT32 and none is FLOAT64, and
-   * otherwise in float64. A sum is always added up in float64.
+   * <p>It is computed in float32 if this matrix is FLOAT32 and no operand is FLOAT64, and otherwise
+   * in float64. A sum is always added up in float64.
    *
    * @param operands for each name a {@link Number}, a dense matrix of any type, or a {@link
    *     DeviceView}, which counts as one column. A matrix with one row or one column is repeated to
@@ -116,14 +116,6 @@ public interface Matrix {
 
   /** Copies a dense or sparse matrix of the same shape, and converts it as a Java cast does. */
   void copyFrom(Matrix source);
-
-  /**
-   * Sets row i to the row {@code indices[i]} of a dense or sparse matrix, converted as by {@link
-   * #copyFrom}. An index that is no row of the source leaves row i as it was.
-   *
-   * @param indices one INT32 for each row of this matrix
-   */
-  void gatherRows(Matrix source, DeviceView indices);
 
   /** Sets this matrix to the product {@code a b}. */
   default void gemm(Matrix a, Matrix b) {

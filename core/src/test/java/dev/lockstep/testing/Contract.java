@@ -8,5 +8,6 @@ public interface Contract
         StreamContract,
         ObjectContract,
         BufferContract,
+        MappingContract,
         BadInputContract,
         FailureContract {}

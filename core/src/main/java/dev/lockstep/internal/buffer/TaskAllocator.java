@@ -152,6 +152,12 @@ public final class TaskAllocator {
    * then.
    */
   void close(Allocation allocation) {
+    if (allocation.owner().lends()) {
+      // The memory goes back to its lender now, so no mapping can keep it.
+      device.mappings().stream()
+          .filter(mapping -> mapping.allocation() == allocation)
+          .forEach(TaskMapping::close);
+    }
     synchronized (deviceContext.lock()) {
       if (!open.contains(allocation) || named.containsValue(allocation)) {
         return;

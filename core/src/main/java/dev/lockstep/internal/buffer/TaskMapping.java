@@ -27,8 +27,17 @@ import org.jspecify.annotations.Nullable;
 final class TaskMapping implements Mapping {
   /** The view of a mapping's pending use, whose class tells an error what the use is. */
   static final class MappedView extends TaskView {
-    MappedView(TaskView view) {
+    private final boolean writes;
+
+    MappedView(TaskView view, boolean writes) {
       super(view.allocation(), new MemoryRange(view.start(), ElementType.INT8, view.bytes()));
+      this.writes = writes;
+    }
+
+    /** Lets the copy for a read-only mapping be made while others are open. */
+    @Override
+    public void checkFree() {
+      checkAvailable(writes);
     }
   }
 
@@ -55,7 +64,7 @@ final class TaskMapping implements Mapping {
             : ByteBuffer.wrap(copy);
     this.device = view.allocation().device();
     this.type = view.type();
-    this.use = new Allocation.PendingUse(new MappedView(view), writes, true);
+    this.use = new Allocation.PendingUse(new MappedView(view, writes), writes, true);
     this.copy = copy;
     this.memory = (writes ? all : all.asReadOnlyBuffer()).order(ByteOrder.nativeOrder());
   }
@@ -71,7 +80,7 @@ final class TaskMapping implements Mapping {
     }
     boolean onHost = view.isSpilled() || !context.spec().backend().usesGpus();
     TaskMapping mapping =
-        new TaskMapping(view, writes, onHost ? null : new MappedView(view).toByteArray());
+        new TaskMapping(view, writes, onHost ? null : new MappedView(view, writes).toByteArray());
     context.lockAndRun(
         () -> {
           view.checkAvailable(writes);
@@ -117,9 +126,15 @@ final class TaskMapping implements Mapping {
 
   @Override
   public void close() {
-    if (discard() && use.writes() && copy != null && !use.view().allocation().isClosed()) {
+    // After a failure nothing can read the elements, and closing must still work.
+    boolean usable = device.context().cachedComm().firstFailure() == null;
+    if (discard() && usable && use.writes() && copy != null && !allocation().isClosed()) {
       use.view().copyFrom(copy);
     }
+  }
+
+  Allocation allocation() {
+    return use.view().allocation();
   }
 
   /** Closes it without writing a copy back, and returns whether it was open. */

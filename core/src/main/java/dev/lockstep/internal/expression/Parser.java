@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 final class Parser {
   private static final int MAX_OPERANDS = Integer.SIZE;
 
+  /** This parser and both compilers recurse, so deeper parentheses could overflow their stacks. */
+  private static final int MAX_DEPTH = 64;
+
   /** Java's binary operators, from the loosest to the tightest. */
   private static final List<Set<String>> OPERATORS =
       List.of(
@@ -47,11 +50,13 @@ final class Parser {
       throw parser.tokens.mistake(
           0, "It must start with the names of its operands, as in \"(x, y) -> x + y\".");
     }
+    checkDepth(text);
     parser.parameters();
     String result = parser.conditional();
     if (!parser.tokens.peek().isEmpty()) {
       throw parser.tokens.expected("an operator");
     }
+    checkDepth(result);
     return new Expression(
         text, List.copyOf(parser.names), new Code(result, parser.operandsRead), parser.terms);
   }
@@ -191,6 +196,7 @@ final class Parser {
         throw tokens.mistake(
             position, "It can have only one reduction. Assign the other to a matrix first.");
       }
+      checkDepth(code.source());
       terms = new Terms(Reduction.valueOf(name.toUpperCase(Locale.ROOT)), code);
       operandsRead = readBefore;
       return "reduced";
@@ -199,6 +205,17 @@ final class Parser {
     return name.equals("random")
         ? "((real) uniform(%s, row, column))".formatted(code.source())
         : "((real) Math.%s(%s))".formatted(name, code.source());
+  }
+
+  private static void checkDepth(String code) {
+    for (int i = 0, depth = 0; i < code.length(); i++) {
+      depth += code.charAt(i) == '(' ? 1 : code.charAt(i) == ')' ? -1 : 0;
+      if (depth > MAX_DEPTH) {
+        throw new IllegalArgumentException(
+            "The expression's operations are nested more than %d deep. Split it in two."
+                .formatted(MAX_DEPTH));
+      }
+    }
   }
 
   private static String oneIf(String condition) {

@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 
 /** A cursor over the numbers, names and operators of an expression. Not thread safe. */
 final class Tokens {
-  /** The parser and both compilers recurse, so a long expression could overflow their stacks. */
+  /** The parser recurses for each sign and each conditional. */
   private static final int MAX_TOKENS = 400;
 
   private static final Pattern TOKEN =

@@ -95,7 +95,7 @@ public final class TaskMatrices implements TaskDevice.Matrices {
   }
 
   /** Returns the implementation behind a user's view of indices. */
-  TaskView indices(String role, DeviceView view) {
+  private TaskView indices(String role, DeviceView view) {
     TaskView indices = device.own(view);
     if (indices.type() != INT32 || indices.count() > Integer.MAX_VALUE) {
       throw new IllegalArgumentException(

@@ -192,28 +192,11 @@ final class TaskMatrix implements Matrix {
     checkApart("copyFrom", from);
     // Backends copy row by row, which needs a sparse matrix's own rows, and is faster on long ones.
     boolean flips = from.isSparse() ? from.layout.transposed() : dense("copyFrom").runsDown();
-    TaskMatrix target = flips ? transpose() : this;
-    target.gather("copyFrom", flips ? from.transpose() : from, 0, viewsWith(from));
-  }
-
-  @Override
-  public void gatherRows(Matrix source, DeviceView indices) {
-    TaskMatrix from = matrices.own(source);
-    TaskView rows = matrices.indices("indices of gatherRows", indices);
-    if (rows.count() != rows() || from.columns() != columns()) {
-      throw new IllegalArgumentException(
-          "gatherRows of %d rows of a %s gives %d x %d, but its target is a %s."
-              .formatted(rows.count(), from, rows.count(), from.columns(), this));
+    Layout rows = flips ? from.layout.transpose() : from.layout;
+    Dense target = flips ? dense("copyFrom").transpose() : dense("copyFrom");
+    if (!target.isEmpty()) {
+      matrices.run("copyFrom", viewsWith(from), matrices.math().copy(rows, target));
     }
-    if (from.isSparse() && from.layout.transposed()) {
-      throw new IllegalArgumentException(
-          "gatherRows cannot take the rows of a transposed %s. Copy it to a dense one first."
-              .formatted(from));
-    }
-    TaskMatrix column = matrices.column(rows);
-    checkApart("gatherRows", from);
-    checkApart("gatherRows", column);
-    gather("gatherRows", from, rows.start(), viewsWith(from, column));
   }
 
   @Override
@@ -239,12 +222,6 @@ final class TaskMatrix implements Matrix {
   @Override
   public String toString() {
     return "%s%d x %d %s matrix".formatted(isSparse() ? "sparse " : "", rows(), columns(), type());
-  }
-
-  private void gather(String call, TaskMatrix source, long indices, List<TaskView> used) {
-    if (!layout.isEmpty()) {
-      matrices.run(call, used, matrices.math().gather(source.layout, indices, dense(call)));
-    }
   }
 
   private TaskMatrix rowRange(int from, int count) {

@@ -37,12 +37,8 @@ public interface DeviceMath {
 
   Plan assign(Assignment assignment);
 
-  /**
-   * Copies and converts rows. A sparse source is not transposed.
-   *
-   * @param indices the address of an int for each row of the target, or 0 for the rows in order
-   */
-  Plan gather(Layout source, long indices, Dense target);
+  /** Copies and converts, row by row. A sparse source is not transposed. */
+  Plan copy(Layout source, Dense target);
 
   Plan gemm(double alpha, Dense a, Dense b, double beta, Dense c);
 

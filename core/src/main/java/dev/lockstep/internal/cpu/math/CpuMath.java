@@ -31,18 +31,14 @@ public final class CpuMath implements DeviceMath {
   }
 
   @Override
-  public Plan gather(Layout source, long indices, Dense target) {
+  public Plan copy(Layout source, Dense target) {
     return plan(
         () -> {
-          for (int to = 0; to < target.rows(); to++) {
-            int from = indices == 0 ? to : OffHeap.getInt(indices + (long) to * Integer.BYTES);
-            if (from < 0 || from >= source.rows()) {
-              continue;
-            }
+          for (int row = 0; row < target.rows(); row++) {
             if (source instanceof Sparse sparse) {
-              SparseRows.copyRow(sparse, from, target, to);
+              SparseRows.copyRow(sparse, target, row);
             } else {
-              copyRow((Dense) source, from, target, to);
+              copyRow((Dense) source, target, row);
             }
           }
         });
@@ -82,14 +78,14 @@ public final class CpuMath implements DeviceMath {
     return Plan.of((stream, scratch) -> submit.accept(stream, operation));
   }
 
-  private static void copyRow(Dense source, int from, Dense target, int to) {
+  private static void copyRow(Dense source, Dense target, int row) {
     if (source.type() == target.type() && !source.transposed() && !target.transposed()) {
-      OffHeap.copy(target.at(to, 0), source.at(from, 0), target.columns() * target.columnBytes());
+      OffHeap.copy(target.at(row, 0), source.at(row, 0), target.columns() * target.columnBytes());
       return;
     }
     for (int column = 0; column < target.columns(); column++) {
       Elements.convert(
-          source.type(), source.at(from, column), target.type(), target.at(to, column));
+          source.type(), source.at(row, column), target.type(), target.at(row, column));
     }
   }
 }

@@ -12,14 +12,15 @@ final class SparseRows {
 
   private SparseRows() {}
 
-  static void copyRow(Sparse source, int from, Dense target, int to) {
+  static void copyRow(Sparse source, Dense target, int row) {
     for (int column = 0; column < target.columns(); column++) {
-      Elements.set(target.type(), target.at(to, column), 0);
+      Elements.set(target.type(), target.at(row, column), 0);
     }
-    for (int entry = start(source, from), end = start(source, from + 1); entry < end; entry++) {
+    for (int entry = start(source, row), end = start(source, row + 1); entry < end; entry++) {
       int column = column(source, entry);
       if (column >= 0 && column < source.columns()) {
-        Elements.convert(source.type(), value(source, entry), target.type(), target.at(to, column));
+        Elements.convert(
+            source.type(), value(source, entry), target.type(), target.at(row, column));
       }
     }
   }

@@ -33,11 +33,8 @@ public record Assignment(
   public record Signature(String text, ElementType target, List<@Nullable ElementType> operands) {
     /** Returns the type that the expression is computed in, as Java and C++ name it. */
     public String real() {
-      return has(ElementType.FLOAT32) && !has(ElementType.FLOAT64) ? "float" : "double";
-    }
-
-    private boolean has(ElementType type) {
-      return target == type || operands.contains(type);
+      boolean single = target == ElementType.FLOAT32 && !operands.contains(ElementType.FLOAT64);
+      return single ? "float" : "double";
     }
   }
 

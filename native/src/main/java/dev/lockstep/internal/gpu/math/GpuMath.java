@@ -46,22 +46,15 @@ public final class GpuMath implements DeviceMath {
   }
 
   @Override
-  public Plan gather(Layout source, long indices, Dense target) {
+  public Plan copy(Layout source, Dense target) {
     if (source instanceof Sparse sparse) {
-      return plan(
-          Launch.of(
-                  kernels.get("copySparseRows", source.type(), target.type()),
-                  (long) target.rows() * THREADS)
-              .sparse(sparse)
-              .whole(indices)
-              .dense(target));
+      DeviceFunction kernel = kernels.get("convertSparse", source.type(), target.type());
+      return plan(Launch.of(kernel, (long) target.rows() * THREADS).sparse(sparse).dense(target));
     }
+    DeviceFunction kernel = kernels.get("convertDense", source.type(), target.type());
     return plan(
-        Launch.of(
-                kernels.get("copyDenseRows", source.type(), target.type()),
-                (long) target.rows() * target.columns())
+        Launch.of(kernel, (long) target.rows() * target.columns())
             .dense((Dense) source)
-            .whole(source.rows(), indices)
             .dense(target)
             .whole(target.rows(), target.columns()));
   }

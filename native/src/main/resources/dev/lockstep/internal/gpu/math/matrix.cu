@@ -35,30 +35,24 @@ __device__ void locate(Long n, int rows, int columns, bool down, int &row, int &
   column = down ? line : along;
 }
 
-// Copies the rows that `picks` names, or without it all rows.
 template <class From, class To>
-__global__ void copyDenseRows(DENSE(source), int rows, const int *picks, DENSE(target), int count,
-                          int columns) {
+__global__ void convertDense(DENSE(source), DENSE(target), int rows, int columns) {
   int row, column;
-  locate(threadNumber(), count, columns, false, row, column);
-  if (threadNumber() < (Long)count * columns) {
-    const int from = picks ? picks[row] : row;
-    if (IN_RANGE(from, rows)) {
-      AT(To, target, row, column) = convert<To>(AT(From, source, from, column));
-    }
+  locate(threadNumber(), rows, columns, false, row, column);
+  if (threadNumber() < (Long)rows * columns) {
+    AT(To, target, row, column) = convert<To>(AT(From, source, row, column));
   }
 }
 
 // The same for a sparse source, with a thread block for each row.
 template <class From, class To>
-__global__ void copySparseRows(SPARSE(From), const int *picks, DENSE(target)) {
-  const int row = blockIdx.x, from = picks ? picks[row] : row;
-  if (!IN_RANGE(from, rows)) return;
+__global__ void convertSparse(SPARSE(From), DENSE(target)) {
+  const int row = blockIdx.x;
   for (Long column = threadIdx.x; column < columns; column += blockDim.x) {
     AT(To, target, row, column) = 0;
   }
   __syncthreads();
-  for (Long entry = (Long)START(from) + threadIdx.x; entry < START(from + 1); entry += blockDim.x) {
+  for (Long entry = (Long)START(row) + threadIdx.x; entry < START(row + 1); entry += blockDim.x) {
     if (IN_RANGE(indices[entry], columns)) {
       AT(To, target, row, indices[entry]) = convert<To>(values[entry]);
     }
