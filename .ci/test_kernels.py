@@ -53,7 +53,7 @@ INSTANCES = [
     "copyDense",
     "countEntries",
     "copySparse",
-    # The kernels of matrices, with the sample expression in matrix.cu.
+    # The kernels of matrices, with the sample expression in expression.cu.
     *(f"{copy}<{types}>" for copy in ["convertDense", "convertSparse"] for types in CONVERSIONS),
     *(f"{step}Product<{real}>" for step in ["sparse", "scatter", "finish"] for real in REALS),
     *(f"mapElements<{real}, {target}>" for real in REALS for target in [real, "Long"]),
@@ -86,7 +86,10 @@ def with_loss(code: str, loss: str) -> str:
 
 def sources() -> dict[str, str]:
     """Returns the CUDA code of the *.cu resources and of Java's text blocks, by file name."""
-    found = {str(file): file.read_text("utf-8") for file in ROOT.glob("*/src/main/**/*.cu")}
+    found = {}
+    for file in ROOT.glob("*/src/main/**/*.cu"):
+        parts = [*file.parent.glob("*.cuh"), file]  # The Java code puts its folder's header first.
+        found[str(file)] = "".join(part.read_text("utf-8") for part in parts)
     for file in ROOT.glob("*/src/main/**/*.java"):
         for index, block in enumerate(re.findall(r'"""(.*?)"""', file.read_text("utf-8"), re.S)):
             if "__global__" in block:

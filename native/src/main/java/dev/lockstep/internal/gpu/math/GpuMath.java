@@ -16,7 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ObjLongConsumer;
 
-/** A GPU's {@link DeviceMath}, with its BLAS and the kernels of {@code matrix.cu}. */
+/** A GPU's {@link DeviceMath}, with its BLAS and this package's kernels. */
 public final class GpuMath implements DeviceMath {
   /** The exact sums of more rows would have less than a double's precision. */
   private static final int MAX_SCATTER_ROWS = 1 << 22;
@@ -38,7 +38,7 @@ public final class GpuMath implements DeviceMath {
       return new ReductionPlanner(kernel, call).plan();
     }
     return plan(
-        Launch.of(kernel, (long) call.rows() * call.columns())
+        Launch.over(kernel, call.target())
             .dense(call.target())
             .whole(call.rows(), call.columns())
             .flag(call.down())
@@ -53,7 +53,7 @@ public final class GpuMath implements DeviceMath {
     }
     DeviceFunction kernel = kernels.get("convertDense", source.type(), target.type());
     return plan(
-        Launch.of(kernel, (long) target.rows() * target.columns())
+        Launch.over(kernel, target)
             .dense((Dense) source)
             .dense(target)
             .whole(target.rows(), target.columns()));
@@ -125,7 +125,7 @@ public final class GpuMath implements DeviceMath {
             .whole(sums)
             .on(stream);
       }
-      Launch.of(finish, count)
+      Launch.over(finish, c)
           .whole(sums)
           .dense(c)
           .whole(c.rows(), c.columns())

@@ -18,9 +18,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** The instances of {@code matrix.cu}'s kernels that one task has used. Thread safe. */
+/** The instances of this package's kernels that one task has used. Thread safe. */
 final class Kernels {
-  private static final String SOURCE = source();
+  private static final String MATRIX = read("matrix.cuh") + read("matrix.cu");
+  private static final String EXPRESSION = read("matrix.cuh") + read("expression.cu");
 
   /** Without fused multiply-adds, the four operations round as they do in Java. */
   private static final List<String> OPTIONS = List.of("--fmad=false");
@@ -41,7 +42,7 @@ final class Kernels {
         List.of(name, arguments),
         () ->
             new KernelSource(
-                SOURCE,
+                MATRIX,
                 arguments.stream()
                     .map(Kernels::nameOf)
                     .collect(Collectors.joining(", ", name + "<", ">")),
@@ -85,7 +86,7 @@ final class Kernels {
                 macros);
     String types = signature.real() + ", " + nameOf(signature.target());
     return new KernelSource(
-        code.replace("Math.", "math::") + SOURCE,
+        code.replace("Math.", "math::") + EXPRESSION,
         terms == null
             ? "mapElements<%s>".formatted(types)
             : "reduceElements<%s, %s>".formatted(types, terms.reduction()),
@@ -102,9 +103,9 @@ final class Kernels {
     };
   }
 
-  private static String source() {
-    try (InputStream in = Kernels.class.getResourceAsStream("matrix.cu")) {
-      return new String(requireNonNull(in, "The jar lacks matrix.cu.").readAllBytes(), UTF_8);
+  private static String read(String file) {
+    try (InputStream in = Kernels.class.getResourceAsStream(file)) {
+      return new String(requireNonNull(in, "The jar lacks " + file).readAllBytes(), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -7,10 +7,11 @@ import dev.lockstep.internal.spi.DeviceFunction.Shape;
 import dev.lockstep.internal.spi.math.Dense;
 import dev.lockstep.internal.spi.math.Sparse;
 
-/** A launch of a kernel of {@code matrix.cu}, whose arguments are added in order. */
+/** A launch of one of this package's kernels, whose arguments are added in order. */
 final class Launch {
   static final int WARP = 32;
   static final int THREADS = 256;
+  private static final int ITEMS = 4;
 
   private final DeviceFunction kernel;
   private final Shape shape;
@@ -29,6 +30,11 @@ final class Launch {
         kernel,
         new Extent(Math.toIntExact(divideUp(threads, THREADS)), 1, 1),
         new Extent(THREADS, 1, 1));
+  }
+
+  /** Returns a launch of a kernel that calls {@code setElements} on this matrix. */
+  static Launch over(DeviceFunction kernel, Dense target) {
+    return of(kernel, divideUp((long) target.rows() * target.columns(), ITEMS));
   }
 
   static long divideUp(long dividend, long divisor) {

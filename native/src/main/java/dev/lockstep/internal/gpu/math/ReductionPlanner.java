@@ -18,6 +18,9 @@ import java.util.List;
 final class ReductionPlanner {
   private static final int MAX_THREADS = 1024;
 
+  /** These many floats fill the 32 bytes that a GPU reads at once. */
+  private static final int SECTOR_LANES = 8;
+
   /** About two for each multiprocessor of the largest GPUs. */
   private static final int ENOUGH_BLOCKS = 256;
 
@@ -47,7 +50,8 @@ final class ReductionPlanner {
     int lanes;
     int blockOutputs;
     if (sharesAlongX) {
-      lanes = Math.max(lanesFor(length, WARP), lanesFor(length / 4, MAX_THREADS));
+      // Starting and ending a thread costs as much as about ten terms, so each gets several.
+      lanes = Math.max(lanesFor(length / 4, SECTOR_LANES), lanesFor(length / 16, MAX_THREADS));
       blockOutputs = Math.max(1, Launch.THREADS / lanes);
       this.block = new Extent(lanes, blockOutputs, 1);
     } else {

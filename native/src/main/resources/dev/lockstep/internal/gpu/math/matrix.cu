@@ -1,14 +1,4 @@
-// The kernels of GpuMath. Every sum has a fixed order or is exact, so the bits repeat.
-// All are templates, so that NVRTC compiles only the one that is asked for.
-
-typedef long long Long;
-
-constexpr int WARP = 32;
-constexpr int MAX_THREADS = 1024;
-
-// A dense matrix is three parameters: its address, and the bytes between rows and between columns.
-#define DENSE(name) char *name, Long name##Rows, Long name##Columns
-#define AT(Type, name, row, column) (*(Type *)(name + (row) * name##Rows + (column) * name##Columns))
+// Copies of matrices, and products with a sparse factor.
 
 // A matrix in CSR form, whose indices nobody has checked.
 #define SPARSE(Type) \
@@ -16,32 +6,10 @@ constexpr int MAX_THREADS = 1024;
 #define START(row) max(0, min(starts[row], entries))
 #define IN_RANGE(index, length) ((unsigned)(index) < (unsigned)(length))
 
-__device__ Long threadNumber() { return (Long)blockIdx.x * blockDim.x + threadIdx.x; }
-
-// Converts as a Java cast does. CUDA saturates too, but does not always turn NaN into 0.
-template <class To, class From>
-__device__ To convert(From value) {
-  constexpr bool WHOLE = (To)0.5 == 0;
-  return WHOLE && value != value ? 0 : (To)value;
-}
-
-// Finds the nth element of a matrix, counting down the columns or along the rows.
-__device__ void locate(Long n, int rows, int columns, bool down, int &row, int &column) {
-  const unsigned length = down ? rows : columns;
-  // Dividing 64 bits takes several times as long.
-  const int line = n >> 32 ? (int)(n / length) : (int)((unsigned)n / length);
-  const int along = (int)(n - (Long)line * length);
-  row = down ? along : line;
-  column = down ? line : along;
-}
-
 template <class From, class To>
 __global__ void convertDense(DENSE(source), DENSE(target), int rows, int columns) {
-  int row, column;
-  locate(threadNumber(), rows, columns, false, row, column);
-  if (threadNumber() < (Long)rows * columns) {
-    AT(To, target, row, column) = convert<To>(AT(From, source, row, column));
-  }
+  setElements<To>(PASS(target), rows, columns, false,
+                  [&](int row, int column) { return AT(From, source, row, column); });
 }
 
 // The same for a sparse source, with a thread block for each row.
@@ -60,8 +28,8 @@ __global__ void convertSparse(SPARSE(From), DENSE(target)) {
 }
 
 template <class Real>
-__device__ void update(Real &element, double value, double beta) {
-  element = (Real)(beta == 0 ? value : value + beta * element);
+__device__ Real updated(const Real &element, double value, double beta) {
+  return (Real)(beta == 0 ? value : value + beta * element);
 }
 
 // Sets c, which has k columns, to alpha a b + beta c, with a warp for each row. The warp takes
@@ -85,7 +53,7 @@ __global__ void sparseProduct(SPARSE(Real), DENSE(b), DENSE(c), int k, int width
       sum += __shfl_xor_sync(0xffffffffu, sum, step);
     }
     if (lane < width && j < k) {
-      update(AT(Real, c, row, j), alpha * sum, beta);
+      AT(Real, c, row, j) = updated(AT(Real, c, row, j), alpha * sum, beta);
     }
   }
 }
@@ -139,152 +107,8 @@ __global__ void scatterProduct(SPARSE(Real), DENSE(b), int k, int width, int fir
 template <class Real>
 __global__ void finishProduct(const ExactSum *sums, DENSE(c), int rows, int k, double alpha,
                               double beta) {
-  const Long n = threadNumber();
-  int row, j;
-  locate(n, rows, k, false, row, j);
-  if (n < (Long)rows * k) {
-    update(AT(Real, c, row, j), alpha * (sums[n].coarse + sums[n].fine), beta);
-  }
-}
-
-// The functions of an expression, where CUDA's differ from Java's or have other names.
-namespace math {
-using ::ceil, ::cos, ::exp, ::expm1, ::floor, ::log, ::log1p, ::rint, ::sin, ::sqrt, ::tanh;
-
-template <class Real>
-__device__ Real abs(Real x) { return fabs(x); }
-
-template <class Real>
-__device__ Real signum(Real x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
-
-template <class Real>
-__device__ Real min(Real a, Real b) { return a != a ? a : b != b ? b : fmin(a, b); }
-
-template <class Real>
-__device__ Real max(Real a, Real b) { return a != a ? a : b != b ? b : fmax(a, b); }
-
-template <class Real>
-__device__ Real pow(Real a, Real b) {
-  return b != b ? b : fabs(a) == 1 && isinf(b) ? b - b : ::pow(a, b);
-}
-}  // namespace math
-
-template <class Real>
-__device__ Real modulo(Real a, Real b) { return fmod(a, b); }
-
-// The output function of SplitMix64.
-__device__ unsigned long long mix(unsigned long long bits) {
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ULL;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebULL;
-  return bits ^ (bits >> 31);
-}
-
-// Returns 24 random bits as a fraction. The CPU backend's are the same.
-__device__ float uniform(double seed, int row, int column) {
-  const unsigned long long place = ((unsigned long long)row << 32) + column;
-  return (mix(mix(__double_as_longlong(seed)) + (place + 1) * 0x9e3779b97f4a7c15ULL) >> 40) /
-         16777216.0f;
-}
-
-// Kernels.java defines these before this file. An operand is a matrix, or a number's bits.
-#ifndef OPERANDS
-#define OPERANDS , DENSE(p0), DENSE(p1)
-#define RESULT (NUMBER(p1) * (real)math::pow(reduced, (real)uniform(reduced, row, column)))
-#define TERM ((real)math::max(ELEMENT(int, p0), (real)modulo(NUMBER(p1), (real)math::exp((real)2))))
-#endif
-#define ELEMENT(Type, name) ((real)AT(Type, name, row, column))
-#define NUMBER(name) ((real)__longlong_as_double((Long)name))
-
-// Computes each element of the target from an expression that has no reduction.
-template <class real, class Target>
-__global__ void mapElements(DENSE(target), int rows, int columns, bool down OPERANDS) {
-  const real reduced = 0;
-  int row, column;
-  locate(threadNumber(), rows, columns, down, row, column);
-  if (threadNumber() < (Long)rows * columns) {
-    AT(Target, target, row, column) = convert<Target>(RESULT);
-  }
-}
-
-enum Reduction { SUM, MIN, MAX, ARGMIN, ARGMAX };
-
-// The running result of a reduction. A maximum is kept as the minimum of the negated terms.
-struct Accumulator {
-  double value;
-  Long place;  // Of the picked term, or -1 before the first.
-
-  template <Reduction REDUCTION>
-  __device__ void add(Accumulator other) {
-    if (REDUCTION == SUM) {
-      value += other.value;
-      return;
-    }
-    const bool ties = other.value == value || (other.value != other.value && value != value);
-    if (ties ? (unsigned long long)other.place < (unsigned long long)place
-             : other.value < value || other.value != other.value) {
-      *this = other;
-    }
-  }
-};
-
-// Computes a vector from an expression with a reduction of rows x columns terms.
-//
-// The threads along one axis of a thread block share an output's terms: along x if the terms lie
-// next to each other in memory, and otherwise along y. Several `slices` of thread blocks share
-// them too. Those leave their results in `partial`, which a second launch of one slice `combines`.
-template <class real, class Target, Reduction REDUCTION>
-__global__ void __launch_bounds__(MAX_THREADS)
-    reduceElements(DENSE(target), int rows, int columns, bool down, bool keepsRows,
-                   bool keepsColumns, bool sharesAlongX, int slices, bool combines,
-                   Accumulator *partial OPERANDS) {
-  constexpr double SIGN = REDUCTION == MAX || REDUCTION == ARGMAX ? -1 : 1;
-  __shared__ Accumulator shared[MAX_THREADS];
-  const int lanes = sharesAlongX ? blockDim.x : blockDim.y;
-  const int lane = sharesAlongX ? threadIdx.x : threadIdx.y;
-  const Long output = sharesAlongX ? (Long)blockIdx.x * blockDim.y + threadIdx.y : threadNumber();
-  const int outputs = keepsRows ? rows : keepsColumns ? columns : 1;
-  const Long length = output >= outputs ? 0
-                      : combines        ? slices
-                      : keepsRows       ? columns
-                      : keepsColumns    ? rows
-                                        : (Long)rows * columns;
-  const Long first = (Long)blockIdx.y * lanes + lane, step = (Long)gridDim.y * lanes;
-
-  Accumulator own = {REDUCTION == SUM ? 0 : __longlong_as_double(0x7ff0000000000000LL), -1};
-  if (combines) {
-    for (Long n = first; n < length; n += step) {
-      own.add<REDUCTION>(partial[n * outputs + output]);
-    }
-  } else if (keepsRows || keepsColumns || rows == 1 || columns == 1) {
-    const bool alongRow = keepsRows || (!keepsColumns && rows == 1);
-#pragma unroll 4
-    for (Long n = first; n < length; n += step) {
-      const int row = (int)(alongRow ? output : n), column = (int)(alongRow ? n : output);
-      own.add<REDUCTION>({SIGN * TERM, n});
-    }
-  } else {
-    for (Long n = first; n < length; n += step) {
-      int row, column;
-      locate(n, rows, columns, down, row, column);
-      own.add<REDUCTION>({SIGN * TERM, (Long)row * columns + column});
-    }
-  }
-
-  const int self = threadIdx.y * blockDim.x + threadIdx.x;
-  for (int half = lanes / 2; half > 0; half /= 2) {
-    shared[self] = own;
-    __syncthreads();
-    if (lane < half) {
-      own.add<REDUCTION>(shared[self + (sharesAlongX ? half : half * blockDim.x)]);
-    }
-    __syncthreads();
-  }
-  if (lane > 0 || output >= outputs) return;
-  if (gridDim.y > 1) {
-    partial[(Long)blockIdx.y * outputs + output] = own;
-    return;
-  }
-  const int row = keepsRows ? (int)output : 0, column = keepsColumns ? (int)output : 0;
-  const real reduced = (real)(REDUCTION >= ARGMIN ? (double)own.place : SIGN * own.value);
-  AT(Target, target, row, column) = convert<Target>(RESULT);
+  setElements<Real>(PASS(c), rows, k, false, [&](int row, int j) {
+    const ExactSum &sum = sums[(Long)row * k + j];
+    return updated(AT(Real, c, row, j), alpha * (sum.coarse + sum.fine), beta);
+  });
 }
