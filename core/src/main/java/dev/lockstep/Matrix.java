@@ -86,7 +86,8 @@ public interface Matrix {
    *       the seed and the element's place;
    *   <li>one reduction: {@code sum}, {@code min}, {@code max}, {@code argmin} or {@code argmax} of
    *       one argument. It runs along each row if this matrix has one column, along each column if
-   *       it has one row, and over all elements if it has both.
+   *       it has one row, and over all elements if it has both. The last four pick the first NaN,
+   *       or else the first of equals.
    * </ul>
    *
    * <p>It is computed in float32 if this matrix is FLOAT32 and no operand is FLOAT64, and otherwise
