@@ -68,7 +68,8 @@ public final class Lockstep {
    * Returns a device for the calling task, which needs no barrier stage and gets no communicator:
    * for scoring in {@code mapPartitions}, say. Each call in a task returns the same one, whose
    * buffers are freed when the task ends. Tasks share a GPU without waiting for each other or for a
-   * job. Options come from the Spark conf. A task that has a communicator gets that one's device.
+   * job. Options come from the Spark conf. It is never a communicator's device, even in a rank, so
+   * collectives cannot use its buffers.
    *
    * @throws IllegalStateException unless called on the thread of a task
    */

@@ -42,6 +42,20 @@ class GpuPlacementSuite {
   }
 
   @Test
+  void anOrdinaryTaskGetsTheGpuThatSparkAssigned() {
+    assertThat(
+            App.numbers(16, 16)
+                .map(
+                    row ->
+                        Lockstep.device()
+                            .name()
+                            .endsWith(
+                                ":" + TaskContext.get().resourcesJMap().get("gpu").addresses()[0]))
+                .collect())
+        .containsOnly(true);
+  }
+
+  @Test
   void allCoresLoadAndEachRankFindsItsDataOnItsGpu() {
     BlockLoader<Integer> loader =
         (rows, sink) -> {

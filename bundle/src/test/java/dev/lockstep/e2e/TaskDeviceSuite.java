@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.apache.spark.SparkException;
 import org.junit.jupiter.api.Test;
 
-/** {@link Lockstep#device} in tasks that are no ranks. */
+/** {@link Lockstep#device}, which has no communicator. */
 class TaskDeviceSuite {
   @Test
   void ordinaryTasksScoreTheirRowsLazily() {
@@ -68,7 +68,10 @@ class TaskDeviceSuite {
     App.job(ranks)
         .foreach(
             (comm, rows) -> {
-              assertThat(Lockstep.device()).isSameAs(comm.device());
+              try (DeviceBuffer apart = Lockstep.device().allocate(FLOAT32, 1)) {
+                assertThatThrownBy(() -> comm.allReduce(apart, SUM))
+                    .hasMessageContaining("this communicator's device()");
+              }
               comm.device().keep("of the job", comm.device().upload(new int[] {1}));
             });
     assertThat(

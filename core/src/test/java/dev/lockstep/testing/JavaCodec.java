@@ -8,7 +8,7 @@ import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 
 /** Java's serialisation, where there is no Spark. */
-final class JavaCodec implements ObjectCodec {
+public final class JavaCodec implements ObjectCodec {
   @Override
   public byte[] encode(Object value, int maxBytes) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();

@@ -279,8 +279,13 @@ public final class TaskDevice implements Device, DeviceMath.Resources {
       }
     }
     throw new IllegalArgumentException(
-        "The buffer %s does not belong to %s. Allocate it from this task's device."
-            .formatted(view, context.spec().who()));
+        "The buffer %s does not belong to %s. Allocate it from %s."
+            .formatted(
+                view,
+                context.spec().who(),
+                context.spec().isRank()
+                    ? "this communicator's device()"
+                    : "this task's Lockstep.device()"));
   }
 
   /**

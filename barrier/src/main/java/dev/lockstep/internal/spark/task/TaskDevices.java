@@ -22,7 +22,9 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.util.TaskCompletionListener;
 import org.apache.spark.util.TaskFailureListener;
 
-/** The devices of the tasks that are no ranks. Each lasts from its first use to its task's end. */
+/**
+ * The devices that tasks use with no communicator. Each lasts from its first use to its task's end.
+ */
 public final class TaskDevices {
   private static final Map<TaskContext, RankLifecycle> RUNNING = new ConcurrentHashMap<>();
 
@@ -36,7 +38,7 @@ public final class TaskDevices {
           "This thread runs no Spark task. Get the device on a task's own thread, such as inside"
               + " mapPartitions(...).");
     }
-    return TaskRank.deviceOf(task).orElseGet(() -> lifecycleOf(task).device());
+    return lifecycleOf(task).device();
   }
 
   private static RankLifecycle lifecycleOf(TaskContext task) {

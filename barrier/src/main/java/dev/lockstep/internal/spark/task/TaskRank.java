@@ -3,7 +3,6 @@ package dev.lockstep.internal.spark.task;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.Communicator;
-import dev.lockstep.Device;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.bootstrap.Bootstrap;
 import dev.lockstep.internal.bootstrap.RankLifecycle;
@@ -23,7 +22,6 @@ import dev.lockstep.internal.spi.DeviceRequest;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.SparkEnv;
@@ -72,13 +70,6 @@ public final class TaskRank {
       task.addTaskCompletionListener((TaskCompletionListener) rank::onCompletion);
     }
     return rank;
-  }
-
-  /** Returns the device of a task that has a communicator now. */
-  static Optional<Device> deviceOf(TaskContext task) {
-    return Optional.ofNullable(RUNNING.get(task))
-        .map(rank -> rank.lifecycle)
-        .map(RankLifecycle::device);
   }
 
   /** Returns the task's communicator, which then lasts until the task ends. */
