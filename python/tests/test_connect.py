@@ -61,7 +61,7 @@ def test_unchanged_code_runs_on_lockstep_and_needs_no_package(server, tmp_path):
     python(
         START
         + """
-        from pyspark.ml.classification import LogisticRegression
+        from pyspark.ml.classification import LinearSVC, LogisticRegression
         from pyspark.ml.clustering import KMeans
         from pyspark.ml.evaluation import BinaryClassificationEvaluator
         from pyspark.ml.feature import PCA
@@ -83,6 +83,7 @@ def test_unchanged_code_runs_on_lockstep_and_needs_no_package(server, tmp_path):
         pca = PCA(k=4, inputCol="features", outputCol="pc")
         assert abs(sum(fit(pca).explainedVariance) - 1) < 1e-9
         assert fit(LogisticRegression()).summary.areaUnderROC > 0.9
+        assert fit(LinearSVC(maxIter=10)).summary().accuracy > 0.8
 
         logistic = LogisticRegression(featuresCol="pc", maxIter=7)
         tuned = fit(CrossValidator(

@@ -12,6 +12,7 @@ from lockstep import ml
 CASES = [
     (regression.LinearRegression, {"regParam": 0.1}, lambda model: model.coefficients),
     (classification.LogisticRegression, {"regParam": 0.1}, lambda model: model.coefficients),
+    (classification.LinearSVC, {"regParam": 0.1, "maxIter": 5}, lambda model: model.coefficients),
     (clustering.KMeans, {"k": 3, "seed": 1, "maxIter": 5}, lambda model: model.clusterCenters()),
     (feature.PCA, {"k": 2, "inputCol": "features"}, lambda model: model.pc.toArray()),
 ]
