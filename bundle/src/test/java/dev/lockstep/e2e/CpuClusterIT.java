@@ -25,6 +25,7 @@ class CpuClusterIT {
         onCpus("4", CLUSTER, 2)
             .withPlugin()
             .withScalaSuite()
+            .withFullSuites(MatrixSuite.class)
             .run(
                 ContractSuite.class,
                 JobSuite.class,
@@ -33,6 +34,7 @@ class CpuClusterIT {
                 ColumnsSuite.class,
                 MinibatchSuite.class,
                 OutputSuite.class,
+                TaskDeviceSuite.class,
                 EnduranceSuite.class);
     done.assertExecutorsReleased(2);
     assertThat(String.join("", done.executorLogs()))
@@ -77,7 +79,11 @@ class CpuClusterIT {
             .conf("spark.kryo.registrationRequired", "true")
             .conf("spark.kryo.classesToRegister", ObjectContract.Stats.class.getName())
             .withFullSuites(
-                ContractSuite.class, JobSuite.class, ColumnsSuite.class, OutputSuite.class)
+                ContractSuite.class,
+                JobSuite.class,
+                MatrixSuite.class,
+                ColumnsSuite.class,
+                OutputSuite.class)
             .run(
                 StockComparisonSuite.class,
                 EstimatorApiSuite.class,

@@ -30,6 +30,8 @@ class GpuClusterIT {
             ContractSuite.class,
             NcclSuite.class,
             CudaSuite.class,
+            MatrixSuite.class,
+            TaskDeviceSuite.class,
             EnduranceSuite.class)
         .assertExecutorsReleased(1);
   }
@@ -43,6 +45,8 @@ class GpuClusterIT {
             ContractSuite.class,
             NcclSuite.class,
             CudaSuite.class,
+            MatrixSuite.class,
+            TaskDeviceSuite.class,
             EnduranceSuite.class)
         .assertExecutorsReleased(2);
   }
