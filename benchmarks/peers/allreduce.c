@@ -28,16 +28,20 @@ static ncclUniqueId share_id(const char *path, int rank) {
   ncclUniqueId id;
   if (rank == 0) {
     CHECK(ncclGetUniqueId(&id));
-    FILE *file = fopen(path, "wb");
-    CHECK(file == NULL || fwrite(&id, sizeof id, 1, file) != 1 || fclose(file));
-    return id;
   }
   for (size_t done = 0; done == 0; usleep(1000)) {
-    FILE *file = fopen(path, "rb");
-    if (file != NULL) {
-      done = fread(&id, sizeof id, 1, file);
-      CHECK(fclose(file));
+    FILE *file = fopen(path, rank == 0 ? "wb" : "rb");
+    if (file == NULL) {
+      CHECK(rank == 0);
+      continue;
     }
+    if (rank == 0) {
+      done = fwrite(&id, sizeof id, 1, file);
+    } else {
+      done = fread(&id, sizeof id, 1, file);
+    }
+    int closed = fclose(file);
+    CHECK(closed);
   }
   return id;
 }
