@@ -6,6 +6,8 @@ import static dev.lockstep.ReduceOp.MAX;
 import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
@@ -171,17 +173,52 @@ class FaultSuite implements DisagreementContract {
         "send of 1 INT32 to rank 1",
         comm -> {
           Communicator fresh = comm.split(7, 0, Map.of("blocking", blocking));
-          DeviceBuffer data = comm.device().allocate(INT32, 2);
           if (comm.rank() == 0) {
-            fresh
-                .group(
-                    () -> {
-                      fresh.send(data.view(0, 1), 1);
-                      fresh.receive(data.view(1, 1), 1);
-                    })
-                .await();
+            swapWithPeer(fresh);
           }
         });
+  }
+
+  /** The peer goes during NCCL's set-up, or as the other rank starts to connect in a launch. */
+  @ParameterizedTest
+  @CsvSource({"KILL,true", "STOP,true", "KILL,false", "STOP,false"})
+  void aRankThatIsBlockedInNcclOutlivesItsPeer(String signal, boolean inSetUp) {
+    assumeTrue(App.backend().equals("nccl"));
+    String survivor = App.job(2).run(Probes::executor).get(0);
+    ProcessHandle victim = executorProcess(2, 1);
+    long pid = victim.pid();
+    try {
+      App.job(2)
+          .foreach(
+              (comm, rows) -> {
+                if (inSetUp && ProcessHandle.current().pid() == pid) {
+                  Sabotage.signalSelfOnceThreadRuns(signal, "lockstep-nccl-setup");
+                }
+              });
+      Throwable failure =
+          catchThrowable(
+              () ->
+                  App.job(2)
+                      .option("maxCTAs", "3") // This needs a new communicator.
+                      .option("timeout", "4s")
+                      .option("maxAttempts", "1")
+                      .foreach(
+                          (comm, rows) -> {
+                            comm.barrier();
+                            if (ProcessHandle.current().pid() == pid) {
+                              Sabotage.signalSelf(signal);
+                            }
+                            swapWithPeer(comm);
+                          }));
+      System.out.println("FIGURE " + failure);
+      assertThat(failure)
+          .isInstanceOf(
+              signal.equals("KILL") ? RankLostException.class : LockstepTimeoutException.class);
+      assertWithin(12);
+    } finally {
+      victim.destroyForcibly();
+    }
+    assertThat(App.job(2).run(Probes::executor)).contains(survivor);
   }
 
   /** No peer reports it, so the driver has only what Spark says. */
@@ -327,6 +364,16 @@ class FaultSuite implements DisagreementContract {
         .isInstanceOf(OutOfDeviceMemoryException.class)
         .hasMessageContainingAll("Rank 1", "allocate 1.0 PiB", "free of");
     assertThat(App.job(2).run(Probes::executor)).isEqualTo(executors);
+  }
+
+  private static void swapWithPeer(Communicator comm) {
+    DeviceBuffer data = comm.device().allocate(INT32, 2);
+    comm.group(
+            () -> {
+              comm.send(data.view(0, 1), 1 - comm.rank());
+              comm.receive(data.view(1, 1), 1 - comm.rank());
+            })
+        .await();
   }
 
   /** Rank 1 stays busy after the calls. The next job needs both devices, so no abort may hang. */

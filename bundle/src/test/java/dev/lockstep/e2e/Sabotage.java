@@ -1,6 +1,7 @@
 package dev.lockstep.e2e;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.internal.util.Threads;
 import java.io.File;
 import java.io.IOException;
 import java.lang.reflect.Field;
@@ -8,6 +9,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
 
@@ -18,6 +20,21 @@ public final class Sabotage {
   /** Sends KILL or STOP to this process. */
   public static void signalSelf(String signal) throws Exception {
     signal(signal, ProcessHandle.current());
+  }
+
+  /** Returns at once, and sends the signal when a thread of this name has started. */
+  static void signalSelfOnceThreadRuns(String signal, String name) {
+    FutureTask<Void> watch =
+        new FutureTask<>(
+            () -> {
+              while (Thread.getAllStackTraces().keySet().stream()
+                  .noneMatch(thread -> thread.getName().equals(name))) {
+                Thread.sleep(2);
+              }
+              signalSelf(signal);
+              return null;
+            });
+    Threads.start("sabotage", watch);
   }
 
   static void signal(String signal, ProcessHandle process) throws Exception {
