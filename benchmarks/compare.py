@@ -286,6 +286,18 @@ def iteration(rounds: int) -> None:
     print(f"An iteration: {step:.0f} µs. A gemv: {show(gemv, 'gemv')}. Ratio: {ratio:.2f}.")
 
 
+def wide_step(rounds: int) -> None:
+    """A logistic step of 2^18 features and 20 classes beside one pass over its rows."""
+    counts = [str(ROWS // 10), str(ROWS)]
+    master = ["--master", "local[*]", "--driver-memory", "4g"]
+    results = [submit("WideStep", "nccl", 1, master, ["1", *counts]) for _ in range(rounds)]
+    print("| Rows | A pass | A step | Ratio |\n|---|---|---|---|")
+    for count in counts:
+        one_pass, step = f"{count}/pass", f"{count}/step"
+        ratio = median(results, step) / median(results, one_pass)
+        print(f"| {count} | {show(results, one_pass)} | {show(results, step)} | {ratio:.2f} |")
+
+
 TWO_RANK_PEERS: dict[str, Peer] = {
     "C": partial(from_c, 2),
     "PyTorch": partial(from_torch, "nccl", 2),
@@ -304,7 +316,9 @@ CASES: dict[str, Callable[[int], None]] = {
     "calls-nccl": lambda n: times(n, "FusionAndSetup", "nccl", ["4"]),
     "calls-cpu": lambda n: times(n, "FusionAndSetup", "cpu", ["600"]),
     "fits-nccl": lambda n: estimators(n, "nccl", ROWS, FEATURES, ESTIMATORS),
+    "fits-svc": lambda n: estimators(n, "nccl", 4 * ROWS, 28, ["SVC"]),
     "fits-iteration": iteration,
+    "fits-wide": wide_step,
     "fits-scaling": scaling,
     "fits-spilled": spilled,
     "fits-cpu": lambda n: estimators(n, "cpu", ROWS // 10, FEATURES, ESTIMATORS),

@@ -49,6 +49,14 @@ class SmallHeapSuite {
     return Stream.of(
         Named.of("L-BFGS", n -> new LogisticRegression().setTol(0).setMaxIter(13).fit(wide(n, 2))),
         Named.of(
+            "L-BFGS on the heap, as the device is full",
+            n ->
+                new LogisticRegression()
+                    .setOption("maxDeviceMemory", "48m")
+                    .setTol(0)
+                    .setMaxIter(13)
+                    .fit(wide(n, 2))),
+        Named.of(
             "OWL-QN of many classes on two ranks",
             n ->
                 new LogisticRegression()
@@ -65,12 +73,12 @@ class SmallHeapSuite {
   @ParameterizedTest
   @MethodSource("fits")
   void theLargestFitThatIsAcceptedEnds(IntConsumer fit) {
-    int first = (int) (HEAP / 400);
+    int first = (int) (HEAP / 100);
     int size = first;
     while (isRefused(fit, size)) {
       size = size * 9 / 10;
     }
-    assertThat(size).isBetween(first / 8, first - 1);
+    assertThat(size).isBetween(first / 32, first - 1);
   }
 
   /** At 12 bytes each, these rows' distances would not fit beside Spark. */
@@ -89,7 +97,7 @@ class SmallHeapSuite {
       fit.accept(size);
       return false;
     } catch (RuntimeException e) {
-      assertThat(e).hasMessageContaining("of heap on");
+      assertThat(e.getMessage()).containsAnyOf("of heap on", "but the driver accepts");
       return true;
     }
   }

@@ -25,6 +25,7 @@ import org.apache.spark.ml.param.Params;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -53,6 +54,26 @@ class StockComparisonSuite {
     LogisticRegression ours =
         new LogisticRegression().setMaxIter(STEPS).setFamily(seed == 1 ? "multinomial" : "auto");
     Stock.assertSame(vary(ours, seed), data(seed, seed % 2 == 0 ? 3 : 2), 1e-8);
+  }
+
+  /** These have so many coefficients that the solver runs on the device. */
+  @Tag(Submission.FULL)
+  @ParameterizedTest
+  @CsvSource({"1,350000,3,SPARSE", "4,8400,125,DENSE"})
+  void wideLogistic(int seed, int features, int classes, RandomRows.Form form) {
+    Random random = new Random(seed);
+    List<Row> rows = new ArrayList<>();
+    for (Row row : RandomRows.of(seed, 130, 9, 2, form)) {
+      int[] columns =
+          IntStream.range(0, 9).map(j -> j * (features / 9) + random.nextInt(2)).toArray();
+      Vector wide = Vectors.sparse(features, columns, row.<Vector>getAs(2).toArray());
+      double label = classes == 2 ? row.getDouble(0) : rows.size() % classes;
+      rows.add(
+          RowFactory.create(
+              label, row.get(1), form == RandomRows.Form.DENSE ? wide.toDense() : wide));
+    }
+    Stock.assertSame(
+        vary(new LogisticRegression().setMaxIter(STEPS), seed), Frames.of(rows, 2), 1e-8);
   }
 
   @ParameterizedTest
@@ -178,9 +199,12 @@ class StockComparisonSuite {
     Vector wide = Vectors.sparse(1_000_000, new int[] {0}, new double[] {1});
     Dataset<Row> data =
         Frames.of(List.of(RowFactory.create(0.0, 1.0, wide), RowFactory.create(9.0, 1.0, wide)), 1);
-    assertThatThrownBy(() -> new LogisticRegression().fit(data))
+    assertThatThrownBy(
+            () -> new LogisticRegression().setOption("maxDeviceMemory", "200m").fit(data))
+        .isInstanceOf(OutOfDeviceMemoryException.class)
         .hasMessageContainingAll(
             "1000000 features and 10 classes",
+            "maxDeviceMemory",
             "GiB of heap on each executor",
             App.SPARK.isLocal() ? "spark.driver.memory" : "spark.executor.memory");
   }

@@ -44,14 +44,21 @@ record RankFit<R extends Serializable>(
               CurrentRank.reportProgress(estimator, iteration, maxIter, loss);
             }
           };
-      FitContext context =
-          new FitContext(
-              comm, tiles, local, stats, partitionRows, shard.workspaceBytes(), progress);
       Footprint footprint = algorithm.footprint(stats);
       HeapBudget.Reservation heap =
           memory.onRank(
               footprint, comm.rank(), local.scratchBytes(footprint.sums(), footprint.rowWidth()));
       try (heap) {
+        FitContext context =
+            new FitContext(
+                comm,
+                tiles,
+                local,
+                stats,
+                partitionRows,
+                shard.workspaceBytes(),
+                progress,
+                heap::grow);
         Optional<R> result = algorithm.fit(context);
         return comm.rank() == 0 ? SerializationUtils.serialize(result.orElseThrow()) : new byte[0];
       }

@@ -20,11 +20,6 @@ final class HeapVectors implements VectorSpace<double[]> {
   }
 
   @Override
-  public double[] create(double[] elements) {
-    return elements;
-  }
-
-  @Override
   public double[] toArray(double[] vector) {
     return vector;
   }

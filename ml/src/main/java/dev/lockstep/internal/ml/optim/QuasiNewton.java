@@ -82,7 +82,7 @@ final class QuasiNewton<V> {
   QuasiNewton(
       VectorSpace<V> space,
       Descent.Objective<V> objective,
-      double[] start,
+      V start,
       RegressionSettings settings,
       boolean orthantWise) {
     this.space = space;
@@ -90,7 +90,7 @@ final class QuasiNewton<V> {
     this.settings = settings;
     this.orthantWise = orthantWise;
     this.direction = space.create();
-    this.current = new Point(space.create(start));
+    this.current = new Point(start);
     this.trial = new Point(space.create());
     while (corrections.size() < Descent.corrections(settings)) {
       corrections.add(new Correction());

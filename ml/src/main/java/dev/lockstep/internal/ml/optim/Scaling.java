@@ -1,5 +1,6 @@
 package dev.lockstep.internal.ml.optim;
 
+import dev.lockstep.Matrix;
 import dev.lockstep.internal.ml.ops.Loss;
 import dev.lockstep.internal.ml.ops.Scorer;
 import dev.lockstep.internal.ml.train.FitContext;
@@ -82,6 +83,11 @@ public record Scaling(
 
   int rows() {
     return mean.length + (intercepts ? 1 : 0);
+  }
+
+  /** Returns a point, or a gradient, with a column for each output. */
+  Matrix byOutput(Matrix vector) {
+    return vector.values().asMatrix(rows(), outputs);
   }
 
   /** Returns a function of each feature's deviation, and then {@code last} for any intercepts. */

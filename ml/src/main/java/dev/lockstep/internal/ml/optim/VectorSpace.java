@@ -8,9 +8,6 @@ interface VectorSpace<V> {
   /** Returns a new vector of zeros. */
   V create();
 
-  /** Returns a new vector of these elements, and may take over the array. */
-  V create(double[] elements);
-
   double[] toArray(V vector);
 
   double dot(V x, V y);

@@ -23,6 +23,7 @@ import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import org.apache.spark.ml.linalg.Vector;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +54,7 @@ public final class FitContext {
   private final long[] partitionRows;
   private final long pieceBytes;
   private final Progress progress;
+  private final DoubleConsumer heap;
 
   /** By partition, the number of its first row. Rows are numbered through the partitions. */
   private final long[] firstRows;
@@ -64,6 +66,7 @@ public final class FitContext {
    *
    * @param partitionRows by partition, the rows in its tiles, on whichever ranks they are
    * @param workspaceBytes the size that a scratch buffer on this rank's device should keep to
+   * @param heap does the work of {@link #reserveHeap}
    */
   public FitContext(
       Communicator comm,
@@ -72,7 +75,9 @@ public final class FitContext {
       RowStats stats,
       long[] partitionRows,
       long workspaceBytes,
-      Progress progress) {
+      Progress progress,
+      DoubleConsumer heap) {
+    this.heap = heap;
     this.progress = progress;
     this.comm = comm;
     this.tiles = tiles;
@@ -96,6 +101,15 @@ public final class FitContext {
 
   public Progress progress() {
     return progress;
+  }
+
+  /**
+   * Reserves more of this rank's heap than the footprint has, until the fit ends.
+   *
+   * @throws IllegalArgumentException if it is not free
+   */
+  public void reserveHeap(double bytes) {
+    heap.accept(bytes);
   }
 
   public RowStats stats() {
@@ -139,14 +153,14 @@ public final class FitContext {
   /** Returns the sums of all ranks' passes. They leave the device only after the allreduce. */
   public double[] sum(int length, Consumer<DeviceView> pass) {
     try (DeviceBuffer sums = comm.device().allocate(ElementType.FLOAT64, length)) {
-      sum(sums, pass);
+      pass.accept(sums);
+      sum(sums);
       return sums.toDoubleArray();
     }
   }
 
-  /** The same, into a view of zeros. */
-  public void sum(DeviceView sums, Consumer<DeviceView> pass) {
-    pass.accept(sums);
+  /** Replaces this rank's sums on the device with those of all, and does not wait. */
+  public void sum(DeviceView sums) {
     if (comm.size() > 1) {
       Work unused = comm.allReduce(sums, ReduceOp.SUM);
     }

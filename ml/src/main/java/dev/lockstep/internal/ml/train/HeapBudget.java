@@ -50,12 +50,20 @@ public final class HeapBudget {
   public final class Reservation implements AutoCloseable {
     private final String fit;
     private final Place place;
-    private final double bytes;
+    private final Footprint footprint;
+    private final String setting;
+    private double bytes;
 
-    private Reservation(String fit, Place place, double bytes) {
+    private Reservation(String fit, Place place, Footprint footprint, String setting) {
       this.fit = fit;
       this.place = place;
-      this.bytes = bytes;
+      this.footprint = footprint;
+      this.setting = setting;
+    }
+
+    /** Takes more. If that is refused, it holds nothing. */
+    public void grow(double more) {
+      admit(this, bytes + more);
     }
 
     @Override
@@ -87,22 +95,29 @@ public final class HeapBudget {
    */
   public Reservation reserve(
       String fit, Place place, double bytes, Footprint footprint, String setting) {
+    Reservation wanted = new Reservation(fit, place, footprint, setting);
+    admit(wanted, bytes);
+    return wanted;
+  }
+
+  private void admit(Reservation wanted, double bytes) {
     long cached = cachedBytes.getAsLong();
     double usable = Math.max(ALWAYS_USABLE * maxBytes, USABLE * maxBytes - SPARK_BYTES - cached);
-    Reservation wanted = new Reservation(fit, place, bytes);
     synchronized (this) {
+      wanted.close();
       double others = reserved();
+      wanted.bytes = bytes;
       reservations.add(wanted);
       if (reserved() <= usable) {
-        return wanted;
+        return;
       }
       wanted.close();
       throw new IllegalArgumentException(
           "%s needs about %s %s, where fits can use %s of %s.%s%s Raise %s, or %s."
               .formatted(
-                  footprint.what(),
+                  wanted.footprint.what(),
                   size(bytes),
-                  place.words,
+                  wanted.place.words,
                   size(usable),
                   size((double) maxBytes),
                   cached > maxBytes / 100
@@ -113,8 +128,8 @@ public final class HeapBudget {
                       ? " Other ranks or fits there hold %s: run fewer at once."
                           .formatted(size(others))
                       : "",
-                  setting,
-                  footprint.fix()));
+                  wanted.setting,
+                  wanted.footprint.fix()));
     }
   }
 

@@ -39,6 +39,14 @@ class HeapBudgetTest {
   }
 
   @Test
+  void aReservationGrowsUntilItsWholeIsRefused() {
+    HeapBudget.Reservation held = reserve("a", EXECUTOR, 100);
+    held.grow(400 << 20);
+    assertThatThrownBy(() -> reserve("b", EXECUTOR, 400)).hasMessageContaining("hold 500.0 MiB");
+    assertThatThrownBy(() -> held.grow(400 << 20)).hasMessageContaining("needs about 900.0 MiB");
+  }
+
+  @Test
   void aFitsDriverAndRanksTakeTurnsInOneJvm() {
     reserve("a", DRIVER, 600);
     reserve("a", EXECUTOR, 500).close();

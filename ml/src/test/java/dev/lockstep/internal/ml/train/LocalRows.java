@@ -28,6 +28,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.DoubleConsumer;
 import java.util.stream.Stream;
 import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
@@ -41,6 +42,7 @@ public final class LocalRows {
   private final List<List<Row>> partitions;
   private Placement placement = (partition, block, ranks) -> partition % ranks;
   private boolean streamed;
+  private DoubleConsumer heap = bytes -> {};
   private BiConsumer<Integer, Scorer> beforePass = (rank, scorer) -> {};
 
   public record Row(double label, double weight, Vector features) {}
@@ -105,6 +107,12 @@ public final class LocalRows {
     return this;
   }
 
+  /** Tells a listener, on each rank's thread, of the heap that it takes beyond its footprint. */
+  public LocalRows onMoreHeap(DoubleConsumer listener) {
+    heap = listener;
+    return this;
+  }
+
   /** Tells a listener, on each rank's thread, of the scorer of each of its passes. */
   public LocalRows beforeEachPass(BiConsumer<Integer, Scorer> listener) {
     beforePass = listener;
@@ -140,7 +148,7 @@ public final class LocalRows {
     try (RowOps local = observed(new CpuRowOps(tiles, 1, () -> {}), comm.rank())) {
       return algorithm.fit(
           new FitContext(
-              comm, tiles, local, stats, rows, WORKSPACE_BYTES, (step, most, loss) -> {}));
+              comm, tiles, local, stats, rows, WORKSPACE_BYTES, (step, most, loss) -> {}, heap));
     } finally {
       own.forEach(block -> block.buffers.forEach(DeviceBuffer::close));
     }
