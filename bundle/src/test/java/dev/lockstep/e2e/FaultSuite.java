@@ -210,7 +210,6 @@ class FaultSuite implements DisagreementContract {
                             }
                             swapWithPeer(comm);
                           }));
-      System.out.println("FIGURE " + failure);
       assertThat(failure)
           .isInstanceOf(
               signal.equals("KILL") ? RankLostException.class : LockstepTimeoutException.class);
