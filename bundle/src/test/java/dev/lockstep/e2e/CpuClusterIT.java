@@ -77,13 +77,6 @@ class CpuClusterIT {
         onCpus("3.5", "local[4]", 1)
             .withPlugin()
             .conf("spark.kryo.registrationRequired", "true")
-            .conf("spark.kryo.classesToRegister", ObjectContract.Stats.class.getName())
-            .withFullSuites(
-                ContractSuite.class,
-                JobSuite.class,
-                MatrixSuite.class,
-                ColumnsSuite.class,
-                OutputSuite.class)
             .run(
                 StockComparisonSuite.class,
                 EstimatorApiSuite.class,
@@ -93,6 +86,22 @@ class CpuClusterIT {
         .singleElement()
         .asString()
         .endsWith("on the cpu backend, with 1 rank(s) on 1 executor(s).");
+  }
+
+  /** It is apart from the estimators, since a registered record breaks MLlib's own use of Kryo. */
+  @Test
+  @Tag(Submission.FULL)
+  void theApiOnSpark35() throws Exception {
+    onCpus("3.5", "local[4]", 1)
+        .withPlugin()
+        .conf("spark.kryo.registrationRequired", "true")
+        .conf("spark.kryo.classesToRegister", ObjectContract.Stats.class.getName())
+        .run(
+            ContractSuite.class,
+            JobSuite.class,
+            MatrixSuite.class,
+            ColumnsSuite.class,
+            OutputSuite.class);
   }
 
   @ParameterizedTest
