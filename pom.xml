@@ -191,6 +191,7 @@
           <configuration>
             <!-- Tests are too short to repay the optimising compiler. -->
             <argLine>${argLine} -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+            <forkCount>2</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <lockstep.full>${lockstep.full}</lockstep.full>
