@@ -46,6 +46,7 @@
     <google-java-format.version>1.28.0</google-java-format.version>
     <argLine/>
     <lockstep.full>false</lockstep.full>
+    <lockstep.forks>2</lockstep.forks>
   </properties>
 
   <dependencyManagement>
@@ -191,7 +192,7 @@
           <configuration>
             <!-- Tests are too short to repay the optimising compiler. -->
             <argLine>${argLine} -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
-            <forkCount>2</forkCount>
+            <forkCount>${lockstep.forks}</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <lockstep.full>${lockstep.full}</lockstep.full>
@@ -302,6 +303,8 @@
       <id>full</id>
       <properties>
         <lockstep.full>true</lockstep.full>
+        <!-- Those tests need both cores of a small machine to meet their deadlines. -->
+        <lockstep.forks>1</lockstep.forks>
       </properties>
     </profile>
   </profiles>
