@@ -1,0 +1,127 @@
+"""Runs one job from its Parquet files, and writes its steps' seconds and its answers as JSON.
+
+It is plain PySpark, and the same for both sides. Arguments: the job, the folder of its data, and
+the file to write.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+from pyspark.ml import Pipeline
+from pyspark.ml.classification import LogisticRegression
+from pyspark.ml.clustering import KMeans
+from pyspark.ml.evaluation import BinaryClassificationEvaluator, ClusteringEvaluator
+from pyspark.ml.feature import PCA, HashingTF, OneHotEncoder, StringIndexer, VectorAssembler
+from pyspark.ml.functions import array_to_vector
+from pyspark.ml.tuning import CrossValidator, ParamGridBuilder
+from pyspark.sql import DataFrame, SparkSession
+
+Answers = dict[str, list[float]]
+
+seconds: dict[str, float] = {}
+
+
+@contextmanager
+def step(name: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    seconds[name] = time.perf_counter() - start
+
+
+def embeddings(rows: DataFrame) -> Answers:
+    vectors = rows.withColumn("features", array_to_vector(rows.embedding))
+    with step("k-means"):
+        model = KMeans(k=200, maxIter=10, tol=0, seed=1).fit(vectors)
+    with step("transform and count"):
+        clustered = model.transform(vectors)
+        counts = clustered.groupBy("prediction").count().collect()
+    with step("silhouette"):
+        silhouette = ClusteringEvaluator().evaluate(clustered)
+    sizes = {cluster: count for cluster, count in counts}
+    return {
+        "cost": [model.summary.trainingCost],
+        "sizes": [sizes.get(cluster, 0) for cluster in range(200)],
+        "silhouette": [silhouette],
+    }
+
+
+def projection(rows: DataFrame) -> Answers:
+    vectors = rows.withColumn("features", array_to_vector(rows.embedding))
+    with step("PCA"):
+        model = PCA(k=64, inputCol="features", outputCol="projected").fit(vectors)
+    with step("transform"):
+        projected = model.transform(vectors)
+        projected.write.format("noop").mode("overwrite").save()
+    first = projected.select("projected").head(10)
+    return {
+        "variances": list(model.explainedVariance),
+        # A component's sign is arbitrary.
+        "projections": [abs(value) for row in first for value in row.projected],
+    }
+
+
+def classifier(rows: DataFrame, logistic: LogisticRegression) -> Pipeline:
+    numbers = [name for name, kind in rows.dtypes if kind == "float"]
+    strings = [name for name, kind in rows.dtypes if kind == "string"]
+    indices = [f"{name}_index" for name in strings]
+    encoded = [f"{name}_encoded" for name in strings]
+    return Pipeline(
+        stages=[
+            StringIndexer(inputCols=strings, outputCols=indices),
+            OneHotEncoder(inputCols=indices, outputCols=encoded),
+            VectorAssembler(inputCols=numbers + encoded, outputCol="features"),
+            logistic,
+        ]
+    )
+
+
+def pipeline(rows: DataFrame) -> Answers:
+    with step("fit"):
+        model = classifier(rows, LogisticRegression(regParam=0.001)).fit(rows)
+    with step("transform and AUC"):
+        area = BinaryClassificationEvaluator().evaluate(model.transform(rows))
+    return {"AUC": [area]}
+
+
+def tuning(rows: DataFrame) -> Answers:
+    logistic = LogisticRegression()
+    grid = ParamGridBuilder().addGrid(logistic.regParam, [0.001, 0.01])
+    grid.addGrid(logistic.elasticNetParam, [0.0, 0.5])
+    validator = CrossValidator(
+        estimator=classifier(rows, logistic),
+        estimatorParamMaps=grid.build(),
+        evaluator=BinaryClassificationEvaluator(),
+        numFolds=3,
+        seed=1,
+    )
+    with step("cross-validation"):
+        model = validator.fit(rows)
+    best = cast(Any, model.bestModel).stages[-1]
+    return {"AUCs": model.avgMetrics, "loss": best.summary.objectiveHistory[-1:]}
+
+
+def text(rows: DataFrame) -> Answers:
+    hashed = HashingTF(inputCol="words", outputCol="features", numFeatures=2**18).transform(rows)
+    with step("logistic"):
+        model = LogisticRegression(regParam=0.01, maxIter=26, tol=0).fit(hashed)
+    return {"loss": model.summary.objectiveHistory[-1:], "intercept": [model.intercept]}
+
+
+def main() -> None:
+    name, folder, output = sys.argv[1:]
+    job = {job.__name__: job for job in (embeddings, projection, pipeline, tuning, text)}[name]
+    with step("start"):
+        spark = SparkSession.builder.appName(name).getOrCreate()
+        rows = spark.read.parquet(folder)
+    answers = job(rows)
+    Path(output).write_text(json.dumps({"seconds": seconds, "answers": answers}))
+    spark.stop()
+
+
+if __name__ == "__main__":
+    main()
