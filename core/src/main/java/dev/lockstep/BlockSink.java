@@ -18,4 +18,19 @@ public interface BlockSink {
    * @throws OutOfDeviceMemoryException if it fits neither the device nor the host
    */
   void add(Buffer... buffers);
+
+  /**
+   * Starts to compile a kernel on another thread, so that {@link Device#compile} with the same
+   * arguments need not wait in a later run. Any error comes only from that call. On the CPU backend
+   * this does nothing.
+   */
+  @Experimental
+  default void precompile(String source, String name, String... options) {}
+
+  /**
+   * Starts to load cuBLAS on another thread, so that a later run's first matrix product need not
+   * wait for it. On the CPU backend this does nothing.
+   */
+  @Experimental
+  default void preloadBlas() {}
 }

@@ -214,7 +214,7 @@ public final class TaskDevice implements Device, DeviceMath.Resources {
         .orElseGet(
             () -> {
               Supplier<DeviceFunction> load =
-                  explained(() -> deviceContext.driver().compile(source));
+                  explained(() -> deviceContext.preloader().compile(source));
               // Loading blocks with no deadline until the device is idle, so wait for that first.
               return waiter.lockWhenIdleAndGet(() -> deviceContext.loadKernel(source, load));
             });

@@ -47,6 +47,7 @@ public final class DeviceContext {
 
   private final DeviceLock lock = new DeviceLock();
   private final DeviceDriver driver;
+  private final Preloader preloader;
 
   @GuardedBy("lock")
   private final Map<String, MemoryRange> kept = new LinkedHashMap<>();
@@ -103,6 +104,7 @@ public final class DeviceContext {
 
   public DeviceContext(DeviceDriver driver, LongSupplier clock) {
     this.driver = driver;
+    this.preloader = new Preloader(driver);
     this.clock = clock;
   }
 
@@ -128,6 +130,10 @@ public final class DeviceContext {
   /** Returns the driver. Hold the {@link #lock} around the calls for which it asks that. */
   public DeviceDriver driver() {
     return driver;
+  }
+
+  public Preloader preloader() {
+    return preloader;
   }
 
   /** Records a buffer that stays on the device after its task, under a name. */
@@ -421,6 +427,7 @@ public final class DeviceContext {
   }
 
   public void close() {
+    preloader.close();
     synchronized (lock) {
       closed = true;
       List<Runnable> steps = new ArrayList<>();

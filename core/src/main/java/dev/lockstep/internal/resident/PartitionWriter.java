@@ -1,5 +1,7 @@
 package dev.lockstep.internal.resident;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.BlockSink;
 import dev.lockstep.ElementType;
 import dev.lockstep.OutOfDeviceMemoryException;
@@ -12,6 +14,7 @@ import dev.lockstep.internal.device.MemoryUse;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.KernelSource;
 import dev.lockstep.internal.util.Cleanup;
 import dev.lockstep.internal.util.HostMemory;
 import dev.lockstep.internal.util.OffHeap;
@@ -114,6 +117,25 @@ public final class PartitionWriter implements BlockSink, AutoCloseable {
       } else {
         via.send(block.address() + start, end - start, fill);
       }
+    }
+  }
+
+  @Override
+  public void precompile(String source, String name, String... options) {
+    KernelSource kernel =
+        new KernelSource(
+            requireNonNull(source, "The source is null."),
+            requireNonNull(name, "The name is null."),
+            List.of(options));
+    if (uploader != null) {
+      deviceContext.preloader().startKernel(kernel);
+    }
+  }
+
+  @Override
+  public void preloadBlas() {
+    if (uploader != null) {
+      deviceContext.preloader().startBlas();
     }
   }
 

@@ -42,6 +42,7 @@ public final class FakeHost {
   private volatile int failingTurn;
 
   public final List<String> ranges = new CopyOnWriteArrayList<>();
+  public final List<String> compilations = new CopyOnWriteArrayList<>();
 
   /** The executors' variables. */
   public final Map<String, String> environment = new HashMap<>();
@@ -55,7 +56,13 @@ public final class FakeHost {
         new OptionalLibraries() {
           @Override
           public KernelCompiler compiler() {
-            return (source, capability) -> new KernelCompiler.Binary(new byte[1], source.name());
+            return (source, capability) -> {
+              compilations.add(source.name() + " on " + Thread.currentThread().getName());
+              if (source.code().equals("broken")) {
+                throw new IllegalArgumentException("It does not compile.");
+              }
+              return new KernelCompiler.Binary(new byte[1], source.name());
+            };
           }
 
           @Override
