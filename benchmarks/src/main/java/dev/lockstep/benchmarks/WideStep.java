@@ -8,6 +8,7 @@ import dev.lockstep.internal.ml.fit.FitRunner;
 import dev.lockstep.internal.ml.load.Columns;
 import dev.lockstep.internal.ml.logistic.Logistic;
 import dev.lockstep.internal.ml.ops.DeviceScorer;
+import dev.lockstep.internal.ml.ops.Passes;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.optim.RegressionSettings;
 import dev.lockstep.internal.ml.train.Algorithm;
@@ -55,7 +56,8 @@ public final class WideStep {
       Columns columns = new Columns("features", "label", true, Columns.weightOf(ranks));
       for (String count : List.of(args).subList(1, args.length)) {
         try (FitRunner runner =
-            FitRunner.on(rows(spark, Long.parseLong(count)), columns, ranks, 0)) {
+            FitRunner.on(
+                rows(spark, Long.parseLong(count)), columns, ranks, 0, Passes.Forecast.NONE)) {
           double[] micros = runner.run(new Timing());
           Report.print(count + "/pass", micros[0]);
           Report.print(count + "/step", micros[1]);

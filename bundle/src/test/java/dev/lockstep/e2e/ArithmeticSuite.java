@@ -3,12 +3,14 @@ package dev.lockstep.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.internal.ml.data.RowStats;
+import dev.lockstep.internal.ml.data.TileSizes;
 import dev.lockstep.internal.ml.fit.FitRunner;
 import dev.lockstep.internal.ml.kmeans.Distances;
 import dev.lockstep.internal.ml.linear.Huber;
 import dev.lockstep.internal.ml.linear.LeastSquares;
 import dev.lockstep.internal.ml.load.Columns;
 import dev.lockstep.internal.ml.logistic.Logistic;
+import dev.lockstep.internal.ml.ops.Passes;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
 import dev.lockstep.internal.ml.svc.Hinge;
@@ -46,11 +48,19 @@ class ArithmeticSuite {
   })
   void sumsAreThoseOfPlainLoops(int features, RandomRows.Form form, int centres, String cap) {
     int count = features > 1000 ? 70 : ROWS;
-    List<Row> rows = RandomRows.of(features, count, features, CLASSES, form);
+    List<Row> rows = Check.rows(features, form, count);
     PCA settings = new PCA().setRanks(1).setOption("maxDeviceMemory", cap == null ? "auto" : cap);
     try (FitRunner runner =
         FitRunner.on(
-            Frames.of(rows, 3), new Columns("features", "label", true, "weight"), settings, 0.05)) {
+            Frames.of(rows, 3),
+            new Columns("features", "label", true, "weight"),
+            settings,
+            0.05,
+            Passes.Forecast.NONE)) {
+      TileSizes sizes = runner.stats().sizes();
+      assertThat(sizes.stored())
+          .as("tiles of floats and of doubles")
+          .isStrictlyBetween(sizes.total() / 2, sizes.total());
       assertThat(runner.<Boolean>run(new Check(features, form, count, Math.max(CLASSES, centres))))
           .isTrue();
     }
@@ -59,6 +69,10 @@ class ArithmeticSuite {
   /** It runs on the rank, where it makes the rows again. */
   private record Check(int d, RandomRows.Form form, int count, int outputs)
       implements Algorithm<Boolean> {
+    static List<Row> rows(int d, RandomRows.Form form, int count) {
+      return RandomRows.mostlyFloats(RandomRows.of(d, count, d, CLASSES, form));
+    }
+
     @Override
     public Footprint footprint(RowStats stats) {
       return new Footprint("The check", "check less", 1, 1, 1, 0, 0, 0, 0);
@@ -66,7 +80,7 @@ class ArithmeticSuite {
 
     @Override
     public Optional<Boolean> fit(FitContext context) {
-      PlainSums plain = new PlainSums(RandomRows.of(d, count, d, CLASSES, form));
+      PlainSums plain = new PlainSums(rows(d, form, count));
       RowOps local = context.local();
       Random random = new Random(d);
       double[] shift = random.doubles(d + 2).map(value -> value < 0.5 ? 0 : value).toArray();

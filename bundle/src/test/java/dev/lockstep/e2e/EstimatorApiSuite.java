@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.spark.resident.ResidentDataTracker;
 import dev.lockstep.internal.spark.shim.mllib.CachedQuery;
-import dev.lockstep.internal.spark.shim.mllib.LinearModels;
+import dev.lockstep.internal.spark.shim.mllib.models.LinearModels;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
 import dev.lockstep.ml.LinearSVC;

@@ -1,9 +1,11 @@
 package dev.lockstep.e2e;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.sql.Row;
@@ -41,5 +43,21 @@ final class RandomRows {
       rows.add(RowFactory.create(label, weight, sparse ? vector.toSparse() : vector));
     }
     return rows;
+  }
+
+  /**
+   * Returns the rows with their features rounded to floats, but for some neighbours in the middle.
+   */
+  static List<Row> mostlyFloats(List<Row> rows) {
+    List<Row> rounded = new ArrayList<>();
+    for (Row row : rows) {
+      Vector vector = row.<Vector>getAs(2).copy();
+      double[] values = vector instanceof SparseVector sparse ? sparse.values() : vector.toArray();
+      if (rounded.size() * 10 / rows.size() != 5) {
+        Arrays.setAll(values, i -> (float) values[i]);
+      }
+      rounded.add(RowFactory.create(row.get(0), row.get(1), vector));
+    }
+    return rounded;
   }
 }

@@ -10,6 +10,7 @@ import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.fit.FitRunner;
 import dev.lockstep.internal.ml.load.Columns;
 import dev.lockstep.internal.ml.load.FitScope;
+import dev.lockstep.internal.ml.ops.Passes;
 import dev.lockstep.internal.ml.pca.Covariance;
 import dev.lockstep.internal.ml.train.Algorithm;
 import dev.lockstep.internal.ml.train.FitContext;
@@ -176,7 +177,12 @@ class ReferenceSuite {
   /** No model shows the features' moments, on which all of them rest. */
   private static void summary(Reference set, JsonNode answer) {
     try (FitRunner runner =
-        FitRunner.on(set.frame(), new Columns("features", "", false, ""), new PCA(), 0)) {
+        FitRunner.on(
+            set.frame(),
+            new Columns("features", "", false, ""),
+            new PCA(),
+            0,
+            Passes.Forecast.NONE)) {
       Moments moments = runner.run(new FindMoments());
       assertMatches(answer, "count", runner.stats().rows());
       assertMatches(answer.get("mean"), answer.get("meanTolerance"), moments.mean());

@@ -133,6 +133,14 @@ class StockComparisonSuite {
   }
 
   @Test
+  void rowsThatAreStoredAsFloatsGiveSparksModels() {
+    Dataset<Row> data =
+        Frames.of(RandomRows.mostlyFloats(RandomRows.of(8, 400, 12, 2, RandomRows.Form.MIXED)), 3);
+    Stock.assertSame(new KMeans().setK(5).setMaxIter(3).setMaxBlockSizeInMB(0.002), data);
+    Stock.assertSame(new LogisticRegression().setMaxIter(3).setMaxBlockSizeInMB(0.002), data, 1e-9);
+  }
+
+  @Test
   void aLargeMeanCostsKMeansNoDigits() {
     List<Row> rows =
         IntStream.range(0, 40).mapToObj(i -> Frames.row(0, 1, 1e9 + i % 2 + i / 1e3, 1e9)).toList();

@@ -5,6 +5,7 @@ import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.ml.persist.StockClass;
 import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
+import dev.lockstep.internal.spark.shim.mllib.models.ArrayFeatures;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamMap;
@@ -12,6 +13,7 @@ import org.apache.spark.ml.param.StringArrayParam;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.ml.util.MLReader;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * MLlib's k-means, fitted on the executors' GPUs. It returns the stock model, and starts from the
@@ -172,6 +174,12 @@ public class KMeans extends org.apache.spark.ml.clustering.KMeans {
   public scala.collection.immutable.Seq<KMeansModel> fit(
       Dataset<?> dataset, scala.collection.immutable.Seq<ParamMap> maps) {
     return FitScope.fitAll(this, dataset, maps);
+  }
+
+  /** It also takes arrays of floats or doubles as the features. */
+  @Override
+  public StructType transformSchema(StructType schema) {
+    return ArrayFeatures.transformSchema(schema, getFeaturesCol(), super::transformSchema);
   }
 
   @Override

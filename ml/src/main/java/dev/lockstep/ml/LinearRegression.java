@@ -4,6 +4,7 @@ import dev.lockstep.internal.ml.linear.LinearTrainer;
 import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
+import dev.lockstep.internal.spark.shim.mllib.models.ArrayFeatures;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.param.StringArrayParam;
@@ -11,6 +12,7 @@ import org.apache.spark.ml.regression.LinearRegressionModel;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.ml.util.MLReader;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.types.StructType;
 
 /** MLlib's linear regression, fitted on the executors' GPUs. It returns the stock model. */
 public class LinearRegression extends org.apache.spark.ml.regression.LinearRegression {
@@ -175,6 +177,12 @@ public class LinearRegression extends org.apache.spark.ml.regression.LinearRegre
   public scala.collection.immutable.Seq<LinearRegressionModel> fit(
       Dataset<?> dataset, scala.collection.immutable.Seq<ParamMap> maps) {
     return FitScope.fitAll(this, dataset, maps);
+  }
+
+  /** It also takes arrays of floats or doubles as the features. */
+  @Override
+  public StructType transformSchema(StructType schema) {
+    return ArrayFeatures.transformSchema(schema, getFeaturesCol(), super::transformSchema);
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.ml.svc.SvcTrainer;
 import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
+import dev.lockstep.internal.spark.shim.mllib.models.ArrayFeatures;
 import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamMap;
@@ -11,6 +12,7 @@ import org.apache.spark.ml.param.StringArrayParam;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.ml.util.MLReader;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * MLlib's linear support vector classifier, fitted on the executors' GPUs. It returns the stock
@@ -166,6 +168,12 @@ public class LinearSVC extends org.apache.spark.ml.classification.LinearSVC {
   public scala.collection.immutable.Seq<LinearSVCModel> fit(
       Dataset<?> dataset, scala.collection.immutable.Seq<ParamMap> maps) {
     return FitScope.fitAll(this, dataset, maps);
+  }
+
+  /** It also takes arrays of floats or doubles as the features. */
+  @Override
+  public StructType transformSchema(StructType schema) {
+    return ArrayFeatures.transformSchema(schema, getFeaturesCol(), super::transformSchema);
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.ml.logistic.LogisticTrainer;
 import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
+import dev.lockstep.internal.spark.shim.mllib.models.ArrayFeatures;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.linalg.Matrix;
 import org.apache.spark.ml.linalg.Vector;
@@ -13,6 +14,7 @@ import org.apache.spark.ml.param.StringArrayParam;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.ml.util.MLReader;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** MLlib's logistic regression, fitted on the executors' GPUs. It returns the stock model. */
@@ -223,6 +225,12 @@ public class LogisticRegression extends org.apache.spark.ml.classification.Logis
   public scala.collection.immutable.Seq<LogisticRegressionModel> fit(
       Dataset<?> dataset, scala.collection.immutable.Seq<ParamMap> maps) {
     return FitScope.fitAll(this, dataset, maps);
+  }
+
+  /** It also takes arrays of floats or doubles as the features. */
+  @Override
+  public StructType transformSchema(StructType schema) {
+    return ArrayFeatures.transformSchema(schema, getFeaturesCol(), super::transformSchema);
   }
 
   @Override

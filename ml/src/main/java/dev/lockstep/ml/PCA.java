@@ -4,6 +4,7 @@ import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.ml.pca.PcaTrainer;
 import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
+import dev.lockstep.internal.spark.shim.mllib.models.ArrayFeatures;
 import org.apache.spark.ml.feature.PCAModel;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamMap;
@@ -11,6 +12,7 @@ import org.apache.spark.ml.param.StringArrayParam;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.ml.util.MLReader;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * MLlib's principal component analysis, fitted on the executors' GPUs. It returns the stock model.
@@ -105,6 +107,12 @@ public class PCA extends org.apache.spark.ml.feature.PCA {
   public scala.collection.immutable.Seq<PCAModel> fit(
       Dataset<?> dataset, scala.collection.immutable.Seq<ParamMap> maps) {
     return FitScope.fitAll(this, dataset, maps);
+  }
+
+  /** It also takes arrays of floats or doubles as the features. */
+  @Override
+  public StructType transformSchema(StructType schema) {
+    return ArrayFeatures.transformSchema(schema, getInputCol(), super::transformSchema);
   }
 
   @Override

@@ -58,14 +58,16 @@ public final class RowDownload {
         values.add(all.view((long) place.row * features, features));
       }
     }
-    var entries = reals(values).iterator();
+    var doubles = doubles(ofType(values, ElementType.FLOAT64)).iterator();
+    var floats = floats(ofType(values, ElementType.FLOAT32)).iterator();
     var indices = ints(columns).iterator();
     List<Vector> rows = new ArrayList<>();
     for (Place place : places) {
+      double[] entries = place.tile.floats() ? widened(floats.next()) : doubles.next();
       rows.add(
           place.tile.isSparse()
-              ? Vectors.sparse(features, indices.next(), entries.next())
-              : Vectors.dense(entries.next()));
+              ? Vectors.sparse(features, indices.next(), entries)
+              : Vectors.dense(entries));
     }
     return rows;
   }
@@ -74,7 +76,21 @@ public final class RowDownload {
     return download(views, ElementType.INT32, DeviceView::toIntArray, Arrays::copyOfRange);
   }
 
-  private List<double[]> reals(List<DeviceView> views) {
+  private static List<DeviceView> ofType(List<DeviceView> views, ElementType type) {
+    return views.stream().filter(view -> view.type() == type).toList();
+  }
+
+  private static double[] widened(float[] floats) {
+    double[] doubles = new double[floats.length];
+    Arrays.setAll(doubles, i -> floats[i]);
+    return doubles;
+  }
+
+  private List<float[]> floats(List<DeviceView> views) {
+    return download(views, ElementType.FLOAT32, DeviceView::toFloatArray, Arrays::copyOfRange);
+  }
+
+  private List<double[]> doubles(List<DeviceView> views) {
     return download(views, ElementType.FLOAT64, DeviceView::toDoubleArray, Arrays::copyOfRange);
   }
 

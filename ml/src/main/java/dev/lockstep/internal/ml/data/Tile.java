@@ -1,16 +1,20 @@
 package dev.lockstep.internal.ml.data;
 
 import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
 import dev.lockstep.ResidentBlock;
 
 /**
  * A resident block of rows, as {@link TileWriter} lays it out: dense rows one after another, or
  * compressed sparse ones. An address is 0 where there is no such buffer; labels are then 0, and
  * weights 1.
+ *
+ * @param floats whether the values are floats, and not doubles
  */
 public record Tile(
     ResidentBlock block,
     int rows,
+    boolean floats,
     long values,
     long labels,
     long weights,
@@ -28,6 +32,7 @@ public record Tile(
     return new Tile(
         block,
         (int) (starts > 0 ? starts - 1 : block.buffer(VALUES).count() / features),
+        block.buffer(VALUES).type() == ElementType.FLOAT32,
         address(block, VALUES),
         address(block, LABELS),
         address(block, WEIGHTS),

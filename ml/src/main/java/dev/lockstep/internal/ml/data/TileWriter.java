@@ -1,7 +1,9 @@
 package dev.lockstep.internal.ml.data;
 
 import dev.lockstep.BlockSink;
+import java.nio.Buffer;
 import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.util.Arrays;
@@ -22,6 +24,7 @@ public final class TileWriter {
   private final boolean labelled;
   private final boolean weighted;
   private double[] values = new double[0];
+  private float[] floats = new float[0];
   private int[] columns = new int[0];
   private int[] starts = new int[2];
   private double[] labels = new double[1];
@@ -113,9 +116,12 @@ public final class TileWriter {
             + (long) rows * ROW_BYTES;
     long rowBytes =
         sparse ? (long) longestRow * SPARSE_ENTRY_BYTES : (long) features * Double.BYTES;
-    sizes = sizes.and(new TileSizes(bytes, bytes, rowBytes, sparse));
+    Buffer entries =
+        compressing && !sparse ? smallest(expanded(), (int) cells) : smallest(values, used);
+    long saved = entries instanceof FloatBuffer ? (long) Float.BYTES * entries.remaining() : 0;
+    sizes = sizes.and(new TileSizes(bytes - saved, bytes, bytes, rowBytes, sparse));
     sink.add(
-        compressing && !sparse ? DoubleBuffer.wrap(expanded()) : DoubleBuffer.wrap(values, 0, used),
+        entries,
         DoubleBuffer.wrap(labels, 0, labelled ? rows : 0),
         DoubleBuffer.wrap(weights, 0, weighted ? rows : 0),
         IntBuffer.wrap(columns, 0, sparse ? used : 0),
@@ -146,6 +152,23 @@ public final class TileWriter {
     }
     reserved = entries;
     return used;
+  }
+
+  /**
+   * Returns the values as floats if that loses nothing. Tiles are cut as for doubles either way, so
+   * that the sums keep their order and their bits.
+   */
+  private Buffer smallest(double[] source, int count) {
+    if (floats.length < count) {
+      floats = new float[source.length];
+    }
+    for (int i = 0; i < count; i++) {
+      floats[i] = (float) source[i];
+      if (floats[i] != source[i]) {
+        return DoubleBuffer.wrap(source, 0, count);
+      }
+    }
+    return FloatBuffer.wrap(floats, 0, count);
   }
 
   private double[] expanded() {

@@ -6,6 +6,7 @@ import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.load.Columns;
 import dev.lockstep.internal.ml.load.RowCache;
 import dev.lockstep.internal.ml.load.RowSource;
+import dev.lockstep.internal.ml.ops.Passes;
 import dev.lockstep.internal.ml.train.Algorithm;
 import dev.lockstep.internal.ml.train.HeapBudget;
 import java.io.Serializable;
@@ -25,15 +26,23 @@ public final class FitRunner implements AutoCloseable {
   private final String estimator;
   private final MemoryCheck memory;
   private final List<HeapBudget.Reservation> reservations = new ArrayList<>();
+  private final FitReport report;
   private boolean released;
 
-  private FitRunner(RowCache.Entry rows, Columns columns, String estimator, SparkContext context) {
+  private FitRunner(
+      RowCache.Entry rows,
+      RowSource source,
+      Columns columns,
+      String estimator,
+      SparkContext context) {
     this.context = context;
     this.memory = new MemoryCheck(UUID.randomUUID().toString(), context.isLocal());
     this.estimator = estimator;
     this.rows = rows;
+    this.report = new FitReport(estimator);
     List<RowStats> partitions = rows.data().summaries();
     this.stats = RowStats.of(partitions);
+    report.loaded(stats, rows.origin(source), rows.data().hasSpilled());
     for (RowStats partition : partitions) {
       if (partition.rows() > 0 && partition.features() != stats.features()) {
         throw new IllegalArgumentException(
@@ -49,10 +58,16 @@ public final class FitRunner implements AutoCloseable {
 
   /** Loads the rows, or takes them from the {@link RowCache}. */
   public static FitRunner on(
-      Dataset<?> dataset, Columns columns, Params estimator, double tileMegabytes) {
-    RowCache.Entry rows = RowCache.open(new RowSource(dataset, columns, estimator, tileMegabytes));
+      Dataset<?> dataset,
+      Columns columns,
+      Params estimator,
+      double tileMegabytes,
+      Passes.Forecast forecast) {
+    RowSource source = new RowSource(dataset, columns, estimator, tileMegabytes, forecast);
+    RowCache.Entry rows = RowCache.open(source);
     try {
-      return new FitRunner(rows, columns, estimator.uid(), dataset.sparkSession().sparkContext());
+      return new FitRunner(
+          rows, source, columns, estimator.uid(), dataset.sparkSession().sparkContext());
     } catch (RuntimeException | Error e) {
       try (rows) {
         throw e;
@@ -78,9 +93,12 @@ public final class FitRunner implements AutoCloseable {
     reservations.add(memory.onDriver(algorithm.footprint(stats)));
     SummarizedData<RowStats> data = rows.data();
     Supplier<List<byte[]>> fit = () -> data.run(partitions -> rankFit(algorithm, partitions));
+    long start = System.nanoTime();
     List<byte[]> results =
         Lockstep.describe(context, estimator + ": fit", () -> rows.retryAfterEviction(fit));
-    return RankFit.result(results.get(0));
+    RankFit.Outcome<R> outcome = RankFit.outcome(results.get(0));
+    report.ran(results.size(), outcome.backend(), System.nanoTime() - start);
+    return outcome.result();
   }
 
   /** Lets go of the rows early, so that the devices are free while the driver works. */
@@ -95,6 +113,7 @@ public final class FitRunner implements AutoCloseable {
   public void close() {
     reservations.forEach(HeapBudget.Reservation::close);
     releaseRows();
+    report.log();
   }
 
   /**

@@ -34,6 +34,8 @@ record RankFit<R extends Serializable>(
     MemoryCheck memory,
     String estimator)
     implements ShardFunction<Shard, byte[]> {
+  record Outcome<R extends Serializable>(R result, String backend) implements Serializable {}
+
   @Override
   public byte[] call(Communicator comm, Shard shard) {
     RankTiles tiles = new RankTiles(shard, stats.features(), stats.sizes());
@@ -60,7 +62,10 @@ record RankFit<R extends Serializable>(
                 progress,
                 heap::grow);
         Optional<R> result = algorithm.fit(context);
-        return comm.rank() == 0 ? SerializationUtils.serialize(result.orElseThrow()) : new byte[0];
+        return comm.rank() == 0
+            ? SerializationUtils.serialize(
+                new Outcome<>(result.orElseThrow(), comm.device().backend()))
+            : new byte[0];
       }
     }
   }
@@ -68,13 +73,12 @@ record RankFit<R extends Serializable>(
   /**
    * Reads what rank 0 returned. It crosses as bytes, so that it needs no registration with Kryo.
    */
-  @SuppressWarnings("TypeParameterUnusedInFormals")
-  static <R extends Serializable> R result(byte[] bytes) {
+  static <R extends Serializable> Outcome<R> outcome(byte[] bytes) {
     return new JavaSerializer(new SparkConf(false))
         .newInstance()
         .deserialize(
             ByteBuffer.wrap(bytes),
             RankFit.class.getClassLoader(),
-            ClassTag$.MODULE$.<R>apply(Object.class));
+            ClassTag$.MODULE$.<Outcome<R>>apply(Object.class));
   }
 }

@@ -32,7 +32,7 @@ public final class Distances {
    * The parameters are the centres, and then their squared lengths. The distance is found from the
    * differences, since the score has lost the digits of a short one.
    */
-  private static final Loss EUCLIDEAN =
+  static final Loss EUCLIDEAN =
       new Loss(
           Loss.Shape.ONE_SLOPE,
           NEAREST
@@ -57,7 +57,7 @@ public final class Distances {
               """);
 
   /** A row enters its centre's sums with the length 1. */
-  private static final Loss COSINE =
+  static final Loss COSINE =
       new Loss(
           Loss.Shape.ONE_SLOPE,
           NEAREST

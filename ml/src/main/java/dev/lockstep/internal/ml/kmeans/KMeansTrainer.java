@@ -2,11 +2,12 @@ package dev.lockstep.internal.ml.kmeans;
 
 import dev.lockstep.internal.ml.fit.FitRunner;
 import dev.lockstep.internal.ml.load.Columns;
-import dev.lockstep.internal.spark.shim.mllib.KMeansModels;
+import dev.lockstep.internal.spark.shim.mllib.models.KMeansModels;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.sql.Dataset;
 
 /** The driver's side of k-means: it reads the parameters, fits, and makes MLlib's model. */
+@SuppressWarnings("serial") // Its forecast travels only to the tasks of its own job.
 public final class KMeansTrainer {
   private KMeansTrainer() {}
 
@@ -15,7 +16,14 @@ public final class KMeansTrainer {
     boolean cosine = from.getDistanceMeasure().equals("cosine");
     int steps = from.getInitMode().equals("random") ? 0 : from.getInitSteps();
     Lloyd.Fit fit;
-    try (FitRunner runner = FitRunner.on(dataset, columns, from, from.getMaxBlockSizeInMB())) {
+    try (FitRunner runner =
+        FitRunner.on(
+            dataset,
+            columns,
+            from,
+            from.getMaxBlockSizeInMB(),
+            (passes, classes) ->
+                passes.accumulate(cosine ? Distances.COSINE : Distances.EUCLIDEAN))) {
       runner.checkWeighted(columns);
       if (cosine && runner.stats().zeroRows() > 0) {
         throw new IllegalArgumentException(

@@ -3,8 +3,9 @@ package dev.lockstep.internal.ml.linear;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.fit.FitRunner;
 import dev.lockstep.internal.ml.load.Columns;
+import dev.lockstep.internal.ml.ops.Passes;
 import dev.lockstep.internal.ml.optim.RegressionSettings;
-import dev.lockstep.internal.spark.shim.mllib.LinearModels;
+import dev.lockstep.internal.spark.shim.mllib.models.LinearModels;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.ml.regression.LinearRegressionModel;
@@ -24,7 +25,13 @@ public final class LinearTrainer {
     boolean huber = from.getLoss().equals("huber");
     boolean normal;
     Regression.Fit fit;
-    try (FitRunner runner = FitRunner.on(dataset, columns, from, from.getMaxBlockSizeInMB())) {
+    try (FitRunner runner =
+        FitRunner.on(
+            dataset,
+            columns,
+            from,
+            from.getMaxBlockSizeInMB(),
+            forecast(huber, from.getSolver()))) {
       runner.checkWeighted(columns);
       RowStats stats = runner.stats();
       normal = !huber && isNormal(from.getSolver(), stats.features());
@@ -55,6 +62,16 @@ public final class LinearTrainer {
         fitted.history(),
         figures(fit, settings.fitIntercept()));
     return model;
+  }
+
+  private static Passes.Forecast forecast(boolean huber, String solver) {
+    return (passes, classes) -> {
+      passes.moments();
+      if (!huber && !solver.equals("l-bfgs")) {
+        passes.gram();
+      }
+      passes.accumulate(huber ? Huber.LOSS : LeastSquares.LOSS);
+    };
   }
 
   private static LinearModels.Figures figures(Regression.Fit fit, boolean fitIntercept) {

@@ -1,5 +1,6 @@
 package dev.lockstep.internal.ml.load;
 
+import dev.lockstep.internal.spark.shim.mllib.input.Field;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,22 +23,28 @@ public record Columns(String features, String label, boolean classes, String wei
     return estimator.isDefined(estimator.weightCol()) ? estimator.getWeightCol() : "";
   }
 
-  /** Returns the features, and then any label and any weight as doubles. */
+  /** Returns the features, and then the {@link #numbers}. */
   Dataset<Row> select(Dataset<?> dataset) {
     List<Column> columns = new ArrayList<>(List.of(functions.col(features)));
+    columns.addAll(numbers(dataset));
+    return dataset.select(columns.toArray(Column[]::new));
+  }
+
+  /** Returns any label and any weight, each of a primitive type. */
+  List<Column> numbers(Dataset<?> dataset) {
+    List<Column> columns = new ArrayList<>();
     for (String name : List.of(label, weight)) {
       if (!name.isEmpty()) {
         // Any expression makes Spark copy each row once more, vector and all.
-        boolean isDouble =
+        boolean isPrimitive =
             Arrays.stream(dataset.schema().fields())
                 .anyMatch(
-                    field ->
-                        field.name().equals(name) && field.dataType().equals(DataTypes.DoubleType));
+                    field -> field.name().equals(name) && Field.isPrimitive(field.dataType()));
         columns.add(
-            isDouble ? functions.col(name) : functions.col(name).cast(DataTypes.DoubleType));
+            isPrimitive ? functions.col(name) : functions.col(name).cast(DataTypes.DoubleType));
       }
     }
-    return dataset.select(columns.toArray(Column[]::new));
+    return columns;
   }
 
   /** Returns the message for features that have two lengths. */

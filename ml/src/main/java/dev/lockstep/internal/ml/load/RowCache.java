@@ -189,6 +189,13 @@ public final class RowCache {
       return loaded;
     }
 
+    /** Returns a sentence on how a source that opened these rows came by them. */
+    public String origin(RowSource opener) {
+      return opener.equals(source)
+          ? source.path()
+          : "It shared them with an earlier fit of " + source.estimator() + ".";
+    }
+
     /** Runs some work. If that lacks device memory, it evicts unused rows and runs it once more. */
     public <R> R retryAfterEviction(Supplier<R> work) {
       try {

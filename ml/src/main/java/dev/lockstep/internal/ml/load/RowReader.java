@@ -4,14 +4,17 @@ import dev.lockstep.BlockSink;
 import dev.lockstep.barrier.SummarizingLoader;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.data.TileWriter;
-import dev.lockstep.internal.spark.shim.mllib.InternalRows;
-import dev.ludovic.netlib.blas.BLAS;
-import dev.ludovic.netlib.blas.JavaBLAS;
+import dev.lockstep.internal.ml.features.BadFeaturesException;
+import dev.lockstep.internal.ml.features.FeatureFormat;
+import dev.lockstep.internal.ml.features.FeatureReader;
+import dev.lockstep.internal.ml.ops.Passes;
+import dev.lockstep.internal.ml.ops.gpu.GpuPasses;
+import dev.lockstep.internal.spark.shim.mllib.input.Field;
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.List;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
 /** The loader of one partition. It checks each row, and writes the rows as tiles. */
@@ -19,39 +22,51 @@ final class RowReader {
   /** Each class costs a coefficient for each feature, so more than this is a mistake. */
   private static final int MAX_CLASSES = 1 << 20;
 
-  private static final BLAS VECTORS = JavaBLAS.getInstance();
-
   private final Columns columns;
-  private final DataType type;
+  private final FeatureReader features;
+  private final @Nullable Field labels;
+  private final @Nullable Field weights;
   private final long tileBytes;
   private final BlockSink sink;
   private final RowStats stats = new RowStats();
-  private final int weightField;
+  private Passes.@Nullable Forecast forecast;
   private double[] classWeights = new double[0];
   private @Nullable TileWriter writer;
 
-  /** {@code type} is that of the features. */
-  record Loader(Columns columns, DataType type, long tileBytes)
+  /** The fields are the format's inputs, and then any label and any weight. */
+  record Loader(
+      Columns columns,
+      FeatureFormat format,
+      List<Field> fields,
+      long tileBytes,
+      Passes.Forecast forecast)
       implements SummarizingLoader<InternalRow, RowStats> {
     @Override
     public RowStats load(Iterator<InternalRow> rows, BlockSink sink) {
       RowReader reader = new RowReader(this, sink);
-      rows.forEachRemaining(reader::read);
+      try {
+        rows.forEachRemaining(reader::read);
+      } catch (BadFeaturesException e) {
+        throw reader.bad(columns.features(), e.what(), e.fix());
+      }
       return reader.finish();
     }
   }
 
   private RowReader(Loader loader, BlockSink sink) {
     this.columns = loader.columns;
-    this.type = loader.type;
+    this.features = loader.format.reader(loader.fields);
     this.tileBytes = loader.tileBytes;
+    this.forecast = loader.forecast;
     this.sink = sink;
-    this.weightField = columns.label().isEmpty() ? 1 : 2;
+    int end = loader.fields.size();
+    this.weights = columns.weight().isEmpty() ? null : loader.fields.get(--end);
+    this.labels = columns.label().isEmpty() ? null : loader.fields.get(--end);
   }
 
   private void read(InternalRow row) {
-    double label = columns.label().isEmpty() ? 0 : number(row, 1, columns.label());
-    double weight = columns.weight().isEmpty() ? 1 : number(row, weightField, columns.weight());
+    double label = labels == null ? 0 : number(row, labels, columns.label());
+    double weight = weights == null ? 1 : number(row, weights, columns.weight());
     if (weight < 0) {
       throw bad(columns.weight(), "the weight " + weight, "A weight must not be negative.");
     }
@@ -68,22 +83,21 @@ final class RowReader {
       }
       classWeights[(int) label] += weight;
     }
-    if (InternalRows.isNull(row, 0)) {
+    if (!features.read(row)) {
       throw notFinite(columns.features(), "null");
     }
-    InternalRows.Features features = InternalRows.features(row, type);
     boolean sparse = features.isSparse();
-    int entries = features.valueCount();
+    int entries = features.entries();
     int length = features.length();
     TileWriter out = writerFor(length);
     int at = sparse ? out.reserveSparse(entries) : out.reserveDense();
     if (sparse) {
-      copyIndices(features, out.columns(), at);
+      features.copyIndices(out.columns(), at);
     }
     features.copyValues(out.values(), at);
+    preload(out, length);
     // One fast pass shows both a value that is not finite, and a row of zeros.
-    double squares =
-        entries == 0 ? 0 : VECTORS.ddot(entries, out.values(), at, 1, out.values(), at, 1);
+    double squares = sumOfSquares(out.values(), at, entries);
     for (int i = 0; !Double.isFinite(squares) && i < entries; i++) {
       if (!Double.isFinite(out.values()[at + i])) {
         throw notFinite(
@@ -110,39 +124,38 @@ final class RowReader {
           columns.features(), "a vector of length " + length, "A fit needs at least one feature.");
     }
     if (writer == null) {
-      writer =
-          new TileWriter(
-              sink, length, tileBytes, !columns.label().isEmpty(), !columns.weight().isEmpty());
+      writer = new TileWriter(sink, length, tileBytes, labels != null, weights != null);
     } else if (length != stats.features()) {
       throw new BadRowException(columns.differentLengths(stats.features(), length));
     }
     return writer;
   }
 
-  /**
-   * Spark checks these only when it makes a vector, and a wrong one would write outside a buffer.
-   */
-  private void copyIndices(InternalRows.Features source, int[] target, int at) {
-    int entries = source.valueCount();
-    int length = source.length();
-    String fix = "A sparse vector needs one index for each value, ascending and below its length.";
-    if (source.indexCount() != entries) {
-      throw bad(
-          columns.features(), source.indexCount() + " indices for " + entries + " values", fix);
+  /** Spark's BLAS is far slower than this until the JIT has compiled it. */
+  private static double sumOfSquares(double[] values, int from, int count) {
+    double even = 0;
+    double odd = 0;
+    int last = from + count - 1;
+    for (int i = from; i < last; i += 2) {
+      even += values[i] * values[i];
+      odd += values[i + 1] * values[i + 1];
     }
-    for (int i = 0, last = -1; i < entries; last = target[at + i++]) {
-      target[at + i] = source.index(i);
-      if (target[at + i] <= last || target[at + i] >= length) {
-        throw bad(columns.features(), "the index " + target[at + i], fix);
-      }
+    return even + odd + (count % 2 == 0 ? 0 : values[last] * values[last]);
+  }
+
+  /** Only the first tile shows whether rows are stored as sparse ones. */
+  private void preload(TileWriter out, int length) {
+    if (forecast != null && out.sizes().total() > 0) {
+      forecast.tell(new GpuPasses(sink, length, out.sizes().sparse()), classWeights.length);
+      forecast = null;
     }
   }
 
-  private double number(InternalRow row, int field, String column) {
-    if (InternalRows.isNull(row, field)) {
+  private double number(InternalRow row, Field field, String column) {
+    if (field.isNull(row)) {
       throw notFinite(column, "null");
     }
-    double value = InternalRows.number(row, field);
+    double value = field.number(row);
     if (!Double.isFinite(value)) {
       throw notFinite(column, Double.toString(value));
     }

@@ -5,7 +5,9 @@ import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
 import dev.lockstep.barrier.SummarizedData;
 import dev.lockstep.internal.ml.data.RowStats;
-import dev.lockstep.internal.spark.shim.mllib.Queries;
+import dev.lockstep.internal.ml.ops.Passes;
+import dev.lockstep.internal.spark.shim.mllib.input.QueryRows;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -26,15 +28,25 @@ public final class RowSource {
   private static final long DEFAULT_TILE_BYTES = 1 << 20;
   private static final long MAX_TILE_BYTES = 256 << 20;
 
+  private final Dataset<?> dataset;
   private final Dataset<Row> selected;
   private final String estimator;
   private final Layout layout;
+  private final Passes.Forecast forecast;
+  private volatile String path = "";
 
   /** How a query's rows are checked, cut into tiles and spread over the ranks. */
   record Layout(Columns columns, int ranks, Map<String, String> options, long tileBytes) {}
 
   /** {@code tileMegabytes} is MLlib's {@code maxBlockSizeInMB}, where 0 leaves the choice to us. */
-  public RowSource(Dataset<?> dataset, Columns columns, Params estimator, double tileMegabytes) {
+  public RowSource(
+      Dataset<?> dataset,
+      Columns columns,
+      Params estimator,
+      double tileMegabytes,
+      Passes.Forecast forecast) {
+    this.dataset = dataset;
+    this.forecast = forecast;
     this.selected = columns.select(dataset);
     this.estimator = estimator.uid();
     Map<String, String> options =
@@ -60,6 +72,11 @@ public final class RowSource {
     return layout;
   }
 
+  /** Returns a sentence on how the last load read the rows. */
+  String path() {
+    return path;
+  }
+
   SparkContext context() {
     return selected.sparkSession().sparkContext();
   }
@@ -70,7 +87,15 @@ public final class RowSource {
   }
 
   SummarizedData<RowStats> load() {
-    LockstepJob<InternalRow> job = Lockstep.on(plan(Queries::internalRows)).named(estimator);
+    FeatureQuery query = FeatureQuery.of(dataset, layout.columns.features());
+    QueryRows rows = plan(unused -> query.rows(layout.columns.numbers(dataset)));
+    List<String> steps = query.format().steps();
+    path =
+        "It read them %s%s."
+            .formatted(
+                rows.path(),
+                steps.isEmpty() ? "" : ", and did the work of " + String.join(" and ", steps));
+    LockstepJob<InternalRow> job = Lockstep.on(rows.rows()).named(estimator);
     if (layout.ranks > 0) {
       job = job.ranks(layout.ranks);
     }
@@ -81,7 +106,7 @@ public final class RowSource {
       SummarizedData<RowStats> data =
           job.loadAndSummarize(
               new RowReader.Loader(
-                  layout.columns, selected.schema().fields()[0].dataType(), layout.tileBytes));
+                  layout.columns, query.format(), rows.fields(), layout.tileBytes, forecast));
       if (data.lacksGpus() && !WARNED_OF_CPUS.getAndSet(true)) {
         LOG.warn(
             "Lockstep's estimators run on CPUs, since Spark assigned no GPU and none was found. Set"

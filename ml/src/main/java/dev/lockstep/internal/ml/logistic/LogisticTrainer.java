@@ -3,8 +3,10 @@ package dev.lockstep.internal.ml.logistic;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.fit.FitRunner;
 import dev.lockstep.internal.ml.load.Columns;
+import dev.lockstep.internal.ml.ops.Passes;
 import dev.lockstep.internal.ml.optim.RegressionSettings;
-import dev.lockstep.internal.spark.shim.mllib.ClassifierModels;
+import dev.lockstep.internal.ml.summary.TrainingSummaries;
+import dev.lockstep.internal.spark.shim.mllib.models.ClassifierModels;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.stream.DoubleStream;
@@ -21,6 +23,7 @@ import org.slf4j.LoggerFactory;
 /**
  * The driver's side of logistic regression: it reads the parameters, fits, and makes MLlib's model.
  */
+@SuppressWarnings("serial") // Its forecast travels only to the tasks of its own job.
 public final class LogisticTrainer {
   private static final Logger LOG = LoggerFactory.getLogger(LogisticTrainer.class);
 
@@ -60,10 +63,17 @@ public final class LogisticTrainer {
       @Nullable LogisticRegressionModel initial) {
     Columns columns =
         new Columns(from.getFeaturesCol(), from.getLabelCol(), true, Columns.weightOf(from));
-    try (FitRunner runner = FitRunner.on(dataset, columns, from, from.getMaxBlockSizeInMB())) {
+    try (FitRunner runner =
+        FitRunner.on(
+            dataset, columns, from, from.getMaxBlockSizeInMB(), LogisticTrainer::forecast)) {
       runner.checkWeighted(columns);
       return new LogisticTrainer(from, dataset, runner.stats()).fit(runner, initial);
     }
+  }
+
+  private static void forecast(Passes passes, int classes) {
+    passes.moments();
+    passes.accumulate(classes > 2 ? Logistic.MULTINOMIAL : Logistic.BINOMIAL);
   }
 
   private LogisticRegressionModel fit(FitRunner runner, @Nullable LogisticRegressionModel initial) {
@@ -118,13 +128,14 @@ public final class LogisticTrainer {
 
   private LogisticRegressionModel model(
       Matrix coefficients, double[] intercepts, double[] history) {
-    return ClassifierModels.logistic(
-        from,
+    return TrainingSummaries.add(
+        ClassifierModels.logistic(
+            from,
+            multinomial ? coefficients.compressed() : coefficients.compressedRowMajor(),
+            Vectors.dense(intercepts).compressed(),
+            classes,
+            multinomial),
         dataset,
-        multinomial ? coefficients.compressed() : coefficients.compressedRowMajor(),
-        Vectors.dense(intercepts).compressed(),
-        classes,
-        multinomial,
         history);
   }
 }

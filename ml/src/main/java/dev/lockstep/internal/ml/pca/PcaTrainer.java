@@ -2,13 +2,15 @@ package dev.lockstep.internal.ml.pca;
 
 import dev.lockstep.internal.ml.fit.FitRunner;
 import dev.lockstep.internal.ml.load.Columns;
-import dev.lockstep.internal.spark.shim.mllib.PcaModels;
+import dev.lockstep.internal.ml.ops.Passes;
+import dev.lockstep.internal.spark.shim.mllib.models.PcaModels;
 import org.apache.spark.ml.feature.PCAModel;
 import org.apache.spark.ml.linalg.DenseMatrix;
 import org.apache.spark.ml.linalg.DenseVector;
 import org.apache.spark.sql.Dataset;
 
 /** The driver's side of PCA: it reads the parameters, fits, and makes MLlib's model. */
+@SuppressWarnings("serial") // Its forecast travels only to the tasks of its own job.
 public final class PcaTrainer {
   /** Above this, decomposing the covariance matrix takes minutes. */
   private static final int MAX_COVARIANCE_FEATURES = 4096;
@@ -20,7 +22,12 @@ public final class PcaTrainer {
     int d;
     Components components;
     try (FitRunner runner =
-        FitRunner.on(dataset, new Columns(from.getInputCol(), "", false, ""), from, 0)) {
+        FitRunner.on(
+            dataset,
+            new Columns(from.getInputCol(), "", false, ""),
+            from,
+            0,
+            PcaTrainer::forecast)) {
       d = runner.stats().features();
       if (k > d) {
         throw new IllegalArgumentException(
@@ -42,5 +49,10 @@ public final class PcaTrainer {
     }
     return PcaModels.create(
         from, new DenseMatrix(d, k, components.vectors()), new DenseVector(components.shares()));
+  }
+
+  private static void forecast(Passes passes, int unusedClasses) {
+    passes.moments();
+    passes.gram();
   }
 }

@@ -18,6 +18,7 @@ import java.io.Serializable;
 import java.lang.reflect.Proxy;
 import java.nio.Buffer;
 import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
@@ -209,6 +210,11 @@ public final class LocalRows {
   }
 
   private static DeviceBuffer upload(Buffer buffer, Device device) {
+    if (buffer instanceof FloatBuffer floats) {
+      float[] values = new float[floats.remaining()];
+      floats.get(values);
+      return device.upload(values);
+    }
     if (buffer instanceof DoubleBuffer reals) {
       return device.upload(Arrays.copyOf(reals.array(), buffer.limit()));
     }

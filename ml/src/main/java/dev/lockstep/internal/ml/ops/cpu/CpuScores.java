@@ -5,6 +5,7 @@ import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
 import dev.ludovic.netlib.blas.BLAS;
 import dev.ludovic.netlib.blas.JavaBLAS;
+import java.util.Arrays;
 
 /** One thread's part of {@link RowOps#accumulate} and {@link RowOps#scan}. */
 final class CpuScores {
@@ -14,6 +15,9 @@ final class CpuScores {
   private final int outputs;
   private final CompiledLoss loss;
 
+  /** A pass that only sums rows has such coefficients, and then needs no product. */
+  private final boolean hasOnlyZeros;
+
   /** By row, its scores and then its weighted slopes. */
   private final double[] scores;
 
@@ -21,6 +25,7 @@ final class CpuScores {
     this.scorer = scorer;
     this.outputs = scorer.outputs();
     this.loss = CompiledLoss.of(scorer.loss());
+    this.hasOnlyZeros = Arrays.stream(scorer.coefficients()).allMatch(value -> value == 0);
     this.scores = new double[RowChunk.MAX_ROWS * outputs];
   }
 
@@ -81,16 +86,17 @@ final class CpuScores {
     int d = chunk.features;
     for (int row = 0; row < chunk.rows; row++) {
       System.arraycopy(scorer.offsets(), 0, scores, row * outputs, outputs);
-      for (int entry = chunk.starts[row]; chunk.sparse && entry < chunk.starts[row + 1]; entry++) {
-        for (int output = 0; output < outputs; output++) {
-          scores[row * outputs + output] +=
-              chunk.values[entry] * coefficients[chunk.columns[entry] * outputs + output];
-        }
-      }
     }
-    if (!chunk.sparse && outputs == 1) {
+    if (hasOnlyZeros) {
+      return;
+    }
+    if (chunk.sparse) {
+      for (int row = 0; row < chunk.rows; row++) {
+        scoreSparse(chunk, row);
+      }
+    } else if (outputs == 1) {
       VECTORS.dgemv("T", d, chunk.rows, 1, chunk.values, d, coefficients, 1, 1, scores, 1);
-    } else if (!chunk.sparse) {
+    } else {
       BLAS.getInstance()
           .dgemm(
               "N",
@@ -106,6 +112,27 @@ final class CpuScores {
               1,
               scores,
               outputs);
+    }
+  }
+
+  private void scoreSparse(RowChunk chunk, int row) {
+    double[] coefficients = scorer.coefficients();
+    int end = chunk.starts[row + 1];
+    if (outputs == 1) {
+      // The general loop would take five times as long, to start and to store for each entry.
+      double score = scores[row];
+      for (int entry = chunk.starts[row]; entry < end; entry++) {
+        score += chunk.values[entry] * coefficients[chunk.columns[entry]];
+      }
+      scores[row] = score;
+      return;
+    }
+    for (int entry = chunk.starts[row]; entry < end; entry++) {
+      double value = chunk.values[entry];
+      int first = chunk.columns[entry] * outputs;
+      for (int output = 0; output < outputs; output++) {
+        scores[row * outputs + output] += value * coefficients[first + output];
+      }
     }
   }
 

@@ -16,6 +16,8 @@ final class RowChunk {
   /** Where each row begins in {@link #values}, and the last ends. */
   final int[] starts = new int[MAX_ROWS + 1];
 
+  private final float[] floats = new float[2048];
+
   double[] values = new double[0];
   int[] columns = new int[0];
   int rows;
@@ -39,7 +41,11 @@ final class RowChunk {
     if (values.length < entries) {
       values = new double[entries];
     }
-    copy(tile.values() + 8L * first, values, entries);
+    if (tile.floats()) {
+      widen(tile.values() + 4L * first, entries);
+    } else {
+      copy(tile.values() + 8L * first, values, entries);
+    }
     if (sparse) {
       columns = columns.length < entries ? new int[values.length] : columns;
       copy(tile.columns() + 4L * first, columns, entries);
@@ -50,6 +56,18 @@ final class RowChunk {
 
   int column(int row, int entry) {
     return sparse ? columns[entry] : entry - starts[row];
+  }
+
+  /** It goes through an array, since the JIT vectorises only a loop from one array to another. */
+  private void widen(long address, int count) {
+    for (int from = 0; from < count; from += floats.length) {
+      int some = Math.min(floats.length, count - from);
+      Platform.copyMemory(
+          null, address + 4L * from, floats, Platform.FLOAT_ARRAY_OFFSET, 4L * some);
+      for (int i = 0; i < some; i++) {
+        values[from + i] = floats[i];
+      }
+    }
   }
 
   private void readOr(double absent, double[] target, long address, int from) {

@@ -1,7 +1,5 @@
 package dev.lockstep.internal.ml.ops.gpu;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.Device;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceView;
@@ -9,16 +7,11 @@ import dev.lockstep.ElementType;
 import dev.lockstep.Kernel;
 import dev.lockstep.Work;
 import dev.lockstep.internal.ml.ops.Loss;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
 
 /** A fit's kernels and scratch buffers on a GPU. Not thread safe. */
 final class GpuResources implements AutoCloseable {
-  private static final String SOURCE = source();
   static final int WARP = 32;
 
   /** Up to this many rows, one step adds a matrix's columns. */
@@ -40,14 +33,13 @@ final class GpuResources implements AutoCloseable {
   }
 
   Kernel kernel(String name) {
-    return kernels.computeIfAbsent(name, unused -> device.compile(SOURCE, name));
+    return kernels.computeIfAbsent(name, unused -> device.compile(KernelNames.SOURCE, name));
   }
 
   /** Returns a kernel that calls a loss. */
   Kernel kernel(String name, Loss loss) {
     return lossKernels.computeIfAbsent(
-        Map.entry(name, loss),
-        unused -> device.compile(SOURCE + "LOSS {\n" + loss.code() + "}\n", name));
+        Map.entry(name, loss), unused -> device.compile(KernelNames.sourceWith(loss), name));
   }
 
   /** Returns a kernel whose thread blocks take 32 columns of a slice of the rows. */
@@ -82,24 +74,16 @@ final class GpuResources implements AutoCloseable {
     if (slices > 1) {
       last = scratch("slices", (long) slices * columns);
       Work unused =
-          bySlice("addColumns<0>", columns, slices).launch(matrix, rows, columns, false, last);
+          bySlice(KernelNames.ADD_COLUMNS, columns, slices)
+              .launch(matrix, rows, columns, false, last);
     }
     Work unused =
-        bySlice("addColumns<0>", columns, 1)
+        bySlice(KernelNames.ADD_COLUMNS, columns, 1)
             .launch(last, slices > 1 ? slices : rows, columns, true, totals);
   }
 
   @Override
   public void close() {
     buffers.values().forEach(DeviceBuffer::close);
-  }
-
-  private static String source() {
-    try (InputStream in = GpuResources.class.getResourceAsStream("kernels.cu")) {
-      return new String(
-          requireNonNull(in, "The jar lacks kernels.cu.").readAllBytes(), StandardCharsets.UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -7,7 +7,6 @@ import dev.lockstep.Matrix;
 import dev.lockstep.Work;
 import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.ops.DeviceScorer;
-import dev.lockstep.internal.ml.ops.Loss;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
 import java.util.List;
@@ -20,11 +19,6 @@ import org.jspecify.annotations.Nullable;
  * its rows in one piece, so a range of them is first gathered into a scratch buffer.
  */
 public final class GpuRowOps implements RowOps {
-  /** The most features that the threads of one thread block can hold a row of. */
-  private static final int MAX_FUSED_FEATURES = 8192;
-
-  private static final int FEATURES_PER_THREAD = 16;
-
   /** Several waves on the largest GPUs. A constant, since it decides the order of the sums. */
   private static final int THREAD_BLOCKS = 2112;
 
@@ -57,7 +51,8 @@ public final class GpuRowOps implements RowOps {
         index -> {
           if (index.sparse()) {
             index.forEachRange(
-                MAX_SCATTER_ROWS, range -> scatter("true", range, MOMENTS, shifts, sums));
+                MAX_SCATTER_ROWS,
+                range -> scatter(KernelNames.SCATTER_MOMENTS, range, MOMENTS, shifts, sums));
           } else {
             index.forEachRange(Long.MAX_VALUE, range -> addDenseMoments(range, shifts, sums));
           }
@@ -77,7 +72,7 @@ public final class GpuRowOps implements RowOps {
                 workspace / width,
                 range -> {
                   DeviceView rows = gpu.scratch("rows", (long) range.rows() * width);
-                  launch(gpu.kernel("expand<0>"), range, shifts, rows);
+                  launch(gpu.kernel(KernelNames.EXPAND), range, shifts, rows);
                   Matrix byColumn = rows.asMatrix(range.rows(), width).transpose();
                   if (lower != null) {
                     byColumn.trsm(lower, false);
@@ -93,7 +88,7 @@ public final class GpuRowOps implements RowOps {
 
   @Override
   public void accumulate(DeviceScorer model, DeviceView sums) {
-    boolean fuses = features <= MAX_FUSED_FEATURES && isPointwise(model);
+    boolean fuses = KernelNames.fuses(features, model.loss());
     forEachIndex(
         index -> {
           if (fuses && !index.sparse()) {
@@ -139,10 +134,6 @@ public final class GpuRowOps implements RowOps {
         gpu.upload("parameters", scorer.parameters()));
   }
 
-  private static boolean isPointwise(DeviceScorer model) {
-    return model.loss().shape() == Loss.Shape.POINTWISE;
-  }
-
   private static void visit(DeviceView all, RowVisitor visitor) {
     for (long from = 0; from < all.count(); from += MAX_SCANNED_REALS) {
       double[] scanned =
@@ -165,24 +156,19 @@ public final class GpuRowOps implements RowOps {
             Math.min(4L * THREAD_BLOCKS * 32 / features, workspace / totals.count()));
     DeviceView partial = gpu.scratch("partial", slices * totals.count());
     Work unused =
-        gpu.bySlice("denseMoments<0>", features, slices)
+        gpu.bySlice(KernelNames.DENSE_MOMENTS, features, slices)
             .launch(range.with(features, shifts, partial));
     gpu.addColumns(partial, slices, totals);
   }
 
   /** Reads each row once, for its score and for its share of the sums. */
   private void addFused(TileIndex.Range range, DeviceScorer model, DeviceView totals) {
-    int threads = 1;
-    while (threads * FEATURES_PER_THREAD < features || threads < Math.min(32, features / 2)) {
-      threads *= 2;
-    }
-    int items = (features - 1) / threads + 1;
     int threadBlocks =
         parts(range.rows() / 32, Math.min(THREAD_BLOCKS, workspace / totals.count()));
     DeviceView partial = gpu.scratch("partial", threadBlocks * totals.count());
     Work unused =
-        gpu.kernel("fused<" + threads + ", " + items + ">", model.loss())
-            .block(Math.max(256, threads), 1, 1)
+        gpu.kernel(KernelNames.fused(features), model.loss())
+            .block(Math.max(256, KernelNames.fusedThreads(features)), 1, 1)
             .grid(threadBlocks, 1, 1)
             .launch(
                 range.with(
@@ -194,7 +180,8 @@ public final class GpuRowOps implements RowOps {
     Scored scored = applyLoss(range, model);
     long plain = model.coefficients().count();
     if (range.index().sparse()) {
-      scatter("false", range, model.outputs(), scored.slopes, totals.view(0, plain));
+      scatter(
+          KernelNames.SCATTER_SLOPES, range, model.outputs(), scored.slopes, totals.view(0, plain));
     } else {
       Matrix rows = scored.rows.asMatrix(range.rows(), features);
       Matrix slopes = scored.slopes.asMatrix(range.rows(), model.outputs());
@@ -218,19 +205,19 @@ public final class GpuRowOps implements RowOps {
             gpu.scratch("scanned", 3 * count));
     if (sparse) {
       launch(
-          gpu.kernel("sparseScores<0>"),
+          gpu.kernel(KernelNames.SPARSE_SCORES),
           range,
           model.outputs(),
           model.coefficients(),
           scored.slopes);
     } else {
-      launch(gpu.kernel("gather<0>"), range, scored.rows);
+      launch(gpu.kernel(KernelNames.GATHER), range, scored.rows);
       Matrix rows = scored.rows.asMatrix(range.rows(), features);
       Matrix scores = scored.slopes.asMatrix(range.rows(), model.outputs());
       scores.gemm(rows, model.coefficients().asMatrix(features, model.outputs()));
     }
     launch(
-        gpu.kernel("applyLoss<" + isPointwise(model) + ">", model.loss()),
+        gpu.kernel(KernelNames.applyLoss(model.loss()), model.loss()),
         range,
         model.outputs(),
         model.offsets(),
@@ -241,24 +228,19 @@ public final class GpuRowOps implements RowOps {
     return scored;
   }
 
-  /**
-   * Adds a sparse range's terms to their columns' totals. {@code moments} is the kernel's template
-   * argument.
-   */
+  /** Adds a sparse range's terms to their columns' totals. */
   private void scatter(
-      String moments, TileIndex.Range range, int outputs, DeviceView given, DeviceView totals) {
+      String kernel, TileIndex.Range range, int outputs, DeviceView given, DeviceView totals) {
     // A wide model is taken in bands of columns, so that the bins stay within the workspace.
     int band = (int) Math.min(features, Math.max(1, workspace / outputs));
     for (int first = 0; first < features; first += band) {
       int width = Math.min(band, features - first);
       DeviceView part = totals.view((long) first * outputs, (long) width * outputs);
       DeviceView bins = gpu.scratch("bins", 3 * part.count());
-      launch(
-          gpu.kernel("scatter<" + moments + ">"), range, outputs, given, first, width, false, bins);
-      launch(
-          gpu.kernel("scatter<" + moments + ">"), range, outputs, given, first, width, true, bins);
+      launch(gpu.kernel(kernel), range, outputs, given, first, width, false, bins);
+      launch(gpu.kernel(kernel), range, outputs, given, first, width, true, bins);
       Work unused =
-          gpu.kernel("emptyBins<0>").threads(part.count()).launch(bins, part.count(), part);
+          gpu.kernel(KernelNames.EMPTY_BINS).threads(part.count()).launch(bins, part.count(), part);
     }
   }
 

@@ -49,11 +49,11 @@ record TileIndex(List<Tile> tiles, DeviceBuffer entries, long rows, boolean spar
   }
 
   private static TileIndex over(List<Tile> tiles, Device device) {
-    LongBuffer entries = LongBuffer.allocate(6 * tiles.size());
+    LongBuffer entries = LongBuffer.allocate(7 * tiles.size());
     long rows = 0;
     for (Tile tile : tiles) {
       entries.put(rows).put(tile.values()).put(tile.labels()).put(tile.weights());
-      entries.put(tile.columns()).put(tile.starts());
+      entries.put(tile.columns()).put(tile.starts()).put(tile.floats() ? 1 : 0);
       rows += tile.rows();
     }
     return new TileIndex(tiles, device.upload(entries.array()), rows, tiles.get(0).isSparse());

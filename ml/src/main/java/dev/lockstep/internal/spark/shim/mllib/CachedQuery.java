@@ -1,9 +1,10 @@
 package dev.lockstep.internal.spark.shim.mllib;
 
+import dev.lockstep.internal.spark.shim.mllib.plan.Trees;
+import dev.lockstep.internal.spark.shim.mllib.scoring.CellExpression;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NonSQLExpression;
@@ -15,16 +16,16 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.columnar.InMemoryRelation;
-import scala.Function1;
 import scala.collection.JavaConverters;
 
 /**
  * The identity of a query whose rows depend only on one cached Dataset. Equal ones give the same
  * rows for as long as that stays cached.
  *
- * <p>Such a query only selects and filters, with Spark's deterministic expressions and MLlib's own
- * functions. {@code Dataset.sameSemantics} cannot stand in for this: it compares functions by
- * reference, though a Pipeline makes them anew for each fit, and a setter can change one in place.
+ * <p>Such a query only selects and filters, with Spark's deterministic expressions and the
+ * functions of MLlib and of our models. {@code Dataset.sameSemantics} cannot stand in for this: it
+ * compares functions by reference, though a Pipeline makes them anew for each fit, and a setter can
+ * change one in place.
  *
  * @param rddId of the cached blocks. To cache the Dataset again gives another.
  * @param plan the operators and expressions, without the functions
@@ -43,7 +44,7 @@ public record CachedQuery(int rddId, List<Object> plan, List<String> functions) 
     LogicalPlan optimized = query.queryExecution().optimizedPlan();
     LogicalPlan node = optimized.canonicalized();
     while (node instanceof Project || node instanceof Filter) {
-      List<Expression> expressions = visited(node::mapExpressions);
+      List<Expression> expressions = Trees.expressions(node);
       if (!expressions.stream().allMatch(expression -> isRepeatable(expression, functions))) {
         return Optional.empty();
       }
@@ -59,13 +60,18 @@ public record CachedQuery(int rddId, List<Object> plan, List<String> functions) 
 
   /** Also adds the digests of the expression's functions to the list. */
   private static boolean isRepeatable(Expression expression, List<String> functions) {
-    List<Expression> children = visited(expression::mapChildren);
+    List<Expression> children = Trees.children(expression);
     if (!children.stream().allMatch(child -> isRepeatable(child, functions))) {
       return false;
     }
     if (expression instanceof ScalaUDF udf) {
       // Its flag is ignored. VectorAssembler clears that only to keep the optimiser from moving it.
       Optional<String> digest = MllibFunctions.digest(udf.function());
+      digest.ifPresent(functions::add);
+      return digest.isPresent();
+    }
+    if (expression instanceof CellExpression score) {
+      Optional<String> digest = MllibFunctions.digest(score.function());
       digest.ifPresent(functions::add);
       return digest.isPresent();
     }
@@ -84,8 +90,10 @@ public record CachedQuery(int rddId, List<Object> plan, List<String> functions) 
   private static Object withoutFunctions(Object part) {
     if (part instanceof ScalaUDF udf) {
       return List.of(
-          udf.dataType(),
-          visited(udf::mapChildren).stream().map(CachedQuery::withoutFunctions).toList());
+          udf.dataType(), Trees.children(udf).stream().map(CachedQuery::withoutFunctions).toList());
+    }
+    if (part instanceof CellExpression score) {
+      return List.of(score.getClass(), withoutFunctions(score.child()));
     }
     if (part instanceof scala.collection.Seq<?>) {
       return withoutFunctionsInEach(((scala.collection.Iterable<?>) part).iterator());
@@ -93,7 +101,7 @@ public record CachedQuery(int rddId, List<Object> plan, List<String> functions) 
     // A leaf stays whole, since an attribute has an identity beside its fields.
     boolean holdsExpressions =
         part instanceof Expression expression
-            ? !visited(expression::mapChildren).isEmpty()
+            ? !Trees.children(expression).isEmpty()
             : part instanceof scala.Option<?> || part instanceof scala.Tuple2<?, ?>;
     return holdsExpressions
         ? List.of(part.getClass(), withoutFunctionsInEach(((scala.Product) part).productIterator()))
@@ -104,19 +112,5 @@ public record CachedQuery(int rddId, List<Object> plan, List<String> functions) 
     List<Object> list = new ArrayList<>();
     JavaConverters.asJavaIterator(parts).forEachRemaining(part -> list.add(withoutFunctions(part)));
     return list;
-  }
-
-  /**
-   * Lists what one of Catalyst's map methods visits. Its getters return a {@code Seq}, which is not
-   * the same class in Scala 2.12 and 2.13.
-   */
-  private static List<Expression> visited(Consumer<Function1<Expression, Expression>> map) {
-    List<Expression> found = new ArrayList<>();
-    map.accept(
-        expression -> {
-          found.add(expression);
-          return expression;
-        });
-    return found;
   }
 }

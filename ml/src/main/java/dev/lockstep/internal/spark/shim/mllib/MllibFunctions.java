@@ -1,5 +1,6 @@
 package dev.lockstep.internal.spark.shim.mllib;
 
+import dev.lockstep.internal.spark.shim.mllib.scoring.CellFunction;
 import java.io.IOException;
 import java.io.NotSerializableException;
 import java.io.ObjectOutputStream;
@@ -13,22 +14,26 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * Identifies the functions that MLlib's transformers put into a query. Executors know such a
- * function only by its serialised bytes, and it reads nothing else, so equal bytes give equal
- * results. A user's function may read a file, a clock or a static field, and so has no identity.
+ * Identifies the functions that MLlib's transformers and our models put into a query. Executors
+ * know such a function only by its serialised bytes, and it reads nothing else, so equal bytes give
+ * equal results. A user's function may read a file, a clock or a static field, and so has no
+ * identity.
  */
 final class MllibFunctions {
   private static final String MLLIB = "org.apache.spark.ml.";
 
   private static final Pattern LIBRARIES =
       Pattern.compile(
-          "(java|sun|scala|org\\.apache\\.spark(?!\\.examples)|dev\\.lockstep\\.ml)\\..*");
+          "(java|sun|scala|org\\.apache\\.spark(?!\\.examples)|dev\\.lockstep\\.(ml|internal))\\..*");
 
   private MllibFunctions() {}
 
-  /** Returns nothing unless the function is MLlib's, and captures no object of the user's. */
+  /**
+   * Returns nothing unless the function is MLlib's or our models', and captures no object of the
+   * user's.
+   */
   static Optional<String> digest(Object function) {
-    if (!function.getClass().getName().startsWith(MLLIB)) {
+    if (!(function instanceof CellFunction || function.getClass().getName().startsWith(MLLIB))) {
       return Optional.empty();
     }
     try {

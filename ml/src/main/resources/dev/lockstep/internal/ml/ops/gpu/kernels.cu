@@ -16,8 +16,10 @@ constexpr int SLICE_LANES = 8;
 // An entry of a TileIndex.
 struct Tile {
   long long first;
-  const double *values, *labels, *weights;
+  const char *values;
+  const double *labels, *weights;
   const int *columns, *starts;
+  long long floats;
 };
 
 // The rows [from, from + rows) of a TileIndex, with d features.
@@ -25,14 +27,33 @@ struct Tile {
 
 // Only a sparse row has columns.
 struct Row {
-  const double *values;
+  const char *values;
   const int *columns;
   int entries;
-  bool sparse;
+  bool sparse, floats;
   double label, weight;
 
   __device__ int column(int entry) const { return sparse ? columns[entry] : entry; }
+
+  __device__ double value(int entry) const {
+    return floats ? ((const float *)values)[entry] : ((const double *)values)[entry];
+  }
 };
+
+// Reads every GROUP-th value of a dense row past the caches. All loads start before any is used.
+template <class Stored, int GROUP, int ITEMS>
+__device__ __forceinline__ void loadItems(const Row &row, int member, double (&x)[ITEMS]) {
+  Stored items[ITEMS];
+#pragma unroll
+  for (int item = 0; item < ITEMS; item++) {
+    const int entry = item * GROUP + member;
+    items[item] = entry < row.entries ? __ldcs((const Stored *)row.values + entry) : 0;
+  }
+#pragma unroll
+  for (int item = 0; item < ITEMS; item++) {
+    x[item] = items[item];
+  }
+}
 
 // Finds rows, which must be asked for in ascending order.
 struct Cursor {
@@ -58,10 +79,12 @@ struct Cursor {
     long long i = row - tile->first;
     bool sparse = tile->starts != nullptr;
     long long start = sparse ? tile->starts[i] : i * d;
-    return {tile->values + start,
+    bool floats = tile->floats != 0;
+    return {tile->values + start * (floats ? sizeof(float) : sizeof(double)),
             tile->columns + start,
             sparse ? tile->starts[i + 1] - (int)start : d,
             sparse,
+            floats,
             tile->labels ? tile->labels[i] : 0.0,
             tile->weights ? tile->weights[i] : 1.0};
   }
@@ -128,7 +151,7 @@ struct WarpRow {
   __device__ bool isSparse() const { return row.sparse; }
   __device__ int entries() const { return row.entries; }
   __device__ int column(int entry) const { return row.column(entry); }
-  __device__ double value(int entry) const { return row.values[entry]; }
+  __device__ double value(int entry) const { return row.value(entry); }
   __device__ int lane() const { return threadIdx.x % WARP; }
   __device__ int lanes() const { return WARP; }
   __device__ double sum(double value) const { return sumOfLanes(value); }
@@ -175,7 +198,7 @@ __global__ void denseMoments(ROW_RANGE, const double *__restrict__ shift, double
   double sums[MOMENTS] = {};
   for (long long i = start + threadIdx.y; i < end && column < d; i += SLICE_LANES) {
     Row row = cursor.at(i, d);
-    double away = row.values[column] - shift[column];
+    double away = row.value(column) - shift[column];
     for (int which = 0; which < MOMENTS; which++) {
       sums[which] += row.weight > 0 ? moment(which, away, row.weight) : 0;
     }
@@ -207,9 +230,10 @@ __global__ void __launch_bounds__(GROUP > 256 ? GROUP : 256, GROUP > 256 ? 1 : 2
     const Row row = cursor.at(min(first + group, end - 1), d);
     const double weight = first + group < end ? row.weight : 0;
     double x[ITEMS], score = 0;
-#pragma unroll
-    for (int item = 0; item < ITEMS; item++) {
-      x[item] = item * GROUP + member < d ? __ldcs(row.values + item * GROUP + member) : 0;
+    if (row.floats) {
+      loadItems<float, GROUP>(row, member, x);
+    } else {
+      loadItems<double, GROUP>(row, member, x);
     }
 #pragma unroll
     for (int item = 0; item < ITEMS; item++) {
@@ -252,13 +276,22 @@ __global__ void __launch_bounds__(GROUP > 256 ? GROUP : 256, GROUP > 256 ? 1 : 2
   }
 }
 
-// Copies dense rows into one piece.
+template <class Stored>
+__device__ __forceinline__ void copyRow(const Row &row, int lane, double *__restrict__ out) {
+#pragma unroll 4
+  for (int j = lane; j < row.entries; j += WARP) {
+    out[j] = __ldcs((const Stored *)row.values + j);
+  }
+}
+
+// Copies dense rows into one piece, as doubles.
 template <int>
 __global__ void gather(ROW_RANGE, double *__restrict__ out) {
   WARP_PER_ROW;
-#pragma unroll 4
-  for (int j = lane; j < d; j += WARP) {
-    out[i * d + j] = __ldcs(row.values + j);
+  if (row.floats) {
+    copyRow<float>(row, lane, out + i * d);
+  } else {
+    copyRow<double>(row, lane, out + i * d);
   }
 }
 
@@ -274,7 +307,7 @@ __global__ void expand(ROW_RANGE, const double *__restrict__ shift, double *out)
   __syncwarp();
   for (int entry = lane; entry < row.entries; entry += WARP) {
     int place = 1 + row.column(entry);
-    z[place] = scale * (row.values[entry] - shift[place]);
+    z[place] = scale * (row.value(entry) - shift[place]);
   }
   if (lane == 0) {
     z[0] = scale * (1 - shift[0]);
@@ -291,7 +324,7 @@ __global__ void sparseScores(ROW_RANGE, int k, const double *__restrict__ coeffi
   for (int c = byEntry ? 0 : lane; c < k; c += byEntry ? 1 : WARP) {
     double score = 0;
     for (int entry = byEntry ? lane : 0; entry < row.entries; entry += byEntry ? WARP : 1) {
-      score += row.values[entry] * coefficients[(long long)row.columns[entry] * k + c];
+      score += row.value(entry) * coefficients[(long long)row.columns[entry] * k + c];
     }
     if (byEntry) {
       score = sumOfLanes(score);
@@ -337,8 +370,8 @@ __global__ void scatter(ROW_RANGE, int k, const double *__restrict__ given, int 
   const int headroom = 32 - __clz(rows);
   for (long long n = lane; row.weight > 0 && n < (long long)row.entries * k; n += WARP) {
     const int entry = (int)(n / k), c = (int)(n % k), column = row.columns[entry];
-    const double term = OF_MOMENTS ? moment(c, row.values[entry] - given[column], row.weight)
-                                   : __dmul_rn(row.values[entry], given[i * k + c]);
+    const double term = OF_MOMENTS ? moment(c, row.value(entry) - given[column], row.weight)
+                                   : __dmul_rn(row.value(entry), given[i * k + c]);
     double *bin = bins + 3 * ((long long)(column - firstColumn) * k + c);
     if (term == 0 || column < firstColumn || column - firstColumn >= columns) {
       continue;

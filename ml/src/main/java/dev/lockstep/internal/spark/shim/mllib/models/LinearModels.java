@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.shim.mllib;
+package dev.lockstep.internal.spark.shim.mllib.models;
 
 import dev.lockstep.LockstepException;
 import java.lang.reflect.Constructor;
@@ -71,7 +71,9 @@ public final class LinearModels {
   public static LinearRegressionModel create(
       LinearRegression from, Vector coefficients, double intercept, double scale) {
     return from.copyValues(
-        new LinearRegressionModel(from.uid(), coefficients, intercept, scale), ParamMap.empty());
+        BatchLinearRegressionModel.of(
+            new LinearRegressionModel(from.uid(), coefficients, intercept, scale)),
+        ParamMap.empty());
   }
 
   /**

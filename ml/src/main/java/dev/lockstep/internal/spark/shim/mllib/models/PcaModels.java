@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.shim.mllib;
+package dev.lockstep.internal.spark.shim.mllib.models;
 
 import org.apache.spark.ml.feature.PCA;
 import org.apache.spark.ml.feature.PCAModel;
@@ -12,7 +12,7 @@ public final class PcaModels {
 
   /** Returns a model with the estimator's parameters. */
   public static PCAModel create(PCA from, DenseMatrix components, DenseVector explainedVariance) {
-    PCAModel model = new PCAModel(from.uid(), components, explainedVariance);
+    PCAModel model = BatchPCAModel.of(new PCAModel(from.uid(), components, explainedVariance));
     return from.copyValues(model.setParent(from), ParamMap.empty());
   }
 }

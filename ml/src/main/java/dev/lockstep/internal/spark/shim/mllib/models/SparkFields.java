@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.shim.mllib;
+package dev.lockstep.internal.spark.shim.mllib.models;
 
 import static java.util.Objects.requireNonNull;
 

@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.shim.mllib;
+package dev.lockstep.internal.spark.shim.mllib.models;
 
 import java.util.List;
 import org.apache.spark.ml.clustering.KMeans;
@@ -23,7 +23,9 @@ public final class KMeansModels {
             cost,
             iterations);
     KMeansModel model =
-        from.copyValues(new KMeansModel(from.uid(), inner).setParent(from), ParamMap.empty());
+        from.copyValues(
+            BatchKMeansModel.of(new KMeansModel(from.uid(), inner)).setParent(from),
+            ParamMap.empty());
     model.setSummary(
         scala.Option.apply(
             new KMeansSummary(

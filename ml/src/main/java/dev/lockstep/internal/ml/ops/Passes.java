@@ -1,0 +1,21 @@
+package dev.lockstep.internal.ml.ops;
+
+import java.io.Serializable;
+
+/** Hears which of {@link RowOps}' passes a fit will make, and prepares them while its rows load. */
+public interface Passes {
+  void moments();
+
+  void gram();
+
+  /** This covers a scan too. */
+  void accumulate(Loss loss);
+
+  /** A fit's guess of its passes. A wrong one costs only time. */
+  interface Forecast extends Serializable {
+    Forecast NONE = (passes, classes) -> {};
+
+    /** {@code classes} is the number in a partition's first rows. */
+    void tell(Passes passes, int classes);
+  }
+}

@@ -1,0 +1,16 @@
+package dev.lockstep.internal.ml.predictions;
+
+/**
+ * The error for a value that a metric cannot use. It fails the job, and the user gets its message.
+ */
+public final class BadValueException extends IllegalArgumentException {
+  private static final long serialVersionUID = 1;
+
+  public BadValueException(String column, String what, String fix) {
+    super("Column '%s' has %s. %s".formatted(column, what, fix));
+  }
+
+  static BadValueException ofNull(String column) {
+    return new BadValueException(column, "null", "Drop such rows, or fill them in.");
+  }
+}

@@ -1,0 +1,75 @@
+package dev.lockstep.internal.spark.shim.mllib.scoring;
+
+import dev.lockstep.internal.ml.score.RowFunction;
+import org.apache.spark.ml.linalg.DenseVector;
+import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.ml.linalg.VectorUDT;
+import org.apache.spark.sql.catalyst.util.ArrayData;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One output of a model. It scores one row at a time, wherever {@link BatchScoreRule} does not
+ * replace it.
+ *
+ * @param column the input's name, for errors
+ * @param length of the vectors or arrays that the function takes
+ * @param type of the output: a vector, a double or an int
+ */
+public record ModelOutput(String column, int length, RowFunction<?> function, DataType type)
+    implements CellFunction {
+  private static final VectorUDT VECTORS = new VectorUDT();
+
+  @Override
+  public String name() {
+    return "lockstep_score";
+  }
+
+  @Override
+  public Object apply(@Nullable Object cell, DataType cellType) {
+    return write(function.apply(read(cell, cellType)));
+  }
+
+  Vector read(@Nullable Object cell, DataType cellType) {
+    if (cell == null) {
+      throw new IllegalArgumentException(
+          "Column '%s' has a null, which a model cannot score. Drop or fill those rows first."
+              .formatted(column));
+    }
+    Vector row =
+        cellType instanceof ArrayType array
+            ? new DenseVector(doubles((ArrayData) cell, array))
+            : VECTORS.deserialize(cell);
+    if (row.size() != length) {
+      throw new IllegalArgumentException(
+          "Column '%s' has a row of length %d, but the model takes %d. Prepare the column as it was for the fit."
+              .formatted(column, row.size(), length));
+    }
+    return row;
+  }
+
+  Object write(Object result) {
+    return result instanceof Vector vector ? VECTORS.serialize(vector) : result;
+  }
+
+  private double[] doubles(ArrayData array, ArrayType arrayType) {
+    int count = array.numElements();
+    for (int i = 0; arrayType.containsNull() && i < count; i++) {
+      if (array.isNullAt(i)) {
+        throw new IllegalArgumentException(
+            "Column '%s' has an array with a null at index %d, which a model cannot score. Drop those rows, or fill the nulls."
+                .formatted(column, i));
+      }
+    }
+    if (arrayType.elementType().equals(DataTypes.DoubleType)) {
+      return array.toDoubleArray();
+    }
+    double[] values = new double[count];
+    for (int i = 0; i < count; i++) {
+      values[i] = array.getFloat(i);
+    }
+    return values;
+  }
+}
