@@ -41,8 +41,12 @@ class ArchitectureTest {
           spark.rpc spark.storage spark.task spark.job spark.attempt spark.resident
           spark.columns spark.output
           spark.shim.ui monitor
-          spark.shim.mllib ml.data ml.ops ml.ops.cpu ml.ops.gpu ml.train ml.optim ml.load ml.fit
-          ml.linear ml.logistic ml.svc ml.kmeans ml.pca ml.persist ml.python
+          spark.shim.mllib.plan spark.shim.mllib.input ml.features ml.score spark.shim.mllib.scoring
+          spark.shim.mllib spark.shim.mllib.models
+          ml.data ml.ops ml.ops.cpu ml.ops.gpu ml.train ml.optim ml.load ml.fit
+          ml.predictions ml.metrics ml.silhouette spark.shim.mllib.summary ml.summary
+          ml.linear ml.logistic ml.svc ml.kmeans ml.pca ml.persist
+          spark.shim.mllib.tuning ml.tuning ml.python
           connect cli
           """
               .split("\\s+"));

@@ -58,6 +58,21 @@ class CpuClusterIT {
             ResidentFaultSuite.class);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      value = {"3.5; local[2]; 1", "4; " + CLUSTER + "; 2"})
+  @Tag(Submission.FULL)
+  void fromFilesToTheMetric(String spark, String master, int executors) throws Exception {
+    onCpus(spark, master, executors)
+        .withPlugin()
+        .run(
+            FeatureInputSuite.class,
+            ScoringSuite.class,
+            EvaluatorSuite.class,
+            ValidatorSuite.class);
+  }
+
   @Test
   @Tag(Submission.FULL)
   void withoutThePlugin() throws Exception {

@@ -1,5 +1,7 @@
 package dev.lockstep.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -75,6 +77,21 @@ class GpuClusterIT {
             AwkwardInputSuite.class,
             SeedingSuite.class,
             EstimatorApiSuite.class);
+  }
+
+  @Test
+  void fromFilesToTheMetric() throws Exception {
+    Submission done =
+        cluster("local-cluster[1,4,2048]", 1)
+            .withPlugin()
+            .assignGpus("0.25", "0")
+            .run(
+                ScoringSuite.class,
+                EvaluatorSuite.class,
+                FeatureInputSuite.class,
+                ValidatorSuite.class);
+    assertThat(String.join("", done.executorLogs()))
+        .doesNotContain("leaked", "scores rows on the CPU");
   }
 
   @Test

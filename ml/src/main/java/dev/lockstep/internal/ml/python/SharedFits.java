@@ -6,9 +6,8 @@ import org.apache.spark.ml.Model;
 import org.apache.spark.sql.Dataset;
 
 /**
- * A {@link FitScope} for Python's {@code fitMultiple}. It is the only internal class that the
- * Python package calls. A wheel can meet another release's jar, so its name and methods must not
- * change.
+ * A {@link FitScope} for Python's {@code fitMultiple}. A wheel can meet another release's jar, so
+ * its name and methods must not change.
  */
 public final class SharedFits {
   private final FitScope scope = new FitScope();

@@ -1,2 +1,2 @@
-/** The entry point that the Python package calls through Py4J. Its names must not change. */
+/** The entry points that the Python package calls through Py4J. Their names must not change. */
 package dev.lockstep.internal.ml.python;

@@ -1,0 +1,2 @@
+/** What the validators need of Spark's private API. */
+package dev.lockstep.internal.spark.shim.mllib.tuning;
