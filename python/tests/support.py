@@ -47,3 +47,12 @@ def frame(spark, count=300, features=4):
     labels = x[:, 0] - x[:, 1] + random.normal(size=count) > 0
     rows = [(float(label), Vectors.dense(row)) for label, row in zip(labels, x, strict=True)]
     return spark.createDataFrame(rows, ["label", "features"])
+
+
+def loads(spark):
+    """Counts the times that rows were loaded, which only Lockstep does."""
+    return spark._jvm.dev.lockstep.internal.spark.resident.ResidentDataTracker.loadsStarted()
+
+
+def java_class(stage):
+    return stage._java_obj.getClass().getName()

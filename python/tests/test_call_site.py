@@ -9,6 +9,7 @@ from pyspark.ml.evaluation import MulticlassClassificationEvaluator
 from pyspark.ml.tuning import TrainValidationSplit
 from support import frame
 
+from lockstep import _estimator
 from lockstep.ml import LogisticRegression
 
 KEYS = ["callSite.short", "callSite.long"]
@@ -30,14 +31,21 @@ def validator(estimator):
 def test_each_fit_has_the_users_line(spark, monkeypatch, wrap):
     context = spark.sparkContext
     sites = []
-    fit = LogisticRegression._fit_in_jvm
+    inner = _estimator.call_site
 
-    def note_and_fit(estimator, dataset):
-        site = context._jsc.sc().getCallSite()
-        sites.append((site.shortForm(), site.longForm().splitlines()[0]))
-        return fit(estimator, dataset)
+    class Noting:
+        # A property, so that no frame of this file is on the stack when the site is found.
+        __enter__ = property(lambda self: self.site.__enter__)
 
-    monkeypatch.setattr(LogisticRegression, "_fit_in_jvm", note_and_fit)
+        def __init__(self, *arguments):
+            self.site = inner(*arguments)
+
+        def __exit__(self, *failure):
+            site = context._jsc.sc().getCallSite()
+            sites.append((site.shortForm(), site.longForm().splitlines()[0]))
+            return self.site.__exit__(*failure)
+
+    monkeypatch.setattr(_estimator, "call_site", Noting)
     estimator = wrap(LogisticRegression(maxIter=1))
 
     place = f"{__file__}:{sys._getframe().f_lineno + 1}"

@@ -104,6 +104,34 @@ def test_unchanged_code_runs_on_lockstep_and_needs_no_package(server, tmp_path):
     )
 
 
+def test_models_and_evaluators_are_ours_until_a_client_turns_that_off(server, tmp_path):
+    python(
+        START
+        + """
+        from pyspark.ml.clustering import KMeans, KMeansModel
+        from pyspark.ml.evaluation import ClusteringEvaluator
+
+        found = {}
+        for setting in "true", "false":
+            spark.conf.set("spark.lockstep.accelerate", setting)
+            fitted = KMeans(k=3, seed=1, maxIter=2).fit(data)
+            fitted.save(f"{sys.argv[2]}/{setting}")
+            for model in fitted, KMeansModel.load(f"{sys.argv[2]}/{setting}"):
+                scored = model.transform(data)
+                assert ("lockstep_score" in scored._explain_string(True)) == (setting == "true")
+            trace = f"{sys.argv[2]}/{setting}.json"
+            spark.conf.set("spark.lockstep.trace", trace)
+            found[setting] = ClusteringEvaluator().evaluate(scored)
+            assert os.path.exists(trace) == (setting == "true")
+        assert abs(found["true"] - found["false"]) < 1e-9, found
+        """
+        + END,
+        server,
+        tmp_path,
+        cwd=Path(__file__).parent,
+    )
+
+
 def test_the_drop_ins_work_too(server, tmp_path):
     output = python(
         START

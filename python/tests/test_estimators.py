@@ -5,7 +5,7 @@ import pytest
 from pyspark.ml import Pipeline, classification, clustering, feature, regression
 from pyspark.ml.evaluation import BinaryClassificationEvaluator
 from pyspark.ml.tuning import CrossValidator, ParamGridBuilder
-from support import ROOT, eventually, frame, python, run
+from support import ROOT, eventually, frame, loads, python, run
 
 from lockstep import ml
 
@@ -22,10 +22,6 @@ CASES = [
 def data(spark):
     """Not cached, so that only a grid's fits share their rows."""
     return frame(spark)
-
-
-def loads(spark):
-    return spark._jvm.dev.lockstep.internal.spark.resident.ResidentDataTracker.loadsStarted()
 
 
 def resident_bytes(spark):
@@ -157,7 +153,7 @@ def test_what_is_saved_loads_in_a_fresh_process(data, tmp_path):
         SparkSession.builder.getOrCreate()
         print(PipelineModel.load("model").stages[1].coefficients)
         import lockstep.ml
-        for attempt in lockstep.ml.KMeans, lockstep.configure:
+        for attempt in lockstep.ml.KMeans, lockstep.configure, lockstep.install:
             try:
                 attempt()
             except RuntimeError as error:
@@ -169,7 +165,7 @@ def test_what_is_saved_loads_in_a_fresh_process(data, tmp_path):
     assert coefficients in with_lockstep
     assert coefficients in on_plain_spark
     assert "lacks Lockstep's jar" in on_plain_spark
-    assert "already running without Lockstep" in on_plain_spark
+    assert on_plain_spark.count("already running without Lockstep") == 2
 
 
 def test_the_example():

@@ -13,6 +13,7 @@ from support import RELEASES, ROOT
 
 import lockstep
 from lockstep import ml
+from lockstep._drop_in import HasRanks
 
 SCRIPT_LINES = [
     line
@@ -39,7 +40,7 @@ def test_a_releases_names_and_parameters_still_hold(file):
         (lockstep, "jar", lambda first=0, cuda=13: 0, "takes cuda in another place"),
         (lockstep, "jar", lambda cuda=12: 0, "no longer has the default cuda=13"),
         (lockstep, "jar", lambda cuda=13, *, more: 0, "now requires more"),
-        (ml.PCA.__base__, "getRanks", None, "lockstep.ml:KMeans.getRanks is gone"),
+        (HasRanks, "getRanks", None, "lockstep.ml:KMeans.getRanks is gone"),
         (ml.PCA, "setParams", lambda self, *, ranks=None, options=None: 0, "any params"),
         (ml, "PCA", ml.KMeans, "is no longer a pyspark.ml.feature.PCA"),
     ],

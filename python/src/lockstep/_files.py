@@ -7,9 +7,13 @@ _JARS = {13: "lockstep.jar", 12: "lockstep-cuda12.jar"}
 
 def jar(cuda: int = 13) -> Path:
     """Returns the jar for executors with CUDA 12 or 13. Both have the CPU backend."""
+    check_cuda(cuda)
+    return _file(_JARS[cuda])
+
+
+def check_cuda(cuda: int) -> None:
     if cuda not in _JARS:
         raise ValueError(f"There is no build for cuda={cuda!r}. Use 12 or 13.")
-    return _file(_JARS[cuda])
 
 
 def discovery_script() -> Path:

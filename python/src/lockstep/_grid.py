@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-class GridFits(Iterator[T]):
+class SharedFitsIterator(Iterator[T]):
     """The iterator of `fitMultiple`, which closes the JVM's `SharedFits` after the last fit.
 
     Several threads may take fits at once, which rules out a generator.

@@ -57,10 +57,12 @@ def _conf_folder() -> Path:
 
 def _properties(file: Path) -> dict[str, str]:
     """Reads a file as Spark does: in UTF-8, with the values trimmed."""
-    # Imported late, as PySpark is: nothing but configure() needs it.
+    if not file.is_file():
+        return {}
+    # Imported late, as PySpark is, since only starting a session needs it.
     from jproperties import Properties  # type: ignore[import-untyped]
 
-    text = file.read_text("utf-8", "replace") if file.is_file() else ""
+    text = file.read_text("utf-8", "replace")
     entries = Properties()
     # The library takes a comment that starts with a colon for metadata, and may refuse it.
     entries.load(re.sub(r"(?m)^[ \t]*[#!]:", "#  ", text))

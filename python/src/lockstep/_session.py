@@ -6,13 +6,15 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
-from lockstep._files import jar
+from lockstep._files import check_cuda, jar
 from lockstep._launch import launch_settings, set_submit_jars
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 PLUGIN = "dev.lockstep.plugin.LockstepPlugin"
+
+Settings = dict[str, str]
 
 # Lockstep's jar in a list of paths or in a URL, or its artifact in a list of packages.
 _BUILD = re.compile(
@@ -31,20 +33,30 @@ def configure(
     # Imported late, so that jar() and discovery_script() work without PySpark.
     from pyspark.sql import SparkSession
 
-    ours = str(jar(13 if cuda is None else cuda))
+    if cuda is not None:
+        check_cuda(cuda)
     builder = SparkSession.builder if builder is None else builder
     if builder._options.get("spark.remote", os.environ.get("SPARK_REMOTE", "")).startswith("sc://"):
         raise RuntimeError(
             "A Spark Connect client cannot load Lockstep. Start the server with its jar and "
             "plugin, and leave out configure()."
         )
+    _, added = added_settings(builder._options, cuda)
+    return builder.config(map=dict(added))
+
+
+def added_settings(given: Settings, cuda: int | None) -> tuple[Settings, Settings]:
+    """Returns all that a session with these settings would have, and what Lockstep needs set.
+
+    Where a setting would not do, it also puts the jar on the driver's class path.
+    """
     from pyspark import SparkConf, SparkContext  # A Connect client may lack these.
 
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # Under spark-submit, whose JVM is up.
         SparkContext._ensure_initialized()
     jvm = SparkContext._jvm
     outer = launch_settings() if jvm is None else dict(SparkConf().getAll())
-    settings = {**outer, **builder._options}
+    settings = {**outer, **given}
     listed = _build_in(",".join(settings.get(f"spark.jars{end}", "") for end in ("", ".packages")))
     loaded = None if jvm is None else _build_in(str(_plugin_url(jvm)))
     for present in (listed, loaded):
@@ -57,15 +69,14 @@ def configure(
         if not has_lockstep(jvm):
             raise RuntimeError(
                 "Spark is already running without Lockstep. Call spark.stop() first, or start it "
-                f"with --jars {ours} --conf spark.plugins={PLUGIN}."
+                f"with --jars {jar(cuda or 13)} --conf spark.plugins={PLUGIN}."
             )
-        return builder
+        return settings, {}
 
+    added = {} if listed else _add_jar(given, outer, str(jar(cuda or loaded or 13)), jvm)
     if PLUGIN not in settings.get("spark.plugins.defaultList", ""):
-        builder.config("spark.plugins", _appended(settings.get("spark.plugins"), PLUGIN))
-    if listed is None:
-        _add_jar(builder, outer, ours, jvm)
-    return builder
+        added["spark.plugins"] = appended(settings.get("spark.plugins"), PLUGIN)
+    return settings, added
 
 
 def has_lockstep(jvm: Any) -> bool:
@@ -80,19 +91,18 @@ def require_lockstep(jvm: Any) -> None:
         )
 
 
-def _add_jar(builder: SparkSession.Builder, outer: dict[str, str], ours: str, jvm: Any) -> None:
-    settings = {**outer, **builder._options}
-    jars = _appended(settings.get("spark.jars"), ours)
+def _add_jar(given: Settings, outer: Settings, ours: str, jvm: Any) -> Settings:
+    settings = {**outer, **given}
+    jars = appended(settings.get("spark.jars"), ours)
     # spark-submit adds packages to its list and expands globs. A builder's list would undo that.
     expands = jvm is None and ("spark.jars.packages" in settings or "*" in jars)
-    if "spark.jars" in builder._options or not expands:
-        builder.config("spark.jars", jars)
     if jvm is None:
         # A list in these arguments decides the driver's class path, whatever the builder says.
         if expands or re.search(r"--jars|spark\.jars=", os.environ.get("PYSPARK_SUBMIT_ARGS", "")):
-            set_submit_jars(_appended(outer.get("spark.jars"), jars))
+            set_submit_jars(appended(outer.get("spark.jars"), jars))
     elif not has_lockstep(jvm):
         _loader(jvm).addURL(jvm.java.io.File(ours).toURI().toURL())
+    return {"spark.jars": jars} if "spark.jars" in given or not expands else {}
 
 
 def _loader(jvm: Any) -> Any:
@@ -108,6 +118,6 @@ def _build_in(text: str) -> int | None:
     return None if found is None else 12 if any(found.groups()) else 13
 
 
-def _appended(first: str | None, second: str) -> str:
+def appended(first: str | None, second: str) -> str:
     entries = (entry.strip() for entry in f"{first or ''},{second}".split(","))
     return ",".join(dict.fromkeys(filter(None, entries)))

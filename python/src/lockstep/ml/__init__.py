@@ -1,20 +1,32 @@
-# Written by DropInsTest from the registered estimators.
+# Written by DropInsTest from the registered drop-ins.
 # ruff: noqa: I001
-"""Drop-ins for estimators of `pyspark.ml`. They return PySpark's own models."""
+"""`pyspark.ml`, with Lockstep's drop-ins in place of PySpark's classes."""
 
-from lockstep._modules import use_java_names
-from lockstep.ml.feature import PCA
+from lockstep._modules import complete_package
+from lockstep.ml.evaluation import BinaryClassificationEvaluator
+from lockstep.ml.evaluation import ClusteringEvaluator
+from lockstep.ml.tuning import CrossValidator
 from lockstep.ml.clustering import KMeans
 from lockstep.ml.regression import LinearRegression
 from lockstep.ml.classification import LinearSVC
 from lockstep.ml.classification import LogisticRegression
+from lockstep.ml.evaluation import MulticlassClassificationEvaluator
+from lockstep.ml.feature import PCA
+from lockstep.ml.evaluation import RegressionEvaluator
+from lockstep.ml.tuning import TrainValidationSplit
 
-__all__ = [
-    "PCA",
-    "KMeans",
-    "LinearRegression",
-    "LinearSVC",
-    "LogisticRegression",
+_DROP_INS = [
+    BinaryClassificationEvaluator,
+    ClusteringEvaluator,
+    CrossValidator,
+    KMeans,
+    LinearRegression,
+    LinearSVC,
+    LogisticRegression,
+    MulticlassClassificationEvaluator,
+    PCA,
+    RegressionEvaluator,
+    TrainValidationSplit,
 ]
 
-use_java_names(__name__)
+complete_package(_DROP_INS)

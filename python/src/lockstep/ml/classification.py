@@ -1,22 +1,23 @@
-# Written by DropInsTest from the registered estimators.
-"""`pyspark.ml.classification`, with Lockstep's estimators in place of PySpark's."""
-
-from typing import TYPE_CHECKING
+# Written by DropInsTest from the registered drop-ins.
+# ruff: noqa: I001, E501
+# fmt: off
+"""`pyspark.ml.classification`, with Lockstep's drop-ins in place of PySpark's classes."""
 
 from pyspark.ml import classification as _stock
 
+from lockstep._drop_in import with_stock_signatures
 from lockstep._estimator import OnRanks
 from lockstep._modules import add_stock_names
 
 
+@with_stock_signatures
 class LinearSVC(OnRanks[_stock.LinearSVCModel], _stock.LinearSVC):
-    """`pyspark.ml.classification.LinearSVC`, fitted on the executors' GPUs."""
+    """Lockstep's drop-in for `pyspark.ml.classification.LinearSVC`."""
 
 
+@with_stock_signatures
 class LogisticRegression(OnRanks[_stock.LogisticRegressionModel], _stock.LogisticRegression):
-    """`pyspark.ml.classification.LogisticRegression`, fitted on the executors' GPUs."""
+    """Lockstep's drop-in for `pyspark.ml.classification.LogisticRegression`."""
 
 
 add_stock_names(globals(), _stock)
-if TYPE_CHECKING:  # For mypy, which keeps the first meaning of a name.
-    from pyspark.ml.classification import *  # type: ignore[assignment]  # noqa: F403

@@ -1,18 +1,18 @@
-# Written by DropInsTest from the registered estimators.
-"""`pyspark.ml.regression`, with Lockstep's estimators in place of PySpark's."""
-
-from typing import TYPE_CHECKING
+# Written by DropInsTest from the registered drop-ins.
+# ruff: noqa: I001, E501
+# fmt: off
+"""`pyspark.ml.regression`, with Lockstep's drop-ins in place of PySpark's classes."""
 
 from pyspark.ml import regression as _stock
 
+from lockstep._drop_in import with_stock_signatures
 from lockstep._estimator import OnRanks
 from lockstep._modules import add_stock_names
 
 
+@with_stock_signatures
 class LinearRegression(OnRanks[_stock.LinearRegressionModel], _stock.LinearRegression):
-    """`pyspark.ml.regression.LinearRegression`, fitted on the executors' GPUs."""
+    """Lockstep's drop-in for `pyspark.ml.regression.LinearRegression`."""
 
 
 add_stock_names(globals(), _stock)
-if TYPE_CHECKING:  # For mypy, which keeps the first meaning of a name.
-    from pyspark.ml.regression import *  # type: ignore[assignment]  # noqa: F403

@@ -1,27 +1,42 @@
-// Written by DropInsTest from the registered estimators.
+// Written by DropInsTest from the registered drop-ins.
 package dev.lockstep.internal.connect;
 
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.util.MLWriter;
 
 /**
- * The estimators for a client that knows only Spark's. They save themselves as those, or the client
- * could not load its own Pipeline.
+ * The drop-ins for a client that knows only Spark's classes. They save themselves as those, or the
+ * client could not load its own Pipeline.
  */
 @SuppressWarnings({"serial", "SameNameButDifferent"}) // Never serialised between versions.
 public final class StandIns {
   private StandIns() {}
 
-  public static final class PCA extends dev.lockstep.ml.PCA {
-    public PCA() {}
+  public static final class BinaryClassificationEvaluator
+      extends dev.lockstep.ml.BinaryClassificationEvaluator {
+    public BinaryClassificationEvaluator() {}
 
-    public PCA(String uid) {
+    public BinaryClassificationEvaluator(String uid) {
       super(uid);
     }
 
     @Override
     public MLWriter write() {
-      var stock = new org.apache.spark.ml.feature.PCA(uid());
+      var stock = new org.apache.spark.ml.evaluation.BinaryClassificationEvaluator(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
+  public static final class ClusteringEvaluator extends dev.lockstep.ml.ClusteringEvaluator {
+    public ClusteringEvaluator() {}
+
+    public ClusteringEvaluator(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.evaluation.ClusteringEvaluator(uid());
       return copyValues(stock, ParamMap.empty()).write();
     }
   }
@@ -78,6 +93,49 @@ public final class StandIns {
     @Override
     public MLWriter write() {
       var stock = new org.apache.spark.ml.classification.LogisticRegression(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
+  public static final class MulticlassClassificationEvaluator
+      extends dev.lockstep.ml.MulticlassClassificationEvaluator {
+    public MulticlassClassificationEvaluator() {}
+
+    public MulticlassClassificationEvaluator(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.evaluation.MulticlassClassificationEvaluator(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
+  public static final class PCA extends dev.lockstep.ml.PCA {
+    public PCA() {}
+
+    public PCA(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.feature.PCA(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
+  public static final class RegressionEvaluator extends dev.lockstep.ml.RegressionEvaluator {
+    public RegressionEvaluator() {}
+
+    public RegressionEvaluator(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.evaluation.RegressionEvaluator(uid());
       return copyValues(stock, ParamMap.empty()).write();
     }
   }

@@ -147,6 +147,15 @@ public record Setting<T>(
           "A file on the driver for a [trace](monitoring.md#tracing). It also turns on NVTX"
               + " ranges.");
 
+  public static final Setting<Boolean> ACCELERATE =
+      new Setting<>(
+          "accelerate",
+          "true",
+          Setting::flag,
+          "With `false`, [unchanged PySpark code](python.md#turning-it-off) runs on MLlib again,"
+              + " after `lockstep.install()` and on a Connect server. Set it for the application or"
+              + " the session. Lockstep's own classes ignore it.");
+
   /** The settings that all backends share. */
   public static final List<Setting<?>> COMMON =
       List.of(
@@ -166,7 +175,8 @@ public record Setting<T>(
           MAX_OBJECT_SIZE,
           IDLE_TIMEOUT,
           LAZY_SETUP_CHANNELS,
-          TRACE);
+          TRACE,
+          ACCELERATE);
 
   public static List<Setting<?>> all() {
     return Stream.concat(

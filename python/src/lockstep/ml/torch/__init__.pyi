@@ -1,0 +1,2 @@
+# Written by python/write_stubs.py.
+from pyspark.ml.torch import *
