@@ -27,6 +27,8 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.spark.TaskContext;
 import org.junit.jupiter.api.AfterEach;
@@ -235,10 +237,16 @@ class FaultSuite implements DisagreementContract {
   }
 
   @Test
-  void theRetryMayGoOnWithFewerRanks() {
-    assertThat(
-            Lockstep.on(App.numbers(100, 2)).ranks(2).option("minRanks", "1").run(countToFive(0)))
-        .containsExactly("attempt 1 of 1 ranks from step 3: 24750");
+  void theRetryMayGoOnWithFewerRanks() throws Exception {
+    // On a fast machine, the replacement would be there in time for the retry.
+    Future<ProcessHandle> replacement = Sabotage.freezeNextExecutor();
+    try {
+      assertThat(
+              Lockstep.on(App.numbers(100, 2)).ranks(2).option("minRanks", "1").run(countToFive(0)))
+          .containsExactly("attempt 1 of 1 ranks from step 3: 24750");
+    } finally {
+      Sabotage.signal("CONT", replacement.get(30, TimeUnit.SECONDS));
+    }
   }
 
   @Test

@@ -9,11 +9,12 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
 
-/** What a rank does to its own executor. */
+/** What a test does to the executors of its own cluster. */
 public final class Sabotage {
   private Sabotage() {}
 
@@ -35,6 +36,26 @@ public final class Sabotage {
               return null;
             });
     Threads.start("sabotage", watch);
+  }
+
+  /** On the driver of a local cluster, stops the next executor that it starts. */
+  static Future<ProcessHandle> freezeNextExecutor() {
+    List<ProcessHandle> known = ProcessHandle.current().children().toList();
+    FutureTask<ProcessHandle> watch =
+        new FutureTask<>(
+            () -> {
+              for (; ; Thread.sleep(20)) {
+                for (ProcessHandle child : ProcessHandle.current().children().toList()) {
+                  if (!known.contains(child)
+                      && child.info().command().orElse("").endsWith("/java")) {
+                    signal("STOP", child);
+                    return child;
+                  }
+                }
+              }
+            });
+    Threads.start("sabotage", watch);
+    return watch;
   }
 
   static void signal(String signal, ProcessHandle process) throws Exception {
