@@ -12,7 +12,10 @@ import scala.reflect.ClassTag;
 
 /** Stores byte arrays in Spark's block managers, as the blocks of an RDD that no job has. */
 public final class BlockShim {
-  private static final ClassTag<byte[]> BYTES = scala.reflect.ClassTag$.MODULE$.apply(byte[].class);
+  /**
+   * With the tag of byte arrays Spark would use its Kryo, which fails once a record is registered.
+   */
+  private static final ClassTag<byte[]> BYTES = ScalaBridge.anyTag();
 
   private BlockShim() {}
 
