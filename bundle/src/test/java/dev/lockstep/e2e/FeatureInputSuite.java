@@ -26,7 +26,6 @@ import org.apache.spark.ml.feature.OneHotEncoder;
 import org.apache.spark.ml.feature.OneHotEncoderModel;
 import org.apache.spark.ml.feature.VectorAssembler;
 import org.apache.spark.ml.feature.VectorSizeHint;
-import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -279,6 +278,19 @@ class FeatureInputSuite {
     assertThat(assertReadsAsSpark(split).format().steps()).isEmpty();
   }
 
+  /** Without the outer join, Spark drops its own guard of the encoder, but leaves its mark. */
+  @Test
+  void aUsersConditionAroundAnEncoderIsKept() {
+    Dataset<Row> ids = Frames.SQL.range(300).selectExpr("id", "double(id % 4) other");
+    Dataset<Row> joined = files.drop("other").join(ids, "id", "left").where("other is not null");
+    Dataset<Row> query =
+        encoder
+            .transform(joined)
+            .selectExpr("id", "if(holes is null, null, hot2) features")
+            .orderBy("id");
+    assertReadsAsSpark(query.drop("id").coalesce(1));
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"floats", "doubles"})
   void everyEstimatorTakesArraysFromFiles(String column) {
@@ -318,7 +330,7 @@ class FeatureInputSuite {
     QueryRows rows = features.rows(List.of());
     List<List<String>> expected =
         query.select("features").toJavaRDD().glom().collect().stream()
-            .map(part -> part.stream().map(row -> row.<Vector>getAs(0).toString()).toList())
+            .map(part -> part.stream().map(row -> String.valueOf(row.get(0))).toList())
             .toList();
     assertThat(expected.stream().flatMap(List::stream)).isNotEmpty();
     assertThat(

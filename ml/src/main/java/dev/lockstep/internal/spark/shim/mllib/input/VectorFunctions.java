@@ -13,6 +13,7 @@ import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.If;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.KnownNotNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.ScalaUDF;
@@ -43,11 +44,7 @@ public class VectorFunctions {
     if (vector instanceof Attribute attribute) {
       return sourceOfColumn(attribute);
     }
-    // Spark guards a function of a primitive against null, and marks what it has checked.
-    boolean guarded =
-        vector instanceof If guard
-            && guard.falseValue() instanceof ScalaUDF call
-            && Trees.children(call).stream().anyMatch(KnownNotNull.class::isInstance);
+    boolean guarded = vector instanceof If guard && isNullGuard(guard);
     if (!((guarded ? ((If) vector).falseValue() : vector) instanceof ScalaUDF udf)
         || !udf.dataType().equals(SQLDataTypes.VectorType())) {
       return Optional.empty();
@@ -85,6 +82,20 @@ public class VectorFunctions {
     return ASSEMBLER.matcher(function).matches() && argument instanceof CreateNamedStruct struct
         ? Optional.of(assembled((Function1<Row, Vector>) udf.function(), struct))
         : Optional.empty();
+  }
+
+  /** Spark guards a function of a primitive against null. A user's own condition can look alike. */
+  private static boolean isNullGuard(If guard) {
+    return guard.predicate() instanceof IsNull check
+        && guard.trueValue() instanceof Literal literal
+        && literal.value() == null
+        && guard.falseValue() instanceof ScalaUDF call
+        && Trees.children(call).stream()
+            .anyMatch(
+                argument ->
+                    argument instanceof KnownNotNull known
+                        && withoutCastToDouble(known.child())
+                            .semanticEquals(withoutCastToDouble(check.child())));
   }
 
   private static boolean isWidening(Cast cast) {
