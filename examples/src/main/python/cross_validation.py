@@ -1,14 +1,14 @@
 """Picks a penalty for a logistic regression over principal components. Only the imports are new."""
 
-from pyspark.ml import Pipeline
-from pyspark.ml.evaluation import BinaryClassificationEvaluator
-from pyspark.ml.feature import VectorAssembler
-from pyspark.ml.tuning import CrossValidator, ParamGridBuilder
 from pyspark.sql import SparkSession
 from pyspark.sql.functions import col, randn
 
 import lockstep
-from lockstep.ml import PCA, LogisticRegression
+from lockstep.ml import Pipeline
+from lockstep.ml.classification import LogisticRegression
+from lockstep.ml.evaluation import BinaryClassificationEvaluator
+from lockstep.ml.feature import PCA, VectorAssembler
+from lockstep.ml.tuning import CrossValidator, ParamGridBuilder
 
 
 def main() -> None:
