@@ -1,5 +1,6 @@
 """The tests use the package as users get it: built as a wheel, and installed from that file."""
 
+import fcntl
 import os
 import sys
 import tempfile
@@ -17,7 +18,9 @@ def pytest_configure(config):
     folder = tempfile.TemporaryDirectory(prefix="lockstep-tests-")
     config.add_cleanup(folder.cleanup)
     work = Path(folder.name)
-    pip("wheel", "--wheel-dir", work, ROOT / "python")
+    with Path(__file__).open() as lock:  # Runs for several PySparks share one build folder.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        pip("wheel", "--wheel-dir", work, ROOT / "python")
     pip("install", "--target", work / "site", *work.glob("*.whl"))
     sys.path.insert(0, str(work / "site"))
     os.environ["PYTHONPATH"] = str(work / "site")

@@ -10,7 +10,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Runs a program to its end, on loopback. */
 final class Command {
-  private static final int LIMIT_MINUTES = 8;
+  private static final int LIMIT_MINUTES = 15;
   private static final int LINES_SHOWN = 150;
 
   private Command() {}

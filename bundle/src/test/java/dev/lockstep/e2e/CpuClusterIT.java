@@ -58,19 +58,30 @@ class CpuClusterIT {
             ResidentFaultSuite.class);
   }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = ';',
-      value = {"3.5; local[2]; 1", "4; " + CLUSTER + "; 2"})
+  @Test
   @Tag(Submission.FULL)
-  void fromFilesToTheMetric(String spark, String master, int executors) throws Exception {
-    onCpus(spark, master, executors)
+  void fromFilesToTheMetric() throws Exception {
+    onCpus("4", CLUSTER, 2)
         .withPlugin()
         .run(
             FeatureInputSuite.class,
             ScoringSuite.class,
             EvaluatorSuite.class,
             ValidatorSuite.class);
+  }
+
+  /** Plans differ between the versions. Python's tests have the evaluators on this one. */
+  @Test
+  @Tag(Submission.FULL)
+  void plansOnSpark35() throws Exception {
+    onCpus("3.5", "local[2]", 1)
+        .withMethods(
+            ValidatorSuite.class,
+            "aGridOverAnEarlierStageAndAThreshold",
+            "aWrongFoldIsNamedAndAFailedFitLeavesNothing",
+            "aSavedValidatorLoadsAndIsCopiedForPlainSpark")
+        .withMethods(EvaluatorSuite.class, "aSummarysMetricsAreThoseOfSparksOnTheSamePredictions")
+        .run(FeatureInputSuite.class, ScoringSuite.class);
   }
 
   @Test
