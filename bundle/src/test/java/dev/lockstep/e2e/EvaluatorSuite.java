@@ -103,6 +103,11 @@ class EvaluatorSuite {
       assertThat(ours.isLargerBetter()).isEqualTo(stock(ours).isLargerBetter());
     }
     assertAsSpark(ours.setThroughOrigin(true), outputs);
+    assertNear(
+        new RegressionEvaluator()
+            .setLabelCol("row.LABEL")
+            .evaluate(outputs.selectExpr("struct(label) row", "prediction")),
+        new RegressionEvaluator().evaluate(outputs));
     assertThat(new RegressionEvaluator().explainParams())
         .isEqualTo(new org.apache.spark.ml.evaluation.RegressionEvaluator().explainParams());
   }

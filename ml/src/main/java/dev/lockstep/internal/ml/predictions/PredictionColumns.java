@@ -5,11 +5,11 @@ import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.ml.linalg.SQLDataTypes;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
-import org.apache.spark.sql.types.StructType;
 
 /**
  * The columns that a metric reads. The weight is empty where it has none.
@@ -31,27 +31,32 @@ public record PredictionColumns(String output, Part part, String label, String w
     LABEL_PROBABILITY
   }
 
-  /** Throws unless the schema has a column of this name that holds numbers. */
-  public static void checkNumbers(StructType schema, String name) {
-    DataType type = schema.apply(name).dataType();
+  /** Throws unless the dataset has a column of this name that holds numbers. */
+  public static void checkNumbers(Dataset<?> dataset, String name) {
+    DataType type = typeOf(dataset, name);
     if (!(type instanceof NumericType)) {
       throw wrongType(name, type, "numbers");
     }
   }
 
-  /** Throws unless the schema has a column of this name that holds vectors or arrays of reals. */
-  public static void checkVectors(StructType schema, String name) {
-    DataType type = schema.apply(name).dataType();
+  /** Throws unless the dataset has a column of this name that holds vectors or arrays of reals. */
+  public static void checkVectors(Dataset<?> dataset, String name) {
+    DataType type = typeOf(dataset, name);
     if (!type.equals(SQLDataTypes.VectorType()) && !Field.isArrayOfReals(type)) {
       throw wrongType(name, type, "vectors, or arrays of floats or doubles");
     }
   }
 
   /** Checks and returns the label and any weight, as doubles. */
-  List<Column> labelAndWeight(StructType schema) {
+  List<Column> labelAndWeight(Dataset<?> dataset) {
     List<String> names = weight.isEmpty() ? List.of(label) : List.of(label, weight);
-    names.forEach(name -> checkNumbers(schema, name));
+    names.forEach(name -> checkNumbers(dataset, name));
     return names.stream().map(PredictionColumns::asDouble).toList();
+  }
+
+  /** It goes through a query, so that a name may be nested or in another case, as in Spark 4. */
+  static DataType typeOf(Dataset<?> dataset, String name) {
+    return dataset.select(functions.col(name)).schema().fields()[0].dataType();
   }
 
   static Column asDouble(String name) {

@@ -48,7 +48,7 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
   /** Returns those of the model that wrote a Dataset's output column. */
   public static Predictions of(Dataset<?> dataset, PredictionColumns columns) {
     String name = columns.output();
-    DataType type = dataset.schema().apply(name).dataType();
+    DataType type = PredictionColumns.typeOf(dataset, name);
     boolean numbers =
         switch (columns.part()) {
           case PREDICTION -> true;
@@ -56,9 +56,9 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
           case LABEL_PROBABILITY -> false;
         };
     if (numbers) {
-      PredictionColumns.checkNumbers(dataset.schema(), name);
+      PredictionColumns.checkNumbers(dataset, name);
       List<Column> selected = new ArrayList<>(List.of(PredictionColumns.asDouble(name)));
-      selected.addAll(columns.labelAndWeight(dataset.schema()));
+      selected.addAll(columns.labelAndWeight(dataset));
       QueryRows rows = QueryRows.of(dataset.select(selected.toArray(Column[]::new)));
       Field output = rows.fields().get(0);
       return read(
@@ -68,7 +68,7 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
           () ->
               (row, batch) -> batch.values[0][batch.rows] = BatchReader.number(row, output, name));
     }
-    PredictionColumns.checkVectors(dataset.schema(), name);
+    PredictionColumns.checkVectors(dataset, name);
     return ofVectors(
         dataset,
         name,
@@ -80,7 +80,7 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
   static Predictions ofVectors(
       Dataset<?> dataset, String name, PredictionColumns columns, List<VectorValue> functions) {
     FeatureQuery query = FeatureQuery.of(dataset, name);
-    QueryRows rows = query.rows(columns.labelAndWeight(dataset.schema()));
+    QueryRows rows = query.rows(columns.labelAndWeight(dataset));
     FeatureFormat format = query.format();
     List<Field> fields = rows.fields();
     return read(

@@ -14,10 +14,10 @@ public final class SilhouetteRunner {
   public static double evaluate(ClusteringEvaluator from, Dataset<?> dataset) {
     Columns columns =
         new Columns(from.getFeaturesCol(), from.getPredictionCol(), false, Columns.weightOf(from));
-    PredictionColumns.checkVectors(dataset.schema(), columns.features());
-    PredictionColumns.checkNumbers(dataset.schema(), columns.label());
+    PredictionColumns.checkVectors(dataset, columns.features());
+    PredictionColumns.checkNumbers(dataset, columns.label());
     if (!columns.weight().isEmpty()) {
-      PredictionColumns.checkNumbers(dataset.schema(), columns.weight());
+      PredictionColumns.checkNumbers(dataset, columns.weight());
     }
     boolean cosine = from.getDistanceMeasure().equalsIgnoreCase("cosine");
     try (FitRunner runner =
