@@ -35,19 +35,18 @@ FUSED_SHAPES = sorted({fused_shape(features) for features in range(1, 8192 + 1)}
 REALS = ["float", "double"]
 CONVERSIONS = ["float, double", "double, Long", "Long, int"]
 
-# Every name that the Java code can pass to Device.compile.
+# The names that the Java code can pass to Device.compile. In float, some shapes stand for all.
 INSTANCES = [
-    "addColumns<0>",
     "denseMoments<0>",
     "emptyBins<0>",
-    "expand<0>",
-    "gather<0>",
+    "toFloats<0>",
     "sparseScores<0>",
     "scatter<true>",
     "scatter<false>",
-    "applyLoss<true>",
-    "applyLoss<false>",
-    *(f"fused<{threads}, {items}>" for threads, items in FUSED_SHAPES),
+    *(f"{kernel}<{real}>" for kernel in ["addColumns", "expand", "gather"] for real in REALS),
+    *(f"applyLoss<{real}, {pointwise}>" for real in REALS for pointwise in ["true", "false"]),
+    *(f"fused<double, {threads}, {items}>" for threads, items in FUSED_SHAPES),
+    *(f"fused<float, {threads}, {items}>" for threads, items in FUSED_SHAPES[::8]),
     # The kernels of minibatches.
     "pickRows",
     "copyDense",
@@ -81,7 +80,7 @@ def losses() -> list[tuple[str, str]]:
 
 def with_loss(code: str, loss: str) -> str:
     """Completes CUDA code that calls a loss, as ml's Java code does."""
-    return f"{code}LOSS {{\n{loss}}}\n" if "LOSS;" in code else code
+    return f"{code}LOSS {{\n{loss.replace('double', 'real')}}}\n" if "LOSS;" in code else code
 
 
 def sources() -> dict[str, str]:
@@ -151,7 +150,8 @@ def test_every_loss_compiles(architecture: str) -> None:
     (file,) = ROOT.glob("ml/src/main/**/kernels.cu")
     for shape, loss in losses():
         pointwise = shape == "POINTWISE"
-        names = ["applyLoss<true>", "fused<32, 2>"] if pointwise else ["applyLoss<false>"]
+        names = [f"applyLoss<{real}, {str(pointwise).lower()}>" for real in REALS]
+        names += [f"fused<{real}, 32, 2>" for real in REALS if pointwise]
         compile_for(architecture, file.name, with_loss(file.read_text("utf-8"), loss), names)
 
 

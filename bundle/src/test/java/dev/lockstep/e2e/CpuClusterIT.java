@@ -49,6 +49,7 @@ class CpuClusterIT {
         .withPlugin()
         .run(
             ArithmeticSuite.class,
+            Float32Suite.class,
             ReferenceSuite.class,
             StockComparisonSuite.class,
             AwkwardInputSuite.class,

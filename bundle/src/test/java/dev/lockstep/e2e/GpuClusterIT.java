@@ -72,6 +72,7 @@ class GpuClusterIT {
             MinibatchSuite.class,
             OutputSuite.class,
             ArithmeticSuite.class,
+            Float32Suite.class,
             ReferenceSuite.class,
             StockComparisonSuite.class,
             AwkwardInputSuite.class,

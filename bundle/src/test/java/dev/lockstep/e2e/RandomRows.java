@@ -51,13 +51,16 @@ final class RandomRows {
   static List<Row> mostlyFloats(List<Row> rows) {
     List<Row> rounded = new ArrayList<>();
     for (Row row : rows) {
-      Vector vector = row.<Vector>getAs(2).copy();
-      double[] values = vector instanceof SparseVector sparse ? sparse.values() : vector.toArray();
-      if (rounded.size() * 10 / rows.size() != 5) {
-        Arrays.setAll(values, i -> (float) values[i]);
-      }
-      rounded.add(RowFactory.create(row.get(0), row.get(1), vector));
+      boolean kept = rounded.size() * 10 / rows.size() == 5;
+      rounded.add(kept ? row : RowFactory.create(row.get(0), row.get(1), rounded(row.getAs(2))));
     }
     return rounded;
+  }
+
+  static Vector rounded(Vector vector) {
+    Vector copy = vector.copy();
+    double[] values = copy instanceof SparseVector sparse ? sparse.values() : copy.toArray();
+    Arrays.setAll(values, i -> (float) values[i]);
+    return copy;
   }
 }

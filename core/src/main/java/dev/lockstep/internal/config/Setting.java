@@ -1,5 +1,6 @@
 package dev.lockstep.internal.config;
 
+import dev.lockstep.ElementType;
 import dev.lockstep.internal.util.Units;
 import java.time.Duration;
 import java.util.List;
@@ -156,6 +157,14 @@ public record Setting<T>(
               + " after `lockstep.install()` and on a Connect server. Set it for the application or"
               + " the session. Lockstep's own classes ignore it.");
 
+  public static final Setting<ElementType> COMPUTE_TYPE =
+      new Setting<>(
+          "computeType",
+          "float64",
+          Setting::real,
+          "With `float32`, the estimators [trade digits for speed](estimators.md#computing-in-float32)"
+              + " on GPUs whose float64 is slow.");
+
   /** The settings that all backends share. */
   public static final List<Setting<?>> COMMON =
       List.of(
@@ -176,7 +185,8 @@ public record Setting<T>(
           IDLE_TIMEOUT,
           LAZY_SETUP_CHANNELS,
           TRACE,
-          ACCELERATE);
+          ACCELERATE,
+          COMPUTE_TYPE);
 
   public static List<Setting<?>> all() {
     return Stream.concat(
@@ -219,6 +229,14 @@ public record Setting<T>(
       throw new IllegalArgumentException("one of auto, " + String.join(", ", names));
     }
     return name;
+  }
+
+  private static ElementType real(String text) {
+    return switch (text.toLowerCase(Locale.ROOT)) {
+      case "float32" -> ElementType.FLOAT32;
+      case "float64" -> ElementType.FLOAT64;
+      default -> throw new IllegalArgumentException("float32 or float64");
+    };
   }
 
   private static OptionalLong sizeOrAuto(String text) {

@@ -1,5 +1,6 @@
 package dev.lockstep.internal.ml.fit;
 
+import dev.lockstep.ElementType;
 import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.SummarizedData;
 import dev.lockstep.internal.ml.data.RowStats;
@@ -24,6 +25,7 @@ public final class FitRunner implements AutoCloseable {
   private final SparkContext context;
   private final RowStats stats;
   private final String estimator;
+  private final ElementType computeType;
   private final MemoryCheck memory;
   private final List<HeapBudget.Reservation> reservations = new ArrayList<>();
   private final FitReport report;
@@ -39,6 +41,7 @@ public final class FitRunner implements AutoCloseable {
     this.memory = new MemoryCheck(UUID.randomUUID().toString(), context.isLocal());
     this.estimator = estimator;
     this.rows = rows;
+    this.computeType = source.computeType();
     this.report = new FitReport(estimator);
     List<RowStats> partitions = rows.data().summaries();
     this.stats = RowStats.of(partitions);
@@ -88,6 +91,15 @@ public final class FitRunner implements AutoCloseable {
     }
   }
 
+  /** Refuses rows that have no direction. */
+  public void checkCosineDistance(Columns columns) {
+    if (stats.zeroRows() > 0) {
+      throw new IllegalArgumentException(
+          "Column '%s' has %d vector(s) of zeros, which have no cosine distance. Drop those rows."
+              .formatted(columns.features(), stats.zeroRows()));
+    }
+  }
+
   /** Refuses a fit that lacks memory. The driver's share of it stays reserved until this closes. */
   public <R extends Serializable> R run(Algorithm<R> algorithm) {
     reservations.add(memory.onDriver(algorithm.footprint(stats)));
@@ -122,6 +134,7 @@ public final class FitRunner implements AutoCloseable {
   private <R extends Serializable> RankFit<R> rankFit(
       Algorithm<R> algorithm, List<RowStats> partitions) {
     long[] counts = partitions.stream().mapToLong(RowStats::weightedRows).toArray();
-    return new RankFit<>(algorithm, RowStats.of(partitions), counts, memory, estimator);
+    ElementType real = algorithm.allowsFloat32() ? computeType : ElementType.FLOAT64;
+    return new RankFit<>(algorithm, RowStats.of(partitions), counts, real, memory, estimator);
   }
 }

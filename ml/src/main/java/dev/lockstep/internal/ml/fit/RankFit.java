@@ -1,6 +1,7 @@
 package dev.lockstep.internal.ml.fit;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.ElementType;
 import dev.lockstep.Shard;
 import dev.lockstep.barrier.CurrentRank;
 import dev.lockstep.barrier.ShardFunction;
@@ -31,6 +32,7 @@ record RankFit<R extends Serializable>(
     Algorithm<R> algorithm,
     RowStats stats,
     long[] partitionRows,
+    ElementType computeType,
     MemoryCheck memory,
     String estimator)
     implements ShardFunction<Shard, byte[]> {
@@ -39,7 +41,7 @@ record RankFit<R extends Serializable>(
   @Override
   public byte[] call(Communicator comm, Shard shard) {
     RankTiles tiles = new RankTiles(shard, stats.features(), stats.sizes());
-    try (RowOps local = RowOpsFactory.create(comm.device(), tiles)) {
+    try (RowOps local = RowOpsFactory.create(comm.device(), tiles, computeType)) {
       Progress progress =
           (iteration, maxIter, loss) -> {
             if (comm.rank() == 0) {

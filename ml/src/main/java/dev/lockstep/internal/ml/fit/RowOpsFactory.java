@@ -1,6 +1,7 @@
 package dev.lockstep.internal.ml.fit;
 
 import dev.lockstep.Device;
+import dev.lockstep.ElementType;
 import dev.lockstep.barrier.CurrentRank;
 import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.ops.RowOps;
@@ -14,11 +15,11 @@ final class RowOpsFactory {
   private RowOpsFactory() {}
 
   /** Returns the passes over a rank's tiles. Call it on the thread of the rank's task. */
-  static RowOps create(Device device, RankTiles tiles) {
+  static RowOps create(Device device, RankTiles tiles, ElementType computeType) {
     TaskContext task = TaskContext.get();
     return device.backend().equals("cpu")
         ? new CpuRowOps(tiles, CurrentRank.cores(), () -> checkNotKilled(task))
-        : new GpuRowOps(tiles, device, tiles.shard().workspaceBytes());
+        : new GpuRowOps(tiles, device, tiles.shard().workspaceBytes(), computeType);
   }
 
   private static void checkNotKilled(TaskContext task) {

@@ -25,10 +25,8 @@ public final class KMeansTrainer {
             (passes, classes) ->
                 passes.accumulate(cosine ? Distances.COSINE : Distances.EUCLIDEAN))) {
       runner.checkWeighted(columns);
-      if (cosine && runner.stats().zeroRows() > 0) {
-        throw new IllegalArgumentException(
-            "Column '%s' has %d vector(s) of zeros, which have no cosine distance. Drop those rows."
-                .formatted(columns.features(), runner.stats().zeroRows()));
+      if (cosine) {
+        runner.checkCosineDistance(columns);
       }
       fit =
           runner.run(

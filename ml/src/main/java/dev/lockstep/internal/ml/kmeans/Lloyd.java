@@ -24,6 +24,11 @@ public record Lloyd(Seeding seeding, int maxIter, double tol) implements Algorit
   private record Step(double cost, boolean moved) {}
 
   @Override
+  public boolean allowsFloat32() {
+    return true;
+  }
+
+  @Override
   public Footprint footprint(RowStats stats) {
     double d = stats.features();
     double k = seeding.mostCentres(stats);

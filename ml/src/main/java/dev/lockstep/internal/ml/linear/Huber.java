@@ -33,6 +33,11 @@ public record Huber(RegressionSettings settings, double epsilon) implements Regr
           """);
 
   @Override
+  public boolean allowsFloat32() {
+    return true;
+  }
+
+  @Override
   public Footprint footprint(RowStats stats) {
     return BoundedLoss.footprint(
         "Linear regression of %d features with Huber loss".formatted(stats.features()),

@@ -21,6 +21,12 @@ public record LeastSquares(RegressionSettings settings, boolean normal) implemen
           return error * error / 2;
           """);
 
+  /** The normal equations square the condition number. */
+  @Override
+  public boolean allowsFloat32() {
+    return !normal;
+  }
+
   @Override
   public Footprint footprint(RowStats stats) {
     String what = "Linear regression of %d features".formatted(stats.features());

@@ -1,6 +1,7 @@
 package dev.lockstep.internal.ml.load;
 
 import dev.lockstep.BlockSink;
+import dev.lockstep.ElementType;
 import dev.lockstep.barrier.SummarizingLoader;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.data.TileWriter;
@@ -22,11 +23,15 @@ final class RowReader {
   /** Each class costs a coefficient for each feature, so more than this is a mistake. */
   private static final int MAX_CLASSES = 1 << 20;
 
+  /** Sums of products of a value, a label and a weight of this size still fit into a float. */
+  private static final double MAX_IN_FLOAT32 = 1e10;
+
   private final Columns columns;
   private final FeatureReader features;
   private final @Nullable Field labels;
   private final @Nullable Field weights;
   private final long tileBytes;
+  private final ElementType computeType;
   private final BlockSink sink;
   private final RowStats stats = new RowStats();
   private Passes.@Nullable Forecast forecast;
@@ -39,6 +44,7 @@ final class RowReader {
       FeatureFormat format,
       List<Field> fields,
       long tileBytes,
+      ElementType computeType,
       Passes.Forecast forecast)
       implements SummarizingLoader<InternalRow, RowStats> {
     @Override
@@ -57,6 +63,7 @@ final class RowReader {
     this.columns = loader.columns;
     this.features = loader.format.reader(loader.fields);
     this.tileBytes = loader.tileBytes;
+    this.computeType = loader.computeType;
     this.forecast = loader.forecast;
     this.sink = sink;
     int end = loader.fields.size();
@@ -95,6 +102,11 @@ final class RowReader {
       features.copyIndices(out.columns(), at);
     }
     features.copyValues(out.values(), at);
+    if (computeType == ElementType.FLOAT32) {
+      for (int i = at; i < at + entries; i++) {
+        out.values()[i] = (float) checkFloat32(out.values()[i], columns.features());
+      }
+    }
     preload(out, length);
     // One fast pass shows both a value that is not finite, and a row of zeros.
     double squares = sumOfSquares(out.values(), at, entries);
@@ -146,7 +158,8 @@ final class RowReader {
   /** Only the first tile shows whether rows are stored as sparse ones. */
   private void preload(TileWriter out, int length) {
     if (forecast != null && out.sizes().total() > 0) {
-      forecast.tell(new GpuPasses(sink, length, out.sizes().sparse()), classWeights.length);
+      forecast.tell(
+          new GpuPasses(sink, length, out.sizes().sparse(), computeType), classWeights.length);
       forecast = null;
     }
   }
@@ -158,6 +171,17 @@ final class RowReader {
     double value = field.number(row);
     if (!Double.isFinite(value)) {
       throw notFinite(column, Double.toString(value));
+    }
+    return computeType == ElementType.FLOAT32 ? checkFloat32(value, column) : value;
+  }
+
+  private double checkFloat32(double value, String column) {
+    if (Math.abs(value) > MAX_IN_FLOAT32 && Double.isFinite(value)) {
+      throw bad(
+          column,
+          Double.toString(value),
+          "With computeType=float32 a value must be from -1e10 to 1e10. Scale the column, or set"
+              + " spark.lockstep.computeType=float64.");
     }
     return value;
   }

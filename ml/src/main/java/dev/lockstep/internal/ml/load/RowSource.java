@@ -1,5 +1,6 @@
 package dev.lockstep.internal.ml.load;
 
+import dev.lockstep.ElementType;
 import dev.lockstep.LockstepException;
 import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
@@ -68,6 +69,13 @@ public final class RowSource {
     return estimator;
   }
 
+  /** Returns the type that the option {@code computeType} names. */
+  public ElementType computeType() {
+    return layout.options.getOrDefault("computeType", "").strip().equalsIgnoreCase("float32")
+        ? ElementType.FLOAT32
+        : ElementType.FLOAT64;
+  }
+
   Layout layout() {
     return layout;
   }
@@ -106,7 +114,12 @@ public final class RowSource {
       SummarizedData<RowStats> data =
           job.loadAndSummarize(
               new RowReader.Loader(
-                  layout.columns, query.format(), rows.fields(), layout.tileBytes, forecast));
+                  layout.columns,
+                  query.format(),
+                  rows.fields(),
+                  layout.tileBytes,
+                  computeType(),
+                  forecast));
       if (data.lacksGpus() && !WARNED_OF_CPUS.getAndSet(true)) {
         LOG.warn(
             "Lockstep's estimators run on CPUs, since Spark assigned no GPU and none was found. Set"

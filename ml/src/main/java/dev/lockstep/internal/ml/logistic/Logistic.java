@@ -76,6 +76,11 @@ public record Logistic(
       implements Serializable {}
 
   @Override
+  public boolean allowsFloat32() {
+    return true;
+  }
+
+  @Override
   public Footprint footprint(RowStats stats) {
     int d = stats.features();
     String what = "Logistic regression of %d features and %d classes".formatted(d, classes);

@@ -16,6 +16,11 @@ import java.util.Optional;
  */
 public record Covariance(int k) implements Algorithm<double[]> {
   @Override
+  public boolean allowsFloat32() {
+    return true;
+  }
+
+  @Override
   public Footprint footprint(RowStats stats) {
     double d = stats.features();
     double square = (d + 2) * (d + 2);

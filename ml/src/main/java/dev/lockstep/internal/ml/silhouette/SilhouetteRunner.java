@@ -24,10 +24,8 @@ public final class SilhouetteRunner {
         FitRunner.on(
             dataset, columns, from, 0, (passes, classes) -> SilhouetteScorers.forecast(passes))) {
       runner.checkWeighted(columns);
-      if (cosine && runner.stats().zeroRows() > 0) {
-        throw new IllegalArgumentException(
-            "Column '%s' has %d vector(s) of zeros, which have no cosine distance. Drop those rows."
-                .formatted(columns.features(), runner.stats().zeroRows()));
+      if (cosine) {
+        runner.checkCosineDistance(columns);
       }
       Silhouette.Result result = runner.run(new Silhouette(cosine));
       int most = Silhouette.maxClusters(runner.stats().features());

@@ -29,6 +29,11 @@ public record Hinge(RegressionSettings settings) implements Algorithm<Hinge.Fit>
       implements Serializable {}
 
   @Override
+  public boolean allowsFloat32() {
+    return true;
+  }
+
+  @Override
   public Footprint footprint(RowStats stats) {
     String what = "A linear SVC of %d features".formatted(stats.features());
     return MeanLoss.footprint(what, "use fewer features", stats.features(), 1, settings, 0);

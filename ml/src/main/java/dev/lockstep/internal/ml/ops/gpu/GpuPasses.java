@@ -1,37 +1,43 @@
 package dev.lockstep.internal.ml.ops.gpu;
 
 import dev.lockstep.BlockSink;
+import dev.lockstep.ElementType;
 import dev.lockstep.internal.ml.ops.Loss;
 import dev.lockstep.internal.ml.ops.Passes;
 
 /** Has a loader's device prepare what {@link GpuRowOps} will need for rows of one form. */
-public record GpuPasses(BlockSink sink, int features, boolean sparse) implements Passes {
+public record GpuPasses(BlockSink sink, int features, boolean sparse, ElementType computeType)
+    implements Passes {
   @Override
   public void moments() {
     if (sparse) {
       precompile(KernelNames.SCATTER_MOMENTS, KernelNames.EMPTY_BINS);
     } else {
-      precompile(KernelNames.DENSE_MOMENTS, KernelNames.ADD_COLUMNS);
+      precompile(KernelNames.DENSE_MOMENTS, KernelNames.addColumns(ElementType.FLOAT64));
     }
   }
 
   @Override
   public void gram() {
-    precompile(KernelNames.EXPAND);
+    precompile(KernelNames.expand(computeType));
     sink.preloadBlas();
   }
 
   @Override
   public void accumulate(Loss loss) {
+    ElementType real = sparse ? ElementType.FLOAT64 : computeType;
     boolean fused = !sparse && KernelNames.fuses(features, loss);
     sink.precompile(
         KernelNames.sourceWith(loss),
-        fused ? KernelNames.fused(features) : KernelNames.applyLoss(loss));
-    precompile(KernelNames.ADD_COLUMNS);
+        fused ? KernelNames.fused(real, features) : KernelNames.applyLoss(real, loss));
+    precompile(KernelNames.addColumns(ElementType.FLOAT64), KernelNames.addColumns(real));
+    if (real == ElementType.FLOAT32) {
+      precompile(KernelNames.TO_FLOATS);
+    }
     if (sparse) {
       precompile(KernelNames.SPARSE_SCORES, KernelNames.SCATTER_SLOPES, KernelNames.EMPTY_BINS);
     } else if (!fused) {
-      precompile(KernelNames.GATHER);
+      precompile(KernelNames.gather(real));
       sink.preloadBlas();
     }
   }

@@ -9,6 +9,7 @@ import dev.lockstep.Work;
 import dev.lockstep.internal.ml.ops.Loss;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.ObjIntConsumer;
 
 /** A fit's kernels and scratch buffers on a GPU. Not thread safe. */
 final class GpuResources implements AutoCloseable {
@@ -22,7 +23,7 @@ final class GpuResources implements AutoCloseable {
   private final Device device;
   private final Map<String, Kernel> kernels = new HashMap<>();
   private final Map<Map.Entry<String, Loss>, Kernel> lossKernels = new HashMap<>();
-  private final Map<String, DeviceBuffer> buffers = new HashMap<>();
+  private final Map<Map.Entry<String, ElementType>, DeviceBuffer> buffers = new HashMap<>();
 
   GpuResources(Device device) {
     this.device = device;
@@ -48,16 +49,33 @@ final class GpuResources implements AutoCloseable {
   }
 
   /** Returns reals that start as zeros, and keep what was left in them unless they have to grow. */
-  DeviceView scratch(String name, long count) {
-    DeviceBuffer buffer = buffers.get(name);
+  DeviceView scratch(String name, ElementType real, long count) {
+    Map.Entry<String, ElementType> key = Map.entry(name, real);
+    DeviceBuffer buffer = buffers.get(key);
     if (buffer == null || buffer.count() < count) {
       if (buffer != null) {
-        buffers.remove(name).close();
+        buffers.remove(key).close();
       }
-      buffer = device.allocate(ElementType.FLOAT64, count);
-      buffers.put(name, buffer);
+      buffer = device.allocate(real, count);
+      buffers.put(key, buffer);
     }
     return buffer.view(0, count);
+  }
+
+  DeviceView scratch(String name, long count) {
+    return scratch(name, ElementType.FLOAT64, count);
+  }
+
+  /** Returns a copy of doubles as floats, in the scratch buffer of this name. */
+  DeviceView toFloats(String name, DeviceView doubles) {
+    DeviceView floats = scratch(name, ElementType.FLOAT32, doubles.count());
+    if (floats.count() > 0) {
+      Work unused =
+          kernel(KernelNames.TO_FLOATS)
+              .threads(floats.count())
+              .launch(doubles, floats.count(), floats);
+    }
+    return floats;
   }
 
   DeviceView upload(String name, double[] values) {
@@ -74,12 +92,27 @@ final class GpuResources implements AutoCloseable {
     if (slices > 1) {
       last = scratch("slices", (long) slices * columns);
       Work unused =
-          bySlice(KernelNames.ADD_COLUMNS, columns, slices)
+          bySlice(KernelNames.addColumns(matrix.type()), columns, slices)
               .launch(matrix, rows, columns, false, last);
     }
     Work unused =
-        bySlice(KernelNames.ADD_COLUMNS, columns, 1)
+        bySlice(KernelNames.addColumns(last.type()), columns, 1)
             .launch(last, slices > 1 ? slices : rows, columns, true, totals);
+  }
+
+  /**
+   * Adds a product of matrices of this type to doubles. The step writes it to a view of that type,
+   * after multiplying what is there by the factor.
+   */
+  void addProduct(
+      String name, ElementType real, DeviceView totals, ObjIntConsumer<DeviceView> step) {
+    if (real == totals.type()) {
+      step.accept(totals, 1);
+    } else {
+      DeviceView product = scratch(name, real, totals.count());
+      step.accept(product, 0);
+      addColumns(product, 1, totals);
+    }
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.lockstep.internal.ml.ops.gpu;
 
 import dev.lockstep.Device;
 import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
 import dev.lockstep.Kernel;
 import dev.lockstep.Matrix;
 import dev.lockstep.Work;
@@ -11,6 +12,7 @@ import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,11 +27,15 @@ public final class GpuRowOps implements RowOps {
   /** The sums of more rows would leave a sparse scatter less than full precision. */
   private static final int MAX_SCATTER_ROWS = 1 << 22;
 
+  /** A product in floats loses digits with the rows that it sums, so its ranges are short. */
+  private static final int MAX_FLOAT_ROWS = 1 << 16;
+
   /** How much of a scan is on the heap at once, at three reals for each row. */
   private static final int MAX_SCANNED_REALS = 3 << 18;
 
   private final RankTiles tiles;
   private final int features;
+  private final ElementType computeType;
   private final GpuResources gpu;
 
   /** How many reals one scratch buffer over a range should hold. */
@@ -37,7 +43,9 @@ public final class GpuRowOps implements RowOps {
 
   private @Nullable List<TileIndex> keptIndexes;
 
-  public GpuRowOps(RankTiles tiles, Device device, long workspaceBytes) {
+  /** {@code computeType} is that of products over dense rows, and of Gram matrices. */
+  public GpuRowOps(RankTiles tiles, Device device, long workspaceBytes, ElementType computeType) {
+    this.computeType = computeType;
     this.tiles = tiles;
     this.features = tiles.features();
     this.gpu = new GpuResources(device);
@@ -65,19 +73,24 @@ public final class GpuRowOps implements RowOps {
     DeviceView shifts = gpu.upload("model", shift);
     // Read row by row, a column-major upper triangle is its own transpose.
     Matrix lower = factor == null ? null : gpu.upload("factor", factor).asMatrix(width, width);
-    Matrix square = sums.asMatrix(width, width).transpose();
+    ElementType real = factor == null ? computeType : ElementType.FLOAT64;
     forEachIndex(
         index ->
             index.forEachRange(
-                workspace / width,
+                mostRows(real, width),
                 range -> {
-                  DeviceView rows = gpu.scratch("rows", (long) range.rows() * width);
-                  launch(gpu.kernel(KernelNames.EXPAND), range, shifts, rows);
+                  DeviceView rows = gpu.scratch("rows", real, (long) range.rows() * width);
+                  launch(gpu.kernel(KernelNames.expand(real)), range, shifts, rows);
                   Matrix byColumn = rows.asMatrix(range.rows(), width).transpose();
                   if (lower != null) {
                     byColumn.trsm(lower, false);
                   }
-                  square.syrk(1, byColumn, 1);
+                  gpu.addProduct(
+                      "gram",
+                      real,
+                      sums,
+                      (square, kept) ->
+                          square.asMatrix(width, width).transpose().syrk(1, byColumn, kept));
                 }));
   }
 
@@ -87,10 +100,11 @@ public final class GpuRowOps implements RowOps {
   }
 
   @Override
-  public void accumulate(DeviceScorer model, DeviceView sums) {
-    boolean fuses = KernelNames.fuses(features, model.loss());
+  public void accumulate(DeviceScorer scorer, DeviceView sums) {
+    boolean fuses = KernelNames.fuses(features, scorer.loss());
     forEachIndex(
-        index -> {
+        scorer,
+        (index, model) -> {
           if (fuses && !index.sparse()) {
             index.forEachRange(Long.MAX_VALUE, range -> addFused(range, model, sums));
           } else {
@@ -101,9 +115,9 @@ public final class GpuRowOps implements RowOps {
 
   @Override
   public void scan(Scorer scorer, RowVisitor visitor) {
-    DeviceScorer model = upload(scorer);
     forEachIndex(
-        index ->
+        upload(scorer),
+        (index, model) ->
             index.forEachRange(
                 mostRows(index, model), range -> visit(applyLoss(range, model).scanned, visitor)));
   }
@@ -146,7 +160,12 @@ public final class GpuRowOps implements RowOps {
 
   private long mostRows(TileIndex index, DeviceScorer model) {
     int widest = Math.max(model.outputs() + RESULTS + 3, index.sparse() ? 0 : features);
-    return Math.min(MAX_SCATTER_ROWS, workspace / widest);
+    return Math.min(MAX_SCATTER_ROWS, mostRows(model.type(), widest));
+  }
+
+  private long mostRows(ElementType real, int width) {
+    return Math.min(
+        workspace / width, real == ElementType.FLOAT32 ? MAX_FLOAT_ROWS : Long.MAX_VALUE);
   }
 
   private void addDenseMoments(TileIndex.Range range, DeviceView shifts, DeviceView totals) {
@@ -167,7 +186,7 @@ public final class GpuRowOps implements RowOps {
         parts(range.rows() / 32, Math.min(THREAD_BLOCKS, workspace / totals.count()));
     DeviceView partial = gpu.scratch("partial", threadBlocks * totals.count());
     Work unused =
-        gpu.kernel(KernelNames.fused(features), model.loss())
+        gpu.kernel(KernelNames.fused(model.type(), features), model.loss())
             .block(Math.max(256, KernelNames.fusedThreads(features)), 1, 1)
             .grid(threadBlocks, 1, 1)
             .launch(
@@ -185,10 +204,12 @@ public final class GpuRowOps implements RowOps {
     } else {
       Matrix rows = scored.rows.asMatrix(range.rows(), features);
       Matrix slopes = scored.slopes.asMatrix(range.rows(), model.outputs());
-      totals
-          .view(0, plain)
-          .asMatrix(features, model.outputs())
-          .gemm(1, rows.transpose(), slopes, 1);
+      gpu.addProduct(
+          "product",
+          model.type(),
+          totals.view(0, plain),
+          (product, kept) ->
+              product.asMatrix(features, model.outputs()).gemm(1, rows.transpose(), slopes, kept));
     }
     gpu.addColumns(scored.slopes, range.rows(), totals.view(plain, model.outputs()));
     gpu.addColumns(scored.results, range.rows(), totals.view(plain + model.outputs(), RESULTS));
@@ -199,8 +220,8 @@ public final class GpuRowOps implements RowOps {
     boolean sparse = range.index().sparse();
     Scored scored =
         new Scored(
-            gpu.scratch("rows", sparse ? 0 : count * features),
-            gpu.scratch("scores", count * model.outputs()),
+            gpu.scratch("rows", model.type(), sparse ? 0 : count * features),
+            gpu.scratch("scores", model.type(), count * model.outputs()),
             gpu.scratch("results", RESULTS * count),
             gpu.scratch("scanned", 3 * count));
     if (sparse) {
@@ -211,13 +232,13 @@ public final class GpuRowOps implements RowOps {
           model.coefficients(),
           scored.slopes);
     } else {
-      launch(gpu.kernel(KernelNames.GATHER), range, scored.rows);
+      launch(gpu.kernel(KernelNames.gather(model.type())), range, scored.rows);
       Matrix rows = scored.rows.asMatrix(range.rows(), features);
       Matrix scores = scored.slopes.asMatrix(range.rows(), model.outputs());
       scores.gemm(rows, model.coefficients().asMatrix(features, model.outputs()));
     }
     launch(
-        gpu.kernel(KernelNames.applyLoss(model.loss()), model.loss()),
+        gpu.kernel(KernelNames.applyLoss(model.type(), model.loss()), model.loss()),
         range,
         model.outputs(),
         model.offsets(),
@@ -250,6 +271,19 @@ public final class GpuRowOps implements RowOps {
         kernel
             .threads((long) GpuResources.WARP * range.rows())
             .launch(range.with(features, arguments));
+  }
+
+  /** Passes each index with the model in the type in which its rows are computed. */
+  private void forEachIndex(DeviceScorer model, BiConsumer<TileIndex, DeviceScorer> action) {
+    DeviceScorer forDense =
+        computeType == model.type()
+            ? model
+            : new DeviceScorer(
+                model.loss(),
+                gpu.toFloats("model", model.coefficients()),
+                gpu.toFloats("offsets", model.offsets()),
+                gpu.toFloats("parameters", model.parameters()));
+    forEachIndex(index -> action.accept(index, index.sparse() ? model : forDense));
   }
 
   private void forEachIndex(Consumer<TileIndex> action) {

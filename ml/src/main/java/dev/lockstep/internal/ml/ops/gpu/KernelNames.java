@@ -2,6 +2,7 @@ package dev.lockstep.internal.ml.ops.gpu;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.ElementType;
 import dev.lockstep.internal.ml.ops.Loss;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,14 +13,12 @@ import java.nio.charset.StandardCharsets;
 final class KernelNames {
   static final String SOURCE = read();
 
-  static final String ADD_COLUMNS = "addColumns<0>";
   static final String DENSE_MOMENTS = "denseMoments<0>";
   static final String EMPTY_BINS = "emptyBins<0>";
-  static final String EXPAND = "expand<0>";
-  static final String GATHER = "gather<0>";
   static final String SCATTER_MOMENTS = "scatter<true>";
   static final String SCATTER_SLOPES = "scatter<false>";
   static final String SPARSE_SCORES = "sparseScores<0>";
+  static final String TO_FLOATS = "toFloats<0>";
 
   /** The most features that the threads of one thread block can hold a row of. */
   private static final int MAX_FUSED_FEATURES = 8192;
@@ -30,11 +29,23 @@ final class KernelNames {
 
   /** Returns the source for the kernels that call a loss. */
   static String sourceWith(Loss loss) {
-    return SOURCE + "LOSS {\n" + loss.code() + "}\n";
+    return SOURCE + "LOSS {\n" + loss.code().replace("double", "real") + "}\n";
   }
 
-  static String applyLoss(Loss loss) {
-    return "applyLoss<" + (loss.shape() == Loss.Shape.POINTWISE) + ">";
+  static String addColumns(ElementType real) {
+    return "addColumns<%s>".formatted(inCuda(real));
+  }
+
+  static String expand(ElementType real) {
+    return "expand<%s>".formatted(inCuda(real));
+  }
+
+  static String gather(ElementType real) {
+    return "gather<%s>".formatted(inCuda(real));
+  }
+
+  static String applyLoss(ElementType real, Loss loss) {
+    return "applyLoss<%s, %b>".formatted(inCuda(real), loss.shape() == Loss.Shape.POINTWISE);
   }
 
   /** Returns whether one kernel does all of a pass over dense rows. */
@@ -42,9 +53,9 @@ final class KernelNames {
     return features <= MAX_FUSED_FEATURES && loss.shape() == Loss.Shape.POINTWISE;
   }
 
-  static String fused(int features) {
+  static String fused(ElementType real, int features) {
     int threads = fusedThreads(features);
-    return "fused<" + threads + ", " + ((features - 1) / threads + 1) + ">";
+    return "fused<" + inCuda(real) + ", " + threads + ", " + ((features - 1) / threads + 1) + ">";
   }
 
   /** Returns the threads that share a row. */
@@ -54,6 +65,10 @@ final class KernelNames {
       threads *= 2;
     }
     return threads;
+  }
+
+  private static String inCuda(ElementType real) {
+    return real == ElementType.FLOAT32 ? "float" : "double";
   }
 
   private static String read() {

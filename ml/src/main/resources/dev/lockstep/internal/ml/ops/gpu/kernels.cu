@@ -1,8 +1,9 @@
 // The kernels of GpuRowOps. Every sum has a fixed order or is exact, so the bits repeat.
-// All are templates, so that NVRTC compiles only the one that is asked for.
+// All are templates, so that NVRTC compiles only the one that is asked for. `real` is the type in
+// which a kernel computes: double, or for dense rows also float.
 
 // For a kernel that calls it, the definition is appended: this head, and the code of a Loss.
-#define LOSS template <class LossRow> __device__ __forceinline__ double lossOf(LossRow &row)
+#define LOSS template <class real, class LossRow> __device__ __forceinline__ real lossOf(LossRow &row)
 LOSS;
 
 constexpr int WARP = 32;
@@ -35,14 +36,15 @@ struct Row {
 
   __device__ int column(int entry) const { return sparse ? columns[entry] : entry; }
 
-  __device__ double value(int entry) const {
-    return floats ? ((const float *)values)[entry] : ((const double *)values)[entry];
+  template <class real = double>
+  __device__ real value(int entry) const {
+    return floats ? (real)((const float *)values)[entry] : (real)((const double *)values)[entry];
   }
 };
 
 // Reads every GROUP-th value of a dense row past the caches. All loads start before any is used.
-template <class Stored, int GROUP, int ITEMS>
-__device__ __forceinline__ void loadItems(const Row &row, int member, double (&x)[ITEMS]) {
+template <class Stored, int GROUP, class real, int ITEMS>
+__device__ __forceinline__ void loadItems(const Row &row, int member, real (&x)[ITEMS]) {
   Stored items[ITEMS];
 #pragma unroll
   for (int item = 0; item < ITEMS; item++) {
@@ -98,8 +100,8 @@ struct Cursor {
   const Row row = Cursor(tiles, count, from + i).at(from + i, d)
 
 // Gives each of WIDTH neighbouring lanes the same bits.
-template <int WIDTH = WARP>
-__device__ double sumOfLanes(double value) {
+template <int WIDTH = WARP, class real>
+__device__ real sumOfLanes(real value) {
   for (int step = WIDTH / 2; step > 0; step /= 2) {
     value += __shfl_xor_sync(ALL_LANES, value, step);
   }
@@ -120,43 +122,45 @@ __device__ double sumOfSlice(double value) {
 }
 
 // The part of Java's LossRow that a pointwise loss may use. It lives in registers.
+template <class real>
 struct PointRow {
-  const double *parameters;
-  double y, s, slope = 0, detail = 0;
+  const real *parameters;
+  real y, s, slope = 0, detail = 0;
 
-  __device__ double label() const { return y; }
-  __device__ double parameter(int index) const { return parameters[index]; }
-  __device__ double score(int) const { return s; }
-  __device__ void setSlope(int, double value) { slope = value; }
-  __device__ void setDetail(double value) { detail = value; }
+  __device__ real label() const { return y; }
+  __device__ real parameter(int index) const { return parameters[index]; }
+  __device__ real score(int) const { return s; }
+  __device__ void setSlope(int, real value) { slope = value; }
+  __device__ void setDetail(real value) { detail = value; }
 };
 
 // Java's LossRow for a lane of a row's warp. The weighted slopes replace the scores.
+template <class real>
 struct WarpRow {
   Row row;
-  const double *parameters, *offsets;
-  double *scores;
+  const real *parameters, *offsets;
+  real *scores;
   int d, k;
-  double detail = 0;
+  real detail = 0;
 
-  __device__ double label() const { return row.label; }
-  __device__ double parameter(int index) const { return __ldg(parameters + index); }
+  __device__ real label() const { return (real)row.label; }
+  __device__ real parameter(int index) const { return __ldg(parameters + index); }
   __device__ int outputs() const { return k; }
-  __device__ double score(int output) const { return scores[output] + __ldg(offsets + output); }
-  __device__ void keep(int output, double value) { scores[output] = value; }
-  __device__ double kept(int output) const { return scores[output]; }
-  __device__ void setSlope(int output, double slope) { scores[output] = row.weight * slope; }
-  __device__ void setDetail(double value) { detail = value; }
+  __device__ real score(int output) const { return scores[output] + __ldg(offsets + output); }
+  __device__ void keep(int output, real value) { scores[output] = value; }
+  __device__ real kept(int output) const { return scores[output]; }
+  __device__ void setSlope(int output, real slope) { scores[output] = (real)row.weight * slope; }
+  __device__ void setDetail(real value) { detail = value; }
   __device__ int features() const { return d; }
   __device__ bool isSparse() const { return row.sparse; }
   __device__ int entries() const { return row.entries; }
   __device__ int column(int entry) const { return row.column(entry); }
-  __device__ double value(int entry) const { return row.value(entry); }
+  __device__ real value(int entry) const { return row.value<real>(entry); }
   __device__ int lane() const { return threadIdx.x % WARP; }
   __device__ int lanes() const { return WARP; }
-  __device__ double sum(double value) const { return sumOfLanes(value); }
+  __device__ real sum(real value) const { return sumOfLanes(value); }
 
-  __device__ double min(double value) const {
+  __device__ real min(real value) const {
     for (int step = WARP / 2; step > 0; step /= 2) {
       value = fmin(value, __shfl_xor_sync(ALL_LANES, value, step));
     }
@@ -165,8 +169,8 @@ struct WarpRow {
 };
 
 // Writes or adds each slice's column sums.
-template <int>
-__global__ void addColumns(const double *__restrict__ matrix, int rows, int columns, bool add,
+template <class real>
+__global__ void addColumns(const real *__restrict__ matrix, int rows, int columns, bool add,
                            double *sums) {
   int column = blockIdx.x * WARP + threadIdx.x;
   long long end = (blockIdx.y + 1LL) * rows / gridDim.y;
@@ -213,23 +217,23 @@ __global__ void denseMoments(ROW_RANGE, const double *__restrict__ shift, double
 
 // GROUP threads hold a dense row in their registers, from its score until its share of the sums.
 // Each thread block writes d + 1 + RESULTS of them.
-template <int GROUP, int ITEMS>
+template <class real, int GROUP, int ITEMS>
 __global__ void __launch_bounds__(GROUP > 256 ? GROUP : 256, GROUP > 256 ? 1 : 2)
-    fused(ROW_RANGE, const double *__restrict__ coefficients, const double *__restrict__ offset,
-          const double *__restrict__ parameters, double *partial) {
+    fused(ROW_RANGE, const real *__restrict__ coefficients, const real *__restrict__ offset,
+          const real *__restrict__ parameters, double *partial) {
   constexpr int THREADS = GROUP > 256 ? GROUP : 256;
   constexpr int GROUPS = THREADS / GROUP;
-  __shared__ double parts[THREADS];
+  __shared__ real parts[THREADS];
   const int member = threadIdx.x % GROUP, group = threadIdx.x / GROUP;
   const long long start = from + (long long)blockIdx.x * rows / gridDim.x;
   const long long end = from + (blockIdx.x + 1LL) * rows / gridDim.x;
   Cursor cursor(tiles, count, start);
-  double sums[ITEMS + 1 + RESULTS] = {};
+  real sums[ITEMS + 1 + RESULTS] = {};
   for (long long first = start; first < end; first += GROUPS) {
     // A group past the end takes the last row with no weight, so that all reach the barriers.
     const Row row = cursor.at(min(first + group, end - 1), d);
-    const double weight = first + group < end ? row.weight : 0;
-    double x[ITEMS], score = 0;
+    const real weight = first + group < end ? row.weight : 0;
+    real x[ITEMS], score = 0;
     if (row.floats) {
       loadItems<float, GROUP>(row, member, x);
     } else {
@@ -249,9 +253,9 @@ __global__ void __launch_bounds__(GROUP > 256 ? GROUP : 256, GROUP > 256 ? 1 : 2
         score += parts[group * GROUP + leader];
       }
     }
-    PointRow point{parameters, row.label, score + *offset};
-    const double loss = lossOf(point);
-    const double r = weight > 0 ? weight * point.slope : 0;
+    PointRow<real> point{parameters, (real)row.label, score + *offset};
+    const real loss = lossOf<real>(point);
+    const real r = weight > 0 ? weight * point.slope : 0;
 #pragma unroll
     for (int item = 0; item < ITEMS; item++) {
       sums[item] += r * x[item];
@@ -276,17 +280,25 @@ __global__ void __launch_bounds__(GROUP > 256 ? GROUP : 256, GROUP > 256 ? 1 : 2
   }
 }
 
-template <class Stored>
-__device__ __forceinline__ void copyRow(const Row &row, int lane, double *__restrict__ out) {
+template <class Stored, class real>
+__device__ __forceinline__ void copyRow(const Row &row, int lane, real *__restrict__ out) {
 #pragma unroll 4
   for (int j = lane; j < row.entries; j += WARP) {
     out[j] = __ldcs((const Stored *)row.values + j);
   }
 }
 
-// Copies dense rows into one piece, as doubles.
 template <int>
-__global__ void gather(ROW_RANGE, double *__restrict__ out) {
+__global__ void toFloats(const double *__restrict__ values, long long count, float *out) {
+  const long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) {
+    out[i] = values[i];
+  }
+}
+
+// Copies dense rows into one piece.
+template <class real>
+__global__ void gather(ROW_RANGE, real *__restrict__ out) {
   WARP_PER_ROW;
   if (row.floats) {
     copyRow<float>(row, lane, out + i * d);
@@ -296,11 +308,11 @@ __global__ void gather(ROW_RANGE, double *__restrict__ out) {
 }
 
 // Writes the square root of the weight times ((1, x, y) - shift).
-template <int>
-__global__ void expand(ROW_RANGE, const double *__restrict__ shift, double *out) {
+template <class real>
+__global__ void expand(ROW_RANGE, const double *__restrict__ shift, real *out) {
   WARP_PER_ROW;
   const double scale = sqrt(row.weight);
-  double *z = out + i * (d + 2);
+  real *z = out + i * (d + 2);
   for (int j = lane; row.sparse && j < d; j += WARP) {
     z[1 + j] = -scale * shift[1 + j];
   }
@@ -336,14 +348,14 @@ __global__ void sparseScores(ROW_RANGE, int k, const double *__restrict__ coeffi
 }
 
 // Turns each row's scores into its weighted slopes. Also writes its weighted results, and a scan's.
-template <bool POINTWISE>
-__global__ void applyLoss(ROW_RANGE, int k, const double *__restrict__ offsets,
-                          const double *__restrict__ parameters, double *scores, double *results,
+template <class real, bool POINTWISE>
+__global__ void applyLoss(ROW_RANGE, int k, const real *__restrict__ offsets,
+                          const real *__restrict__ parameters, real *scores, double *results,
                           double *scanned) {
   WARP_PER_ROW;
   if (POINTWISE && lane > 0) return;
-  WarpRow scored{row, parameters, offsets, scores + i * k, d, k};
-  const double loss = lossOf(scored);
+  WarpRow<real> scored{row, parameters, offsets, scores + i * k, d, k};
+  const double loss = lossOf<real>(scored);
   if (lane == 0) {
     results[RESULTS * i] = row.weight * loss;
     results[RESULTS * i + 1] = row.weight * scored.detail;
