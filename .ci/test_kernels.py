@@ -40,6 +40,7 @@ INSTANCES = [
     "denseMoments<0>",
     "emptyBins<0>",
     "toFloats<0>",
+    "fusedSparse<4>",
     "sparseScores<0>",
     "scatter<true>",
     "scatter<false>",

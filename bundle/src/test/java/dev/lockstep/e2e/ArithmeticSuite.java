@@ -42,7 +42,8 @@ class ArithmeticSuite {
     "40,DENSE,3,256k",
     "513,MIXED,5,",
     "1100,DENSE,3,",
-    "1500,SPARSE,9,1m",
+    "1533,SPARSE,3,",
+    "1534,SPARSE,9,1m",
     "4200,DENSE,3,",
     "8200,MIXED,3,"
   })

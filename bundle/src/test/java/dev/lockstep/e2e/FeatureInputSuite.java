@@ -24,6 +24,7 @@ import org.apache.spark.ml.PipelineStage;
 import org.apache.spark.ml.feature.HashingTF;
 import org.apache.spark.ml.feature.OneHotEncoder;
 import org.apache.spark.ml.feature.OneHotEncoderModel;
+import org.apache.spark.ml.feature.StringIndexer;
 import org.apache.spark.ml.feature.VectorAssembler;
 import org.apache.spark.ml.feature.VectorSizeHint;
 import org.apache.spark.ml.param.ParamMap;
@@ -340,5 +341,49 @@ class FeatureInputSuite {
                 .collect())
         .isEqualTo(expected);
     return features;
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void filtersAndAnIndexerRunOnTheFilesBatches(boolean dictionary, @TempDir Path folder) {
+    String path = folder.resolve("rows").toString();
+    Frames.SQL
+        .range(0, 20_000, 1, 2)
+        .selectExpr(
+            "id",
+            "float(id % 50) f",
+            "if(id % 13 = 0, null, smallint(id % 9)) s",
+            "if(id % 11 = 0, null, concat('name', id * 7 % if(id % 3 = 0, 9001, 5))) name",
+            "int(id % 6) code")
+        .write()
+        .option("parquet.enable.dictionary", dictionary)
+        .parquet(path);
+    Dataset<Row> stored = Frames.SQL.read().parquet(path);
+    Dataset<Row> sampled =
+        stored.where("f != 7").where("monotonically_increasing_id() % 3 != 1 and rand(2) < 0.9");
+    for (String handleInvalid : List.of("keep", "skip")) {
+      Dataset<Row> indexed =
+          new StringIndexer()
+              .setInputCols(new String[] {"name", "code"})
+              .setOutputCols(new String[] {"a", "b"})
+              .setHandleInvalid(handleInvalid)
+              .fit(stored.where("id < 9000"))
+              .transform(sampled)
+              .withColumn("half", expr("if(s = 4, null, s / 2)"));
+      FeatureQuery query =
+          assertReadsAsSpark(assemble(indexed, "features", "keep", List.of("a", "f", "half", "b")));
+
+      assertThat(query.rows(List.of()).path()).isEqualTo(QueryRows.BATCHES);
+    }
+  }
+
+  @Test
+  void aColumnIsNotComputedForRowsThatALaterFilterDrops() {
+    Dataset<Row> query =
+        files
+            .selectExpr("i", "rand(1) r", "if(i = 0, double(raise_error('dropped')), d) x")
+            .where("i != 0");
+
+    assertReadsAsSpark(assemble(query, "features", "error", List.of("r", "x")));
   }
 }

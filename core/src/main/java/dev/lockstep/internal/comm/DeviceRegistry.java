@@ -11,10 +11,13 @@ import dev.lockstep.internal.spi.Backend;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.DeviceRequest;
 import dev.lockstep.internal.util.Cleanup;
+import dev.lockstep.internal.util.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +31,7 @@ public final class DeviceRegistry {
   private static final Duration CLOSE_LIMIT = Duration.ofSeconds(10);
 
   private final List<DeviceLease> leases = new CopyOnWriteArrayList<>();
+  private final AtomicBoolean preloaded = new AtomicBoolean();
   private final LongSupplier clock;
 
   @GuardedBy("this")
@@ -116,6 +120,18 @@ public final class DeviceRegistry {
         new DeviceLease(name, new DeviceContext(backend.open(device, request), clock));
     leases.add(lease);
     return lease;
+  }
+
+  /**
+   * Starts to open the executor's first GPU on another thread, since loading its libraries takes
+   * most of a second. A failure is dropped, as the task that needs the device will meet it again.
+   */
+  public void preload(Backend backend, DeviceRequest request) {
+    if (backend.usesGpus() && leases.isEmpty() && !preloaded.getAndSet(true)) {
+      CompletableFuture<?> unused =
+          CompletableFuture.supplyAsync(
+              () -> forResidentData(backend, request), body -> Threads.start("preload", body));
+    }
   }
 
   /** Shrinks idle pools and drops communicators that peers have left. Call it now and then. */

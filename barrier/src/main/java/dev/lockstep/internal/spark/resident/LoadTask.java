@@ -15,6 +15,7 @@ import dev.lockstep.internal.spark.serde.JavaSerde;
 import dev.lockstep.internal.spark.shim.ScalaBridge;
 import dev.lockstep.internal.spark.shim.TaskShim;
 import dev.lockstep.internal.spark.task.ExecutorState;
+import dev.lockstep.internal.spi.Backend;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.Backends;
 import dev.lockstep.internal.spi.DeviceRequest;
@@ -150,12 +151,16 @@ final class LoadTask<T, S extends Serializable>
     DeviceRequest device =
         new DeviceRequest(
             slot.address(), round.gpusAssigned, slot.host(), round.options, settings::get);
+    Backend backend = Backends.named(round.backend);
+    ExecutorState.runtime().devices().preload(backend, device);
+    // A scan takes long to its first row, and meanwhile the device opens.
+    boolean unused = rows.hasNext();
     ResidentStore.Key storeKey =
         new ResidentStore.Key(round.data, round.number, task.taskAttemptId());
     try (PartitionWriter writer =
         ExecutorState.runtime()
             .store()
-            .writer(storeKey, task.partitionId(), Backends.named(round.backend), device, policy)) {
+            .writer(storeKey, task.partitionId(), backend, device, policy)) {
       S summary = loader.load(ScalaBridge.toJava(rows), writer);
       Optional<Exception> lost = TaskShim.fetchFailure(task);
       if (lost.isPresent()) {

@@ -5,7 +5,6 @@ import dev.lockstep.internal.spark.shim.mllib.input.VectorSource;
 import java.util.Arrays;
 import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The reader of a column of categories as the vectors of a {@code OneHotEncoderModel}. It asks the
@@ -15,12 +14,17 @@ final class OneHotReader implements FeatureReader {
   /** The function is asked anew for each row with a higher category, to bound the heap. */
   private static final int MAX_KNOWN = 1 << 16;
 
+  private static final int NONE = -1;
+  private static final int UNKNOWN = -2;
+
   private final Field field;
   private final VectorSource.OneHot encoder;
-  private @Nullable SparseVector[] known = new SparseVector[0];
 
-  @SuppressWarnings("NullAway.Init") // Each use follows a read.
-  private SparseVector vector;
+  /** By category, the place of its 1, or {@link #NONE} or {@link #UNKNOWN}. */
+  private int[] known = {};
+
+  private int length;
+  private int place;
 
   OneHotReader(Field field, VectorSource.OneHot encoder) {
     this.field = field;
@@ -35,21 +39,24 @@ final class OneHotReader implements FeatureReader {
     double category = field.number(row);
     int index = (int) category;
     if (index != category || index < 0 || index >= MAX_KNOWN) {
-      vector = encode(category);
+      place = encode(category);
       return true;
     }
     if (index >= known.length) {
+      int before = known.length;
       known = Arrays.copyOf(known, Math.min(MAX_KNOWN, 2 * index + 1));
+      Arrays.fill(known, before, known.length, UNKNOWN);
     }
-    SparseVector earlier = known[index];
-    vector = earlier != null ? earlier : encode(category);
-    known[index] = vector;
+    if (known[index] == UNKNOWN) {
+      known[index] = encode(category);
+    }
+    place = known[index];
     return true;
   }
 
   @Override
   public int length() {
-    return vector.size();
+    return length;
   }
 
   @Override
@@ -59,22 +66,28 @@ final class OneHotReader implements FeatureReader {
 
   @Override
   public int entries() {
-    return vector.indices().length;
+    return place == NONE ? 0 : 1;
   }
 
   @Override
   public void copyValues(double[] target, int at) {
-    System.arraycopy(vector.values(), 0, target, at, entries());
+    if (place != NONE) {
+      target[at] = 1;
+    }
   }
 
   @Override
   public void copyIndices(int[] target, int at) {
-    System.arraycopy(vector.indices(), 0, target, at, entries());
+    if (place != NONE) {
+      target[at] = place;
+    }
   }
 
-  private SparseVector encode(double category) {
+  private int encode(double category) {
     try {
-      return encoder.function().apply(category, encoder.column()).toSparse();
+      SparseVector vector = encoder.function().apply(category, encoder.column()).toSparse();
+      length = vector.size();
+      return vector.indices().length == 0 ? NONE : vector.indices()[0];
     } catch (Exception refusal) { // Scala throws a checked SparkException.
       throw new BadFeaturesException(
           "the category %s, which its OneHotEncoder does not know".formatted(category),

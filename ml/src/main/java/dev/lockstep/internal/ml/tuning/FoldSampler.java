@@ -1,7 +1,7 @@
 package dev.lockstep.internal.ml.tuning;
 
 import dev.lockstep.internal.spark.shim.mllib.Sampling;
-import dev.lockstep.internal.spark.shim.mllib.tuning.FoldQueries;
+import dev.lockstep.internal.spark.shim.mllib.plan.Functions;
 import java.util.Random;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.api.java.UDF1;
@@ -36,7 +36,7 @@ final class FoldSampler implements UDF1<Long, Boolean> {
   Column isValidation() {
     return functions
         .udf(this, DataTypes.BooleanType)
-        .withName(FoldQueries.FOLD_FUNCTION)
+        .withName(Functions.FOLD)
         .apply(functions.monotonically_increasing_id());
   }
 

@@ -26,15 +26,15 @@ public record GpuPasses(BlockSink sink, int features, boolean sparse, ElementTyp
   @Override
   public void accumulate(Loss loss) {
     ElementType real = sparse ? ElementType.FLOAT64 : computeType;
-    boolean fused = !sparse && KernelNames.fuses(features, loss);
+    boolean fused = KernelNames.fuses(features, sparse, loss);
     sink.precompile(
         KernelNames.sourceWith(loss),
-        fused ? KernelNames.fused(real, features) : KernelNames.applyLoss(real, loss));
+        fused ? KernelNames.fused(real, features, sparse) : KernelNames.applyLoss(real, loss));
     precompile(KernelNames.addColumns(ElementType.FLOAT64), KernelNames.addColumns(real));
     if (real == ElementType.FLOAT32) {
       precompile(KernelNames.TO_FLOATS);
     }
-    if (sparse) {
+    if (sparse && !fused) {
       precompile(KernelNames.SPARSE_SCORES, KernelNames.SCATTER_SLOPES, KernelNames.EMPTY_BINS);
     } else if (!fused) {
       precompile(KernelNames.gather(real));

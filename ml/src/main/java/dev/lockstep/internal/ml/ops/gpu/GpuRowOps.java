@@ -27,6 +27,11 @@ public final class GpuRowOps implements RowOps {
   /** The sums of more rows would leave a sparse scatter less than full precision. */
   private static final int MAX_SCATTER_ROWS = 1 << 22;
 
+  /** The copies of a scatter's bins, and all their sums, which should fit into the GPU's cache. */
+  private static final int MAX_COPIES = 128;
+
+  private static final int MAX_COPIED_SUMS = 1 << 20;
+
   /** A product in floats loses digits with the rows that it sums, so its ranges are short. */
   private static final int MAX_FLOAT_ROWS = 1 << 16;
 
@@ -101,11 +106,10 @@ public final class GpuRowOps implements RowOps {
 
   @Override
   public void accumulate(DeviceScorer scorer, DeviceView sums) {
-    boolean fuses = KernelNames.fuses(features, scorer.loss());
     forEachIndex(
         scorer,
         (index, model) -> {
-          if (fuses && !index.sparse()) {
+          if (KernelNames.fuses(features, index.sparse(), model.loss())) {
             index.forEachRange(Long.MAX_VALUE, range -> addFused(range, model, sums));
           } else {
             index.forEachRange(mostRows(index, model), range -> addInSteps(range, model, sums));
@@ -185,9 +189,16 @@ public final class GpuRowOps implements RowOps {
     int threadBlocks =
         parts(range.rows() / 32, Math.min(THREAD_BLOCKS, workspace / totals.count()));
     DeviceView partial = gpu.scratch("partial", threadBlocks * totals.count());
+    boolean sparse = range.index().sparse();
+    Kernel kernel = gpu.kernel(KernelNames.fused(model.type(), features, sparse), model.loss());
+    Kernel shaped =
+        sparse
+            ? kernel
+                .block(KernelNames.SPARSE_WARPS * GpuResources.WARP, 1, 1)
+                .sharedMemory(KernelNames.SPARSE_WARPS * (int) totals.count() * Double.BYTES)
+            : kernel.block(Math.max(256, KernelNames.fusedThreads(features)), 1, 1);
     Work unused =
-        gpu.kernel(KernelNames.fused(model.type(), features), model.loss())
-            .block(Math.max(256, KernelNames.fusedThreads(features)), 1, 1)
+        shaped
             .grid(threadBlocks, 1, 1)
             .launch(
                 range.with(
@@ -257,11 +268,17 @@ public final class GpuRowOps implements RowOps {
     for (int first = 0; first < features; first += band) {
       int width = Math.min(band, features - first);
       DeviceView part = totals.view((long) first * outputs, (long) width * outputs);
-      DeviceView bins = gpu.scratch("bins", 3 * part.count());
-      launch(gpu.kernel(kernel), range, outputs, given, first, width, false, bins);
-      launch(gpu.kernel(kernel), range, outputs, given, first, width, true, bins);
+      int copies =
+          parts(
+              Math.min(MAX_COPIES, range.rows() / 16),
+              Math.min(workspace, MAX_COPIED_SUMS) / part.count());
+      DeviceView bins = gpu.scratch("bins", 3L * copies * part.count());
+      launch(gpu.kernel(kernel), range, outputs, given, first, width, copies, false, bins);
+      launch(gpu.kernel(kernel), range, outputs, given, first, width, copies, true, bins);
       Work unused =
-          gpu.kernel(KernelNames.EMPTY_BINS).threads(part.count()).launch(bins, part.count(), part);
+          gpu.kernel(KernelNames.EMPTY_BINS)
+              .threads(part.count())
+              .launch(bins, part.count(), copies, part);
     }
   }
 

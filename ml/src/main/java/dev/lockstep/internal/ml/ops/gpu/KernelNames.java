@@ -23,6 +23,12 @@ final class KernelNames {
   /** The most features that the threads of one thread block can hold a row of. */
   private static final int MAX_FUSED_FEATURES = 8192;
 
+  /** The warps of a thread block of the fused kernel for sparse rows. */
+  static final int SPARSE_WARPS = 4;
+
+  /** The sums of that many warps fit into the 48 KiB of shared memory that every GPU allows. */
+  private static final int MAX_FUSED_SPARSE_FEATURES = 1533;
+
   private static final int FEATURES_PER_THREAD = 16;
 
   private KernelNames() {}
@@ -48,14 +54,17 @@ final class KernelNames {
     return "applyLoss<%s, %b>".formatted(inCuda(real), loss.shape() == Loss.Shape.POINTWISE);
   }
 
-  /** Returns whether one kernel does all of a pass over dense rows. */
-  static boolean fuses(int features, Loss loss) {
-    return features <= MAX_FUSED_FEATURES && loss.shape() == Loss.Shape.POINTWISE;
+  /** Returns whether one kernel does all of a pass. */
+  static boolean fuses(int features, boolean sparse, Loss loss) {
+    return features <= (sparse ? MAX_FUSED_SPARSE_FEATURES : MAX_FUSED_FEATURES)
+        && loss.shape() == Loss.Shape.POINTWISE;
   }
 
-  static String fused(ElementType real, int features) {
+  static String fused(ElementType real, int features, boolean sparse) {
     int threads = fusedThreads(features);
-    return "fused<" + inCuda(real) + ", " + threads + ", " + ((features - 1) / threads + 1) + ">";
+    return sparse
+        ? "fusedSparse<" + SPARSE_WARPS + ">"
+        : "fused<" + inCuda(real) + ", " + threads + ", " + ((features - 1) / threads + 1) + ">";
   }
 
   /** Returns the threads that share a row. */

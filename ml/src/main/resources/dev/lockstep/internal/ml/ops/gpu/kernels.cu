@@ -280,6 +280,48 @@ __global__ void __launch_bounds__(GROUP > 256 ? GROUP : 256, GROUP > 256 ? 1 : 2
   }
 }
 
+// The same for sparse rows of few features. A warp takes one row after another, and has sums of its
+// own in shared memory. A row has each column once, so they need no atomics.
+template <int WARPS>
+__global__ void fusedSparse(ROW_RANGE, const double *__restrict__ coefficients,
+                            const double *__restrict__ offset,
+                            const double *__restrict__ parameters, double *partial) {
+  extern __shared__ double byWarp[];
+  const int width = d + 1 + RESULTS, lane = threadIdx.x % WARP;
+  const long long warp = (long long)blockIdx.x * WARPS + threadIdx.x / WARP;
+  const long long start = from + warp * rows / (gridDim.x * WARPS);
+  const long long end = from + (warp + 1) * rows / (gridDim.x * WARPS);
+  double *sums = byWarp + threadIdx.x / WARP * width;
+  for (int column = lane; column < width; column += WARP) {
+    sums[column] = 0;
+  }
+  Cursor cursor(tiles, count, start);
+  for (long long i = start; i < end; i++) {
+    const Row row = cursor.at(i, d);
+    double score = 0;
+    for (int entry = lane; entry < row.entries; entry += WARP) {
+      score += row.value(entry) * coefficients[row.columns[entry]];
+    }
+    PointRow<double> point{parameters, row.label, sumOfLanes(score) + *offset};
+    const double loss = lossOf<double>(point);
+    __syncwarp();
+    for (int entry = lane; entry < row.entries; entry += WARP) {
+      sums[row.columns[entry]] += row.weight * point.slope * row.value(entry);
+    }
+    if (lane <= RESULTS) {
+      sums[d + lane] += row.weight * (lane == 0 ? point.slope : lane == 1 ? loss : point.detail);
+    }
+  }
+  __syncthreads();
+  for (int column = threadIdx.x; column < width; column += WARPS * WARP) {
+    double sum = 0;
+    for (int other = 0; other < WARPS; other++) {
+      sum += byWarp[other * width + column];
+    }
+    partial[(long long)blockIdx.x * width + column] = sum;
+  }
+}
+
 template <class Stored, class real>
 __device__ __forceinline__ void copyRow(const Row &row, int lane, real *__restrict__ out) {
 #pragma unroll 4
@@ -375,10 +417,12 @@ __device__ double roundTo(double term, int exponent) {
 // which is then the slopes. Atomic sums have no fixed order, so they are made exact. A first launch
 // finds each sum's largest term. A second cuts the terms into two pieces, each on so coarse a grid
 // that all rows' pieces add up without rounding. A sum has three bins: that bound and the pieces.
+// Atomics on one address take turns, so the rows are dealt out over several copies of the bins.
 template <bool OF_MOMENTS>
 __global__ void scatter(ROW_RANGE, int k, const double *__restrict__ given, int firstColumn,
-                        int columns, bool bounded, double *bins) {
+                        int columns, int copies, bool bounded, double *bins) {
   WARP_PER_ROW;
+  bins += 3LL * ((int)i % copies) * columns * k;
   const int headroom = 32 - __clz(rows);
   for (long long n = lane; row.weight > 0 && n < (long long)row.entries * k; n += WARP) {
     const int entry = (int)(n / k), c = (int)(n % k), column = row.columns[entry];
@@ -401,10 +445,11 @@ __global__ void scatter(ROW_RANGE, int k, const double *__restrict__ given, int 
 }
 
 template <int>
-__global__ void emptyBins(double *bins, long long sums, double *totals) {
+__global__ void emptyBins(double *bins, long long sums, int copies, double *totals) {
   const long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < sums) {
-    totals[i] += bins[3 * i + 1] + bins[3 * i + 2];
-    bins[3 * i] = bins[3 * i + 1] = bins[3 * i + 2] = 0;
+  for (int copy = 0; i < sums && copy < copies; copy++) {
+    double *bin = bins + 3 * (copy * sums + i);
+    totals[i] += bin[1] + bin[2];
+    bin[0] = bin[1] = bin[2] = 0;
   }
 }

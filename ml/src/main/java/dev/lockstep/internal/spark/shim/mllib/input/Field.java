@@ -5,11 +5,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** One field of Catalyst's rows: a number of a primitive type, an array of reals, or a vector. */
 public final class Field implements Serializable {
@@ -85,5 +87,21 @@ public final class Field implements Serializable {
       case BOOLEAN -> row.getBoolean(ordinal) ? 1 : 0;
       case DOUBLES, FLOATS, VECTOR -> throw new IllegalStateException(kind + " is not a number.");
     };
+  }
+
+  /**
+   * Puts the first {@code count} of these rows of a batch in the same places of a column of
+   * doubles.
+   */
+  void copyNumbers(ColumnarBatch batch, int[] rows, int count, OnHeapColumnVector doubles) {
+    boolean hasNulls = batch.column(ordinal).hasNull();
+    for (int i = 0; i < count; i++) {
+      InternalRow row = batch.getRow(rows[i]);
+      if (hasNulls && isNull(row)) {
+        doubles.putNull(rows[i]);
+      } else {
+        doubles.putDouble(rows[i], number(row));
+      }
+    }
   }
 }

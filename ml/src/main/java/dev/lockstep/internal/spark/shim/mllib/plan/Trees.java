@@ -72,6 +72,10 @@ public final class Trees {
     return list(Expression.class, CHILDREN.call(expression));
   }
 
+  public static List<Attribute> references(Expression expression) {
+    return list(Attribute.class, expression.references());
+  }
+
   public static List<Attribute> output(QueryPlan<?> plan) {
     return list(Attribute.class, OUTPUT.call(plan));
   }

@@ -1,17 +1,11 @@
 package dev.lockstep.internal.spark.shim.mllib.tuning;
 
+import dev.lockstep.internal.spark.shim.mllib.plan.Functions;
 import dev.lockstep.internal.spark.shim.mllib.plan.SparkMember;
 import dev.lockstep.internal.spark.shim.mllib.plan.Trees;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.MonotonicallyIncreasingID;
-import org.apache.spark.sql.catalyst.expressions.Nondeterministic;
-import org.apache.spark.sql.catalyst.expressions.PlanExpression;
-import org.apache.spark.sql.catalyst.expressions.Rand;
-import org.apache.spark.sql.catalyst.expressions.ScalaUDF;
-import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -24,9 +18,6 @@ import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 
 /** What a validator must know of a query to read its folds several times without a cache. */
 public final class FoldQueries {
-  /** The name of the function that picks a fold's rows. */
-  public static final String FOLD_FUNCTION = "lockstep_fold";
-
   private static final SparkMember FROM_ROWS =
       SparkMember.named(
           "internalCreateDataFrame",
@@ -48,8 +39,7 @@ public final class FoldQueries {
     }
     LogicalPlan node = query.queryExecution().optimizedPlan();
     while (node instanceof Project || node instanceof Filter) {
-      if (Trees.expressions(node).stream()
-          .anyMatch(expression -> expression.find(FoldQueries::isCostlyOrUnstable).isDefined())) {
+      if (!Trees.expressions(node).stream().allMatch(Functions::isCheapAndRepeatable)) {
         return false;
       }
       node = node instanceof Project project ? project.child() : ((Filter) node).child();
@@ -75,20 +65,5 @@ public final class FoldQueries {
   public static Dataset<Row> withFixedPartitions(Dataset<?> query) {
     return (Dataset<Row>)
         FROM_ROWS.call(query.sparkSession(), query.queryExecution().toRdd(), query.schema(), false);
-  }
-
-  private static boolean isCostlyOrUnstable(Expression expression) {
-    if (expression instanceof ScalaUDF udf) {
-      return !udf.udfName().contains(FOLD_FUNCTION)
-          && !udf.function()
-              .getClass()
-              .getName()
-              .matches("org\\.apache\\.spark\\.(sql\\.)?ml\\..*");
-    }
-    if (expression instanceof Nondeterministic) {
-      // These two depend only on a row's place.
-      return !(expression instanceof Rand || expression instanceof MonotonicallyIncreasingID);
-    }
-    return expression instanceof UserDefinedExpression || expression instanceof PlanExpression<?>;
   }
 }
