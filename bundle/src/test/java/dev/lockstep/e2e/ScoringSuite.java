@@ -247,6 +247,7 @@ class ScoringSuite {
             .setInputCol("features")
             .setOutputCol("components");
     wide.set(wide.k(), 128);
+    Stock.pca(1).fit(many); // So few rows would not be worth loading CUDA for.
     for (Transformer stock : List.of(wide, kMeans("euclidean", 128, 256))) {
       Dataset<Row> scored = Models.accelerate(stock).transform(many).drop("features");
       assertSameRows(scored, stock.transform(many).drop("features"));

@@ -4,7 +4,7 @@ package dev.lockstep.internal.ml.features;
 public final class BadFeaturesException extends IllegalArgumentException {
   private static final long serialVersionUID = 1;
 
-  static final String FILL_IN = "Drop such rows, or fill them in.";
+  public static final String FILL_IN = "Drop such rows, or fill them in.";
 
   private final String what;
   private final String fix;

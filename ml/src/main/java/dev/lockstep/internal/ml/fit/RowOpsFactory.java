@@ -7,6 +7,7 @@ import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.cpu.CpuRowOps;
 import dev.lockstep.internal.ml.ops.gpu.GpuRowOps;
+import dev.lockstep.internal.ml.score.GpuUse;
 import org.apache.spark.TaskContext;
 import org.apache.spark.TaskKilledException;
 
@@ -17,9 +18,11 @@ final class RowOpsFactory {
   /** Returns the passes over a rank's tiles. Call it on the thread of the rank's task. */
   static RowOps create(Device device, RankTiles tiles, ElementType computeType) {
     TaskContext task = TaskContext.get();
-    return device.backend().equals("cpu")
-        ? new CpuRowOps(tiles, CurrentRank.cores(), () -> checkNotKilled(task))
-        : new GpuRowOps(tiles, device, tiles.shard().workspaceBytes(), computeType);
+    if (device.backend().equals("cpu")) {
+      return new CpuRowOps(tiles, CurrentRank.cores(), () -> checkNotKilled(task));
+    }
+    GpuUse.begin();
+    return new GpuRowOps(tiles, device, tiles.shard().workspaceBytes(), computeType);
   }
 
   private static void checkNotKilled(TaskContext task) {

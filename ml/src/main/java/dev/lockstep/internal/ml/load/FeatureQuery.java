@@ -38,10 +38,14 @@ public record FeatureQuery(Dataset<Row> dataset, List<String> inputs, FeatureFor
 
   /** Returns rows whose fields are the inputs, and then these numbers. */
   public QueryRows rows(List<Column> numbers) {
-    Dataset<Row> selected =
+    return rowsOf(
         dataset.select(
             Stream.concat(inputs.stream().map(name -> col(name)), numbers.stream())
-                .toArray(Column[]::new));
-    return VectorRule.during(dataset.sparkSession(), () -> QueryRows.of(selected));
+                .toArray(Column[]::new)));
+  }
+
+  /** Returns any query's rows. Where it makes vectors, Lockstep's code does so. */
+  public static QueryRows rowsOf(Dataset<?> query) {
+    return VectorRule.during(query.sparkSession(), () -> QueryRows.of(query));
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.internal.ml.load;
 
+import dev.lockstep.internal.spark.shim.mllib.plan.Trees;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -33,7 +34,7 @@ public final class FitScope implements RowCacheKey.Owner, AutoCloseable {
       List<M> models = new ArrayList<>();
       JavaConverters.asJavaIterator(maps.iterator())
           .forEachRemaining(map -> models.add(scope.run(() -> estimator.fit(dataset, map))));
-      return JavaConverters.asScalaIterator(models.iterator()).toList();
+      return Trees.seq(models);
     }
   }
 

@@ -187,7 +187,7 @@ final class RowReader {
   }
 
   private BadRowException notFinite(String column, String value) {
-    return bad(column, value, "A fit needs finite numbers. Drop such rows, or fill them in.");
+    return bad(column, value, "A fit needs finite numbers. " + BadFeaturesException.FILL_IN);
   }
 
   private BadRowException bad(String column, String what, String fix) {

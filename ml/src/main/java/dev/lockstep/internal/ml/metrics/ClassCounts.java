@@ -1,5 +1,6 @@
 package dev.lockstep.internal.ml.metrics;
 
+import dev.lockstep.internal.ml.features.BadFeaturesException;
 import dev.lockstep.internal.ml.predictions.BadValueException;
 import dev.lockstep.internal.ml.predictions.Batch;
 import dev.lockstep.internal.ml.predictions.PredictionColumns;
@@ -152,7 +153,7 @@ public final class ClassCounts {
       for (int i = 0; i < batch.rows(); i++) {
         double label = batch.labels()[i];
         if (Double.isNaN(label)) {
-          throw new BadValueException(columns.label(), "NaN", "Drop such rows, or fill them in.");
+          throw new BadValueException(columns.label(), "NaN", BadFeaturesException.FILL_IN);
         }
         double prediction = batch.values(model)[i];
         double[] entry = counts.entry(label);

@@ -1,5 +1,7 @@
 package dev.lockstep.internal.ml.predictions;
 
+import dev.lockstep.internal.ml.features.BadFeaturesException;
+
 /**
  * The error for a value that a metric cannot use. It fails the job, and the user gets its message.
  */
@@ -11,6 +13,6 @@ public final class BadValueException extends IllegalArgumentException {
   }
 
   static BadValueException ofNull(String column) {
-    return new BadValueException(column, "null", "Drop such rows, or fill them in.");
+    return new BadValueException(column, "null", BadFeaturesException.FILL_IN);
   }
 }

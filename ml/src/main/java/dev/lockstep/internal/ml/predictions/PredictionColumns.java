@@ -1,5 +1,6 @@
 package dev.lockstep.internal.ml.predictions;
 
+import dev.lockstep.internal.ml.load.Columns;
 import dev.lockstep.internal.spark.shim.mllib.input.Field;
 import java.io.Serializable;
 import java.util.List;
@@ -31,17 +32,19 @@ public record PredictionColumns(String output, Part part, String label, String w
     LABEL_PROBABILITY
   }
 
-  /** Throws unless the dataset has a column of this name that holds numbers. */
-  public static void checkNumbers(Dataset<?> dataset, String name) {
-    DataType type = typeOf(dataset, name);
+  /** Throws unless a dataset has the columns of a silhouette. */
+  public static void checkClustered(Dataset<?> dataset, Columns columns) {
+    checkVectors(columns.features(), typeOf(dataset, columns.features()));
+    List<Column> unused = numbers(dataset, columns.label(), columns.weight());
+  }
+
+  static void checkNumbers(String name, DataType type) {
     if (!(type instanceof NumericType)) {
       throw wrongType(name, type, "numbers");
     }
   }
 
-  /** Throws unless the dataset has a column of this name that holds vectors or arrays of reals. */
-  public static void checkVectors(Dataset<?> dataset, String name) {
-    DataType type = typeOf(dataset, name);
+  static void checkVectors(String name, DataType type) {
     if (!type.equals(SQLDataTypes.VectorType()) && !Field.isArrayOfReals(type)) {
       throw wrongType(name, type, "vectors, or arrays of floats or doubles");
     }
@@ -49,8 +52,12 @@ public record PredictionColumns(String output, Part part, String label, String w
 
   /** Checks and returns the label and any weight, as doubles. */
   List<Column> labelAndWeight(Dataset<?> dataset) {
+    return numbers(dataset, label, weight);
+  }
+
+  private static List<Column> numbers(Dataset<?> dataset, String label, String weight) {
     List<String> names = weight.isEmpty() ? List.of(label) : List.of(label, weight);
-    names.forEach(name -> checkNumbers(dataset, name));
+    names.forEach(name -> checkNumbers(name, typeOf(dataset, name)));
     return names.stream().map(PredictionColumns::asDouble).toList();
   }
 

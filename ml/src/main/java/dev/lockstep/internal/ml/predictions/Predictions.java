@@ -56,10 +56,10 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
           case LABEL_PROBABILITY -> false;
         };
     if (numbers) {
-      PredictionColumns.checkNumbers(dataset, name);
+      PredictionColumns.checkNumbers(name, type);
       List<Column> selected = new ArrayList<>(List.of(PredictionColumns.asDouble(name)));
       selected.addAll(columns.labelAndWeight(dataset));
-      QueryRows rows = QueryRows.of(dataset.select(selected.toArray(Column[]::new)));
+      QueryRows rows = FeatureQuery.rowsOf(dataset.select(selected.toArray(Column[]::new)));
       Field output = rows.fields().get(0);
       return read(
           rows,
@@ -68,7 +68,7 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
           () ->
               (row, batch) -> batch.values[0][batch.rows] = BatchReader.number(row, output, name));
     }
-    PredictionColumns.checkVectors(dataset, name);
+    PredictionColumns.checkVectors(name, type);
     return ofVectors(
         dataset,
         name,

@@ -2,13 +2,13 @@ package dev.lockstep.internal.ml.score;
 
 import dev.lockstep.Device;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.spark.ml.linalg.DenseMatrix;
 import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.ml.linalg.Vectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -102,7 +102,7 @@ public final class BatchScorer<T> implements AutoCloseable {
   private boolean prepare(int rows) {
     if (product == null) {
       DenseMatrix weights = function.weights();
-      finiteWeights = Arrays.stream(weights.values()).allMatch(Double::isFinite);
+      finiteWeights = Double.isFinite(Vectors.norm(Vectors.dense(weights.values()), 1));
       product = new SwitchingProduct(weights, devices);
     }
     if (values.length < rows * features) {

@@ -18,8 +18,13 @@ final class SwitchingProduct implements Product {
   private static final Logger LOG = LoggerFactory.getLogger(SwitchingProduct.class);
   private static final AtomicBoolean WARNED = new AtomicBoolean();
 
-  /** In multiplications. A core takes some tens of milliseconds for them. */
-  static final long WORK_BEFORE_DEVICE = 1L << 26;
+  /**
+   * In multiplications. A task's own device takes some milliseconds to set up, and the executor's
+   * first takes a second, since it loads CUDA.
+   */
+  static final long WORK_BEFORE_DEVICE = 1L << 21;
+
+  private static final long WORK_BEFORE_FIRST_DEVICE = 1L << 30;
 
   /** With fewer multiplications for each value that is copied, the copies cost what they save. */
   private static final int MIN_WORK_PER_COPY = 16;
@@ -51,7 +56,7 @@ final class SwitchingProduct implements Product {
 
   private boolean multipliedOnDevice(double[] rows, int count, double[] products) {
     try {
-      if (mayMove && work > WORK_BEFORE_DEVICE) {
+      if (mayMove && work > (GpuUse.hasBegun() ? WORK_BEFORE_DEVICE : WORK_BEFORE_FIRST_DEVICE)) {
         mayMove = false;
         onDevice = devices.get().map(device -> new DeviceProduct(device, weights)).orElse(null);
       }
@@ -59,6 +64,7 @@ final class SwitchingProduct implements Product {
         return false;
       }
       onDevice.multiply(rows, count, products);
+      GpuUse.begin();
       deviceRows += count;
       return true;
     } catch (RuntimeException e) {

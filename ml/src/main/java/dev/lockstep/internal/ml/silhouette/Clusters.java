@@ -33,12 +33,7 @@ record Clusters(double[] ids, double[] weights, double[] squares) {
               }
             });
     double[] ownIds = own.keySet().stream().mapToDouble(id -> id).toArray();
-    double[] ids =
-        context.comm().allGatherObjects(ownIds).stream()
-            .flatMapToDouble(DoubleStream::of)
-            .sorted()
-            .distinct()
-            .toArray();
+    double[] ids = DoubleStream.of(context.allGather(ownIds)).sorted().distinct().toArray();
     int k = ids.length;
     double[] sums = new double[2 * k];
     own.forEach(

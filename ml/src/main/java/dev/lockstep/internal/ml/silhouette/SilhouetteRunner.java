@@ -14,11 +14,7 @@ public final class SilhouetteRunner {
   public static double evaluate(ClusteringEvaluator from, Dataset<?> dataset) {
     Columns columns =
         new Columns(from.getFeaturesCol(), from.getPredictionCol(), false, Columns.weightOf(from));
-    PredictionColumns.checkVectors(dataset, columns.features());
-    PredictionColumns.checkNumbers(dataset, columns.label());
-    if (!columns.weight().isEmpty()) {
-      PredictionColumns.checkNumbers(dataset, columns.weight());
-    }
+    PredictionColumns.checkClustered(dataset, columns);
     boolean cosine = from.getDistanceMeasure().equalsIgnoreCase("cosine");
     try (FitRunner runner =
         FitRunner.on(

@@ -226,4 +226,19 @@ public final class FitContext {
     }
     return rows;
   }
+
+  /**
+   * Returns all ranks' values, in the order of the ranks. Objects would first have to set up Kryo.
+   */
+  public double[] allGather(double[] own) {
+    double[] lengths = new double[comm.size()];
+    lengths[comm.rank()] = own.length;
+    long[] counts = Arrays.stream(sum(lengths)).mapToLong(count -> (long) count).toArray();
+    try (DeviceBuffer input = comm.device().upload(own);
+        DeviceBuffer all =
+            comm.device().allocate(ElementType.FLOAT64, Arrays.stream(counts).sum())) {
+      comm.allGather(input, all, counts).await();
+      return all.toDoubleArray();
+    }
+  }
 }

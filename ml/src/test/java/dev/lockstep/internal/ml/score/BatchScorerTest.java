@@ -16,6 +16,7 @@ import org.apache.spark.ml.linalg.DenseMatrix;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.mllib.clustering.KMeansModel;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,6 +31,14 @@ class BatchScorerTest {
   /** Enough to pass {@link SwitchingProduct#WORK_BEFORE_DEVICE}, with a short batch at the end. */
   private static final int ROWS = 1700;
 
+  /** Too few to pass it. */
+  private static final int FIRST_ROWS = 20;
+
+  @BeforeAll
+  static void afterAFitOnAGpu() {
+    GpuUse.begin();
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aProductMovesToTheDeviceAndKeepsItsValues(boolean transposed) {
@@ -37,7 +46,8 @@ class BatchScorerTest {
       ranks.check(
           comm ->
               assertThat(project(transposed, () -> Optional.of(comm.device())))
-                  .isBetween(1L, ROWS / 2L));
+                  .as("the dense rows after the first batch")
+                  .isEqualTo(ROWS - FIRST_ROWS - (ROWS / 50 - 1)));
     }
   }
 
@@ -102,8 +112,8 @@ class BatchScorerTest {
               : i % 9 == 0 ? dense.toSparse() : dense);
     }
     try (BatchScorer<Vector> scorer = new BatchScorer<>(map, devices)) {
-      for (int from = 0; from < ROWS; from += scorer.batchRows()) {
-        List<Vector> batch = rows.subList(from, Math.min(ROWS, from + scorer.batchRows()));
+      for (int from = 0, size = FIRST_ROWS; from < ROWS; from += size, size = scorer.batchRows()) {
+        List<Vector> batch = rows.subList(from, Math.min(ROWS, from + size));
         List<Vector> results = scorer.score(batch);
         for (int i = 0; i < batch.size(); i++) {
           assertThat(Vectors.sqdist(results.get(i), map.apply(batch.get(i))))

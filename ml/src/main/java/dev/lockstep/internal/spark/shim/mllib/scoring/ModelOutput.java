@@ -1,6 +1,7 @@
 package dev.lockstep.internal.spark.shim.mllib.scoring;
 
 import dev.lockstep.internal.ml.score.RowFunction;
+import dev.lockstep.internal.spark.shim.mllib.input.StoredVector;
 import org.apache.spark.ml.linalg.DenseVector;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.VectorUDT;
@@ -55,20 +56,13 @@ public record ModelOutput(String column, int length, RowFunction<?> function, Da
   }
 
   private double[] doubles(ArrayData array, ArrayType arrayType) {
-    int count = array.numElements();
-    for (int i = 0; arrayType.containsNull() && i < count; i++) {
-      if (array.isNullAt(i)) {
-        throw new IllegalArgumentException(
-            "Column '%s' has an array with a null at index %d, which a model cannot score. Drop those rows, or fill the nulls."
-                .formatted(column, i));
-      }
-    }
-    if (arrayType.elementType().equals(DataTypes.DoubleType)) {
-      return array.toDoubleArray();
-    }
-    double[] values = new double[count];
-    for (int i = 0; i < count; i++) {
-      values[i] = array.getFloat(i);
+    double[] values = new double[array.numElements()];
+    boolean floats = arrayType.elementType().equals(DataTypes.FloatType);
+    int firstNull = new StoredVector(values.length, null, array, floats).copyValues(values, 0);
+    if (firstNull >= 0) {
+      throw new IllegalArgumentException(
+          "Column '%s' has an array with a null at index %d, which a model cannot score. Drop those rows, or fill the nulls."
+              .formatted(column, firstNull));
     }
     return values;
   }
