@@ -10,6 +10,7 @@ import dev.lockstep.internal.spi.DeviceBlas;
 import dev.lockstep.internal.spi.DeviceDriver;
 import dev.lockstep.internal.spi.DeviceFunction;
 import dev.lockstep.internal.spi.DeviceInfo;
+import dev.lockstep.internal.spi.HostSlab;
 import dev.lockstep.internal.spi.KernelSource;
 import dev.lockstep.internal.spi.comm.CommFamily;
 import dev.lockstep.internal.spi.comm.Peers;
@@ -187,36 +188,41 @@ public final class DeviceContext {
 
   /** Returns {@link #UPLOAD_BUFFER_BYTES} of pinned memory, from an earlier loader if it can. */
   public long takeUploadBuffer(Wait wait) {
-    return pin(UPLOAD_BUFFER_BYTES, true, wait);
-  }
-
-  /** Returns pinned host memory, which the device can read and write. */
-  public long pin(long bytes, Wait wait) {
-    return pin(bytes, false, wait);
-  }
-
-  /** Waits for an idle stream first, since pinning while a collective is pending can block. */
-  private long pin(long bytes, boolean reusesSpare, Wait wait) {
     for (; ; wait.pause()) {
       synchronized (lock) {
         checkOpen();
-        if (reusesSpare && !spareUploadBuffers.isEmpty()) {
+        if (!spareUploadBuffers.isEmpty()) {
           return spareUploadBuffers.pop();
         }
         if (isIdle()) {
-          return driver.allocateStaging(bytes);
+          return driver.allocateStaging(UPLOAD_BUFFER_BYTES);
         }
       }
     }
   }
 
-  /** Frees what {@link #pin} returned, now or when the stream is next idle. */
-  public void unpin(long address) {
+  /**
+   * Pins a slab and returns its address. It waits for an idle stream first, since pinning while a
+   * collective is pending can block.
+   */
+  public long pin(HostSlab slab, Wait wait) {
+    for (; ; wait.pause()) {
+      synchronized (lock) {
+        checkOpen();
+        if (isIdle()) {
+          return slab.pin();
+        }
+      }
+    }
+  }
+
+  /** Frees a pinned slab, now or when the stream is next idle. */
+  public void unpin(HostSlab slab) {
     synchronized (lock) {
       if (released) {
         return;
       }
-      deferredFrees.add(() -> driver.freeStaging(address));
+      deferredFrees.add(slab::close);
       touch();
       if (isIdle()) {
         freeDeferred();

@@ -2,6 +2,8 @@ package dev.lockstep.internal.resident;
 
 import dev.lockstep.internal.device.DeviceContext;
 import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.spi.HostSlab;
+import dev.lockstep.internal.util.Cleanup;
 import dev.lockstep.internal.util.RefCount;
 
 /**
@@ -31,11 +33,18 @@ final class SpillAllocator implements AutoCloseable {
   Range allocate(long bytes) {
     if (bytes > end - next) {
       // Slabs grow with the data, so that the unused end of the last is a small share of it.
-      long usual = Math.max(MIN_SLAB_BYTES, Math.min(totalBytes / 8, MAX_SLAB_BYTES));
+      long usual = Math.max(MIN_SLAB_BYTES, Math.min(totalBytes / 4, MAX_SLAB_BYTES));
       long size = Math.max(1, usual / bytes) * bytes;
-      long base = deviceContext.pin(size, policy.start("the device to fall idle"));
+      HostSlab memory = deviceContext.driver().newSlab(size);
+      long base;
+      try {
+        base = deviceContext.pin(memory, policy.start("the device to fall idle"));
+      } catch (RuntimeException e) {
+        Cleanup.after(e, memory::close);
+        throw e;
+      }
       RefCount full = slab;
-      slab = unpinning(deviceContext, base);
+      slab = unpinning(deviceContext, memory);
       next = base;
       end = base + size;
       full.release();
@@ -53,7 +62,7 @@ final class SpillAllocator implements AutoCloseable {
   }
 
   /** Static, so that resident data does not keep its loading task from being collected. */
-  private static RefCount unpinning(DeviceContext deviceContext, long base) {
-    return new RefCount(() -> deviceContext.unpin(base));
+  private static RefCount unpinning(DeviceContext deviceContext, HostSlab memory) {
+    return new RefCount(() -> deviceContext.unpin(memory));
   }
 }

@@ -9,9 +9,9 @@ import java.util.function.Supplier;
  * are never 0.
  *
  * <p>The caller holds the device's lock around all calls but {@link #compile}, {@link #blas},
- * {@link #math} and {@link BackendStream#advance}. No call waits for a stream. Failures are {@link
- * BackendException}s. An {@link IllegalArgumentException} refuses an argument that only the backend
- * can judge, and changes nothing.
+ * {@link #math}, {@link #newSlab} and {@link BackendStream#advance}. No call waits for a stream.
+ * Failures are {@link BackendException}s. An {@link IllegalArgumentException} refuses an argument
+ * that only the backend can judge, and changes nothing.
  */
 public interface DeviceDriver {
   DeviceInfo info();
@@ -58,6 +58,11 @@ public interface DeviceDriver {
 
   /** Frees what {@link #allocateStaging} returned. The stream must be idle. */
   void freeStaging(long address);
+
+  /** Does what it can of allocating pinned memory without the lock, so that tasks do so at once. */
+  default HostSlab newSlab(long bytes) {
+    return HostSlab.ofStaging(this, bytes);
+  }
 
   /** Compiles a kernel, and returns the step that loads it, for which the stream must be idle. */
   Supplier<DeviceFunction> compile(KernelSource source);

@@ -19,6 +19,7 @@ import dev.lockstep.internal.spi.DeviceFunction;
 import dev.lockstep.internal.spi.DeviceInfo;
 import dev.lockstep.internal.spi.DeviceMath;
 import dev.lockstep.internal.spi.DeviceTimer;
+import dev.lockstep.internal.spi.HostSlab;
 import dev.lockstep.internal.spi.KernelSource;
 import dev.lockstep.internal.spi.comm.CommFamily;
 import dev.lockstep.internal.spi.comm.Peers;
@@ -47,6 +48,7 @@ final class GpuDriver implements DeviceDriver {
   private final CudaApi cuda;
   private final GpuStream stream;
   private final ForeignHandleCheck foreignHandles;
+  private final int ordinal;
   private final int capability;
   private final long pool;
   private final DeviceInfo info;
@@ -58,6 +60,7 @@ final class GpuDriver implements DeviceDriver {
     this.cuda = libraries.cuda();
     this.stream = new GpuStream(context, stream, GpuStream.Ownership.PRIVATE);
     this.foreignHandles = new ForeignHandleCheck(context, ordinal);
+    this.ordinal = ordinal;
     this.capability = capability;
     this.pool = pool;
     this.info = info;
@@ -244,6 +247,14 @@ final class GpuDriver implements DeviceDriver {
   @Override
   public void freeStaging(long address) {
     context.release(() -> libraries.checkCuda(cuda.cuMemFreeHost(address), "cuMemFreeHost"));
+  }
+
+  /** Some systems, such as WSL, give registered memory another address on the GPU. */
+  @Override
+  public HostSlab newSlab(long bytes) {
+    return libraries.attribute(CudaApi.SAME_ADDRESS_IF_REGISTERED, libraries.device(ordinal)) != 0
+        ? new RegisteredSlab(context, bytes)
+        : HostSlab.ofStaging(this, bytes);
   }
 
   @Override

@@ -238,6 +238,26 @@ public final class FakeCuda implements CudaApi {
   }
 
   @Override
+  public int cuMemHostRegister(long address, long bytes) {
+    needContext();
+    host.require(address % 4096 == 0 && bytes % 4096 == 0, "pinning part of a page");
+    pinned.put(address, bytes);
+    host.open("pinned memory", address);
+    return SUCCESS;
+  }
+
+  @Override
+  public int cuMemHostUnregister(long address) {
+    pinned.remove(address);
+    return host.close("pinned memory", address);
+  }
+
+  @Override
+  public void adviseHugePages(long address, long bytes) {
+    host.require(address % (2 << 20) == 0, "advice for part of a huge page");
+  }
+
+  @Override
   public int cuMemcpyAsync(long to, long from, long bytes, long stream) {
     host.require(!isPinned(to) || !isPinned(from), "a copy within the host, which would block");
     return enqueue(stream, () -> OffHeap.copy(to, from, bytes));
@@ -358,7 +378,15 @@ public final class FakeCuda implements CudaApi {
   public int cuDeviceGetAttribute(long[] out, int attribute, int device) {
     return give(
         out,
-        Map.of(CAPABILITY_MAJOR, capability, CAPABILITY_MINOR, 0, MAX_SHARED_BYTES, 1000)
+        Map.of(
+                CAPABILITY_MAJOR,
+                capability,
+                CAPABILITY_MINOR,
+                0,
+                MAX_SHARED_BYTES,
+                1000,
+                SAME_ADDRESS_IF_REGISTERED,
+                1)
             .get(attribute));
   }
 

@@ -1,8 +1,10 @@
 package dev.lockstep.internal.gpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.DeviceView;
+import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.cuda.FakeHost;
@@ -19,6 +21,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tests resident data that has spilled to pinned host memory. */
 @SuppressWarnings("serial") // Its lambdas use its own members.
@@ -33,11 +37,7 @@ class SpillTest {
     ResidentStore.Key loaded = new ResidentStore.Key(1, 0, 0);
     ResidentStore.Key moved = new ResidentStore.Key(1, 1, 1);
     try (LocalRanks ranks = host.ranks(2)) {
-      Options options = Options.of(SMALL_DEVICE);
-      DeviceRequest device = new DeviceRequest("0", true, LocalRanks.HOST, options, key -> "");
-      WaitPolicy policy = WaitPolicy.of("A loader", options, Setting.TIMEOUT, () -> {});
-      try (PartitionWriter writer =
-          ranks.store(0).writer(loaded, 0, ranks.implementation(), device, policy)) {
+      try (PartitionWriter writer = writer(ranks, loaded)) {
         writer.add(LongBuffer.allocate(COUNT));
         writer.add(LongBuffer.wrap(values));
         writer.add(LongBuffer.allocate(COUNT));
@@ -67,5 +67,31 @@ class SpillTest {
     }
     assertThat(host.misuses).isEmpty();
     assertThat(host.openResources()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {COUNT, 400_001})
+  void memoryThatCannotBePinnedIsReportedAsFull(int count) {
+    FakeHost host = new FakeHost();
+    host.failAt("cuMemHostRegister", 2);
+    try (LocalRanks ranks = host.ranks(1);
+        PartitionWriter writer = writer(ranks, new ResidentStore.Key(1, 0, 0))) {
+      writer.add(LongBuffer.allocate(count));
+
+      assertThatThrownBy(() -> writer.add(LongBuffer.allocate(count)))
+          .isInstanceOf(OutOfDeviceMemoryException.class)
+          .hasMessageContaining("maxSpillMemory")
+          .cause()
+          .hasMessageContaining("cuMemHostRegister");
+    }
+    assertThat(host.misuses).isEmpty();
+    assertThat(host.openResources()).isEmpty();
+  }
+
+  private static PartitionWriter writer(LocalRanks ranks, ResidentStore.Key key) {
+    Options options = Options.of(SMALL_DEVICE);
+    DeviceRequest device = new DeviceRequest("0", true, LocalRanks.HOST, options, name -> "");
+    WaitPolicy policy = WaitPolicy.of("A loader", options, Setting.TIMEOUT, () -> {});
+    return ranks.store(0).writer(key, 0, ranks.implementation(), device, policy);
   }
 }

@@ -14,6 +14,7 @@ import org.bytedeco.cuda.cudart.CUkern_st;
 import org.bytedeco.cuda.cudart.CUlib_st;
 import org.bytedeco.cuda.cudart.CUmemPoolHandle_st;
 import org.bytedeco.cuda.cudart.CUmemPoolProps_v1;
+import org.bytedeco.cuda.cudart.CUstreamCallback;
 import org.bytedeco.cuda.cudart.CUstream_st;
 import org.bytedeco.cuda.cudart.CUuuid;
 import org.bytedeco.cuda.global.cudart;
@@ -26,6 +27,8 @@ import org.bytedeco.javacpp.SizeTPointer;
 
 /** {@link CudaApi} over the JavaCPP presets. Calling it loads the CUDA driver. */
 public final class JavaCppCuda implements CudaApi {
+  private static final int MADV_HUGEPAGE = 14;
+
   @Override
   public String describe(int result) {
     BytePointer name = new BytePointer((Pointer) null);
@@ -164,6 +167,23 @@ public final class JavaCppCuda implements CudaApi {
   @Override
   public int cuMemFreeHost(long address) {
     return cudart.cuMemFreeHost(new RawPointer(address));
+  }
+
+  @Override
+  public int cuMemHostRegister(long address, long bytes) {
+    return cudart.cuMemHostRegister(new RawPointer(address), bytes, 0);
+  }
+
+  @Override
+  public int cuMemHostUnregister(long address) {
+    return cudart.cuMemHostUnregister(new RawPointer(address));
+  }
+
+  /** The presets have no {@code madvise}, so it goes through a callback type with its registers. */
+  @Override
+  public void adviseHugePages(long address, long bytes) {
+    new CUstreamCallback(NativeFunctions.named("madvise"))
+        .call(stream(address), (int) Math.min(bytes, 1 << 30), new RawPointer(MADV_HUGEPAGE));
   }
 
   @Override

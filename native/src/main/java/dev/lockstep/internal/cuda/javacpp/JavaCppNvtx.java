@@ -8,8 +8,6 @@ import org.bytedeco.cuda.cudart.CUhostFn;
 import org.bytedeco.cuda.global.cudart;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.Loader;
-import org.bytedeco.javacpp.Pointer;
-import org.bytedeco.javacpp.PointerPointer;
 
 /**
  * {@link ProfilerRanges} over NVTX. The presets have no glue for NVTX, so its two functions are
@@ -23,8 +21,8 @@ public final class JavaCppNvtx implements ProfilerRanges {
   public JavaCppNvtx(Path library) {
     Loader.load(cudart.class);
     Loader.loadGlobal(library.toString());
-    push = function("nvtxRangePushA");
-    pop = function("nvtxRangePop");
+    push = new CUhostFn(NativeFunctions.named("nvtxRangePushA"));
+    pop = new CUhostFn(NativeFunctions.named("nvtxRangePop"));
   }
 
   @Override
@@ -37,14 +35,5 @@ public final class JavaCppNvtx implements ProfilerRanges {
     } finally {
       pop.call(null);
     }
-  }
-
-  /** JavaCPP keeps a function as two words: its address, and the Java object of a callback. */
-  private static CUhostFn function(String name) {
-    Pointer address = Loader.addressof(name);
-    if (address == null) {
-      throw new UnsatisfiedLinkError("it has no " + name);
-    }
-    return new CUhostFn(new PointerPointer<>(Pointer.calloc(2, Long.BYTES)).put(0, address));
   }
 }

@@ -16,6 +16,7 @@ public interface CudaApi {
   // Values of CUdevice_attribute.
   int CAPABILITY_MAJOR = 75;
   int CAPABILITY_MINOR = 76;
+  int SAME_ADDRESS_IF_REGISTERED = 91;
   int MAX_SHARED_BYTES = 97;
 
   // Values of CUfunction_attribute.
@@ -73,6 +74,13 @@ public interface CudaApi {
   int cuMemHostAlloc(long[] out, long bytes);
 
   int cuMemFreeHost(long address);
+
+  int cuMemHostRegister(long address, long bytes);
+
+  int cuMemHostUnregister(long address);
+
+  /** Asks the system for huge pages, which are far faster to pin. It may not give them. */
+  void adviseHugePages(long address, long bytes);
 
   int cuMemcpyAsync(long to, long from, long bytes, long stream);
 
