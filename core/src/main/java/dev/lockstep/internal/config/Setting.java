@@ -162,8 +162,8 @@ public record Setting<T>(
           "computeType",
           "float64",
           Setting::real,
-          "With `float32`, the estimators [trade digits for speed](estimators.md#computing-in-float32)"
-              + " on GPUs whose float64 is slow.");
+          "With `float32`, the estimators [trade digits for"
+              + " speed](estimators.md#computing-in-float32) on GPUs whose float64 is slow.");
 
   /** The settings that all backends share. */
   public static final List<Setting<?>> COMMON =

@@ -38,6 +38,9 @@ class InjectedFailureTest {
   /** With two ranks, each turn waits for a verdict on the calls, so only some are tried. */
   private static final int TURNS_ON_TWO_RANKS = 3;
 
+  /** A loader makes these, and {@link SpillTest} tries them. */
+  private static final String OF_SPILLING = "cuMemHost(Unr|R)egister|adviseHugePages";
+
   @Test
   void theJobMakesEveryCall() {
     assertThat(callsOfACleanRun(1).keySet())
@@ -45,7 +48,7 @@ class InjectedFailureTest {
             Stream.of(CudaApi.class, NcclApi.class)
                 .flatMap(api -> Stream.of(api.getMethods()))
                 .map(Method::getName)
-                .filter(name -> !name.equals("describe"))
+                .filter(name -> !name.matches("describe|" + OF_SPILLING))
                 .toList());
   }
 
