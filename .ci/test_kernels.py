@@ -32,6 +32,8 @@ def fused_shape(features: int) -> tuple[int, int]:
 
 
 FUSED_SHAPES = sorted({fused_shape(features) for features in range(1, 8192 + 1)})
+TREE_KERNELS = """binRows largestValue listRows countRows subtractBins searchSlots chooseSplits
+moveRows addTree sumLosses"""
 REALS = ["float", "double"]
 CONVERSIONS = ["float, double", "double, Long", "Long, int"]
 
@@ -48,6 +50,9 @@ INSTANCES = [
     *(f"applyLoss<{real}, {pointwise}>" for real in REALS for pointwise in ["true", "false"]),
     *(f"fused<double, {threads}, {items}>" for threads, items in FUSED_SHAPES),
     *(f"fused<float, {threads}, {items}>" for threads, items in FUSED_SHAPES[::8]),
+    # The kernels of trees.
+    *(f"{kernel}<{bin_type}>" for kernel in TREE_KERNELS.split() for bin_type in ["Narrow", "Wide"]),
+    "sumLeaves",
     # The kernels of minibatches.
     "pickRows",
     "copyDense",

@@ -3,7 +3,7 @@
 
 The peers need nvcc and nccl.h (nccl-1, nccl-2, graph), and PyTorch (nccl-2, cpu-2, cpu-4,
 network, arithmetic, fits-iteration). fits-scaling needs a GPU of 48 GB, and a host of 100 GB.
-whole-nccl and whole-cpu run whole_jobs.py, which says what it needs.
+The cases whole-* and trees-* run whole_jobs.py, which says what it needs.
 """
 
 import argparse
@@ -299,8 +299,8 @@ def wide_step(rounds: int) -> None:
         print(f"| {count} | {show(results, one_pass)} | {show(results, step)} | {ratio:.2f} |")
 
 
-def whole_jobs(rounds: int, backend: str, scale: float) -> None:
-    options = [f"--rounds={rounds}", f"--backend={backend}", f"--scale={scale}"]
+def whole_jobs(rounds: int, backend: str, scale: float, *jobs: str) -> None:
+    options = [*jobs, f"--rounds={rounds}", f"--backend={backend}", f"--scale={scale}"]
     command = [sys.executable, str(HERE / "whole_jobs.py"), *options]
     subprocess.run(command, env={**os.environ, **LOOPBACK}, check=True)
 
@@ -332,6 +332,8 @@ CASES: dict[str, Callable[[int], None]] = {
     "fits-cpu-small": lambda n: estimators(n, "cpu", 4000, 128, ["logistic"]),
     "whole-nccl": lambda n: whole_jobs(n, "nccl", 1),
     "whole-cpu": lambda n: whole_jobs(n, "cpu", 0.1),
+    "trees-nccl": lambda n: whole_jobs(n, "nccl", 1, "boosting", "forest"),
+    "trees-cpu": lambda n: whole_jobs(n, "cpu", 0.025, "boosting", "forest"),
 }
 
 

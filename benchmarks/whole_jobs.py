@@ -33,6 +33,8 @@ DATA = {
     "tuning": TABLE,
     "text": DOCUMENTS,
     "pipeline": TABLE,
+    "boosting": TABLE,
+    "forest": TABLE,
 }
 DEFAULT_JOBS = ["embeddings", "projection", "tuning", "text"]
 

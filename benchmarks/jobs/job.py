@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from pyspark.ml import Pipeline
-from pyspark.ml.classification import LogisticRegression
+from pyspark.ml.classification import GBTClassifier, LogisticRegression, RandomForestClassifier
 from pyspark.ml.clustering import KMeans
 from pyspark.ml.evaluation import BinaryClassificationEvaluator, ClusteringEvaluator
 from pyspark.ml.feature import PCA, HashingTF, OneHotEncoder, StringIndexer, VectorAssembler
@@ -112,9 +112,32 @@ def text(rows: DataFrame) -> Answers:
     return {"loss": model.summary.objectiveHistory[-1:], "intercept": [model.intercept]}
 
 
+def with_numbers(rows: DataFrame) -> DataFrame:
+    numbers = [name for name, kind in rows.dtypes if kind == "float"]
+    return VectorAssembler(inputCols=numbers, outputCol="features").transform(rows)
+
+
+def trees(rows: DataFrame, estimator: GBTClassifier | RandomForestClassifier) -> Answers:
+    vectors = with_numbers(rows)
+    with step("fit"):
+        model = estimator.fit(vectors)
+    with step("transform and AUC"):
+        area = BinaryClassificationEvaluator().evaluate(model.transform(vectors))
+    return {"AUC": [area], "nodes": [model.totalNumNodes]}
+
+
+def boosting(rows: DataFrame) -> Answers:
+    return trees(rows, GBTClassifier(maxIter=30, maxDepth=6, maxBins=128, seed=1))
+
+
+def forest(rows: DataFrame) -> Answers:
+    return trees(rows, RandomForestClassifier(numTrees=50, maxDepth=12, maxBins=128, seed=1))
+
+
 def main() -> None:
     name, folder, output = sys.argv[1:]
-    job = {job.__name__: job for job in (embeddings, projection, pipeline, tuning, text)}[name]
+    jobs = (embeddings, projection, pipeline, tuning, text, boosting, forest)
+    job = {job.__name__: job for job in jobs}[name]
     with step("start"):
         spark = SparkSession.builder.appName(name).getOrCreate()
         rows = spark.read.parquet(folder)

@@ -6,12 +6,18 @@ from lockstep._modules import complete_package
 from lockstep.ml.evaluation import BinaryClassificationEvaluator
 from lockstep.ml.evaluation import ClusteringEvaluator
 from lockstep.ml.tuning import CrossValidator
+from lockstep.ml.classification import DecisionTreeClassifier
+from lockstep.ml.regression import DecisionTreeRegressor
+from lockstep.ml.classification import GBTClassifier
+from lockstep.ml.regression import GBTRegressor
 from lockstep.ml.clustering import KMeans
 from lockstep.ml.regression import LinearRegression
 from lockstep.ml.classification import LinearSVC
 from lockstep.ml.classification import LogisticRegression
 from lockstep.ml.evaluation import MulticlassClassificationEvaluator
 from lockstep.ml.feature import PCA
+from lockstep.ml.classification import RandomForestClassifier
+from lockstep.ml.regression import RandomForestRegressor
 from lockstep.ml.evaluation import RegressionEvaluator
 from lockstep.ml.tuning import TrainValidationSplit
 
@@ -19,12 +25,18 @@ _DROP_INS = [
     BinaryClassificationEvaluator,
     ClusteringEvaluator,
     CrossValidator,
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    GBTClassifier,
+    GBTRegressor,
     KMeans,
     LinearRegression,
     LinearSVC,
     LogisticRegression,
     MulticlassClassificationEvaluator,
     PCA,
+    RandomForestClassifier,
+    RandomForestRegressor,
     RegressionEvaluator,
     TrainValidationSplit,
 ]

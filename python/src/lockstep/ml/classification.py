@@ -11,6 +11,16 @@ from lockstep._modules import add_stock_names
 
 
 @with_stock_signatures
+class DecisionTreeClassifier(OnRanks[_stock.DecisionTreeClassificationModel], _stock.DecisionTreeClassifier):
+    """Lockstep's drop-in for `pyspark.ml.classification.DecisionTreeClassifier`."""
+
+
+@with_stock_signatures
+class GBTClassifier(OnRanks[_stock.GBTClassificationModel], _stock.GBTClassifier):
+    """Lockstep's drop-in for `pyspark.ml.classification.GBTClassifier`."""
+
+
+@with_stock_signatures
 class LinearSVC(OnRanks[_stock.LinearSVCModel], _stock.LinearSVC):
     """Lockstep's drop-in for `pyspark.ml.classification.LinearSVC`."""
 
@@ -18,6 +28,11 @@ class LinearSVC(OnRanks[_stock.LinearSVCModel], _stock.LinearSVC):
 @with_stock_signatures
 class LogisticRegression(OnRanks[_stock.LogisticRegressionModel], _stock.LogisticRegression):
     """Lockstep's drop-in for `pyspark.ml.classification.LogisticRegression`."""
+
+
+@with_stock_signatures
+class RandomForestClassifier(OnRanks[_stock.RandomForestClassificationModel], _stock.RandomForestClassifier):
+    """Lockstep's drop-in for `pyspark.ml.classification.RandomForestClassifier`."""
 
 
 add_stock_names(globals(), _stock)

@@ -17,7 +17,6 @@ from pyspark.ml.classification import Classifier as Classifier
 from pyspark.ml.classification import (
     DecisionTreeClassificationModel as DecisionTreeClassificationModel,
 )
-from pyspark.ml.classification import DecisionTreeClassifier as DecisionTreeClassifier
 from pyspark.ml.classification import FMClassificationModel as FMClassificationModel
 from pyspark.ml.classification import FMClassificationSummary as FMClassificationSummary
 from pyspark.ml.classification import (
@@ -25,7 +24,6 @@ from pyspark.ml.classification import (
 )
 from pyspark.ml.classification import FMClassifier as FMClassifier
 from pyspark.ml.classification import GBTClassificationModel as GBTClassificationModel
-from pyspark.ml.classification import GBTClassifier as GBTClassifier
 from pyspark.ml.classification import LinearSVCModel as LinearSVCModel
 from pyspark.ml.classification import LinearSVCSummary as LinearSVCSummary
 from pyspark.ml.classification import LinearSVCTrainingSummary as LinearSVCTrainingSummary
@@ -67,7 +65,6 @@ from pyspark.ml.classification import (
 from pyspark.ml.classification import (
     RandomForestClassificationTrainingSummary as RandomForestClassificationTrainingSummary,
 )
-from pyspark.ml.classification import RandomForestClassifier as RandomForestClassifier
 from pyspark.ml.linalg import Matrix, Vector
 from typing_extensions import Self
 
@@ -194,5 +191,220 @@ class LogisticRegression(OnRanks[_stock.LogisticRegressionModel], _stock.Logisti
     def setWeightCol(self, value: str) -> Self: ...
     def setAggregationDepth(self, value: int) -> Self: ...
     def setMaxBlockSizeInMB(self, value: float) -> Self: ...
+    @classmethod
+    def load(cls, path: str) -> Self: ...
+
+class DecisionTreeClassifier(
+    OnRanks[_stock.DecisionTreeClassificationModel], _stock.DecisionTreeClassifier
+):
+    def __init__(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        probabilityCol: str = "probability",
+        rawPredictionCol: str = "rawPrediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        checkpointInterval: int = 10,
+        impurity: str = "gini",
+        seed: int | None = None,
+        weightCol: str | None = None,
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> None: ...
+    def setParams(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        probabilityCol: str = "probability",
+        rawPredictionCol: str = "rawPrediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        checkpointInterval: int = 10,
+        impurity: str = "gini",
+        seed: int | None = None,
+        weightCol: str | None = None,
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> Self: ...
+    def setMaxDepth(self, value: int) -> Self: ...
+    def setMaxBins(self, value: int) -> Self: ...
+    def setMinInstancesPerNode(self, value: int) -> Self: ...
+    def setMinWeightFractionPerNode(self, value: float) -> Self: ...
+    def setMinInfoGain(self, value: float) -> Self: ...
+    def setMaxMemoryInMB(self, value: int) -> Self: ...
+    def setCacheNodeIds(self, value: bool) -> Self: ...
+    def setImpurity(self, value: str) -> Self: ...
+    def setCheckpointInterval(self, value: int) -> Self: ...
+    def setSeed(self, value: int) -> Self: ...
+    def setWeightCol(self, value: str) -> Self: ...
+    @classmethod
+    def load(cls, path: str) -> Self: ...
+
+class RandomForestClassifier(
+    OnRanks[_stock.RandomForestClassificationModel], _stock.RandomForestClassifier
+):
+    def __init__(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        probabilityCol: str = "probability",
+        rawPredictionCol: str = "rawPrediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        checkpointInterval: int = 10,
+        impurity: str = "gini",
+        numTrees: int = 20,
+        featureSubsetStrategy: str = "auto",
+        seed: int | None = None,
+        subsamplingRate: float = 1.0,
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        weightCol: str | None = None,
+        bootstrap: bool | None = True,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> None: ...
+    def setParams(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        probabilityCol: str = "probability",
+        rawPredictionCol: str = "rawPrediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        checkpointInterval: int = 10,
+        impurity: str = "gini",
+        numTrees: int = 20,
+        featureSubsetStrategy: str = "auto",
+        seed: int | None = None,
+        subsamplingRate: float = 1.0,
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        weightCol: str | None = None,
+        bootstrap: bool | None = True,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> Self: ...
+    def setMaxDepth(self, value: int) -> Self: ...
+    def setMaxBins(self, value: int) -> Self: ...
+    def setMinInstancesPerNode(self, value: int) -> Self: ...
+    def setMinInfoGain(self, value: float) -> Self: ...
+    def setMaxMemoryInMB(self, value: int) -> Self: ...
+    def setCacheNodeIds(self, value: bool) -> Self: ...
+    def setImpurity(self, value: str) -> Self: ...
+    def setNumTrees(self, value: int) -> Self: ...
+    def setBootstrap(self, value: bool) -> Self: ...
+    def setSubsamplingRate(self, value: float) -> Self: ...
+    def setFeatureSubsetStrategy(self, value: str) -> Self: ...
+    def setSeed(self, value: int) -> Self: ...
+    def setCheckpointInterval(self, value: int) -> Self: ...
+    def setWeightCol(self, value: str) -> Self: ...
+    def setMinWeightFractionPerNode(self, value: float) -> Self: ...
+    @classmethod
+    def load(cls, path: str) -> Self: ...
+
+class GBTClassifier(OnRanks[_stock.GBTClassificationModel], _stock.GBTClassifier):
+    def __init__(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        checkpointInterval: int = 10,
+        lossType: str = "logistic",
+        maxIter: int = 20,
+        stepSize: float = 0.1,
+        seed: int | None = None,
+        subsamplingRate: float = 1.0,
+        impurity: str = "variance",
+        featureSubsetStrategy: str = "all",
+        validationTol: float = 0.01,
+        validationIndicatorCol: str | None = None,
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        weightCol: str | None = None,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> None: ...
+    def setParams(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        checkpointInterval: int = 10,
+        lossType: str = "logistic",
+        maxIter: int = 20,
+        stepSize: float = 0.1,
+        seed: int | None = None,
+        subsamplingRate: float = 1.0,
+        impurity: str = "variance",
+        featureSubsetStrategy: str = "all",
+        validationTol: float = 0.01,
+        validationIndicatorCol: str | None = None,
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        weightCol: str | None = None,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> Self: ...
+    def setMaxDepth(self, value: int) -> Self: ...
+    def setMaxBins(self, value: int) -> Self: ...
+    def setMinInstancesPerNode(self, value: int) -> Self: ...
+    def setMinInfoGain(self, value: float) -> Self: ...
+    def setMaxMemoryInMB(self, value: int) -> Self: ...
+    def setCacheNodeIds(self, value: bool) -> Self: ...
+    def setImpurity(self, value: str) -> Self: ...
+    def setLossType(self, value: str) -> Self: ...
+    def setSubsamplingRate(self, value: float) -> Self: ...
+    def setFeatureSubsetStrategy(self, value: str) -> Self: ...
+    def setValidationIndicatorCol(self, value: str) -> Self: ...
+    def setMaxIter(self, value: int) -> Self: ...
+    def setCheckpointInterval(self, value: int) -> Self: ...
+    def setSeed(self, value: int) -> Self: ...
+    def setStepSize(self, value: int) -> Self: ...
+    def setWeightCol(self, value: str) -> Self: ...
+    def setMinWeightFractionPerNode(self, value: float) -> Self: ...
     @classmethod
     def load(cls, path: str) -> Self: ...

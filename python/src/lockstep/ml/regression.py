@@ -11,8 +11,23 @@ from lockstep._modules import add_stock_names
 
 
 @with_stock_signatures
+class DecisionTreeRegressor(OnRanks[_stock.DecisionTreeRegressionModel], _stock.DecisionTreeRegressor):
+    """Lockstep's drop-in for `pyspark.ml.regression.DecisionTreeRegressor`."""
+
+
+@with_stock_signatures
+class GBTRegressor(OnRanks[_stock.GBTRegressionModel], _stock.GBTRegressor):
+    """Lockstep's drop-in for `pyspark.ml.regression.GBTRegressor`."""
+
+
+@with_stock_signatures
 class LinearRegression(OnRanks[_stock.LinearRegressionModel], _stock.LinearRegression):
     """Lockstep's drop-in for `pyspark.ml.regression.LinearRegression`."""
+
+
+@with_stock_signatures
+class RandomForestRegressor(OnRanks[_stock.RandomForestRegressionModel], _stock.RandomForestRegressor):
+    """Lockstep's drop-in for `pyspark.ml.regression.RandomForestRegressor`."""
 
 
 add_stock_names(globals(), _stock)

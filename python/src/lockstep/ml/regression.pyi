@@ -3,11 +3,9 @@ from pyspark.ml import regression as _stock
 from pyspark.ml.regression import AFTSurvivalRegression as AFTSurvivalRegression
 from pyspark.ml.regression import AFTSurvivalRegressionModel as AFTSurvivalRegressionModel
 from pyspark.ml.regression import DecisionTreeRegressionModel as DecisionTreeRegressionModel
-from pyspark.ml.regression import DecisionTreeRegressor as DecisionTreeRegressor
 from pyspark.ml.regression import FMRegressionModel as FMRegressionModel
 from pyspark.ml.regression import FMRegressor as FMRegressor
 from pyspark.ml.regression import GBTRegressionModel as GBTRegressionModel
-from pyspark.ml.regression import GBTRegressor as GBTRegressor
 from pyspark.ml.regression import GeneralizedLinearRegression as GeneralizedLinearRegression
 from pyspark.ml.regression import (
     GeneralizedLinearRegressionModel as GeneralizedLinearRegressionModel,
@@ -24,7 +22,6 @@ from pyspark.ml.regression import LinearRegressionModel as LinearRegressionModel
 from pyspark.ml.regression import LinearRegressionSummary as LinearRegressionSummary
 from pyspark.ml.regression import LinearRegressionTrainingSummary as LinearRegressionTrainingSummary
 from pyspark.ml.regression import RandomForestRegressionModel as RandomForestRegressionModel
-from pyspark.ml.regression import RandomForestRegressor as RandomForestRegressor
 from pyspark.ml.regression import RegressionModel as RegressionModel
 from pyspark.ml.regression import Regressor as Regressor
 from typing_extensions import Self
@@ -87,5 +84,215 @@ class LinearRegression(OnRanks[_stock.LinearRegressionModel], _stock.LinearRegre
     def setAggregationDepth(self, value: int) -> Self: ...
     def setLoss(self, value: str) -> Self: ...
     def setMaxBlockSizeInMB(self, value: float) -> Self: ...
+    @classmethod
+    def load(cls, path: str) -> Self: ...
+
+class DecisionTreeRegressor(
+    OnRanks[_stock.DecisionTreeRegressionModel], _stock.DecisionTreeRegressor
+):
+    def __init__(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        checkpointInterval: int = 10,
+        impurity: str = "variance",
+        seed: int | None = None,
+        varianceCol: str | None = None,
+        weightCol: str | None = None,
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> None: ...
+    def setParams(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        checkpointInterval: int = 10,
+        impurity: str = "variance",
+        seed: int | None = None,
+        varianceCol: str | None = None,
+        weightCol: str | None = None,
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> Self: ...
+    def setMaxDepth(self, value: int) -> Self: ...
+    def setMaxBins(self, value: int) -> Self: ...
+    def setMinInstancesPerNode(self, value: int) -> Self: ...
+    def setMinWeightFractionPerNode(self, value: float) -> Self: ...
+    def setMinInfoGain(self, value: float) -> Self: ...
+    def setMaxMemoryInMB(self, value: int) -> Self: ...
+    def setCacheNodeIds(self, value: bool) -> Self: ...
+    def setImpurity(self, value: str) -> Self: ...
+    def setCheckpointInterval(self, value: int) -> Self: ...
+    def setSeed(self, value: int) -> Self: ...
+    def setWeightCol(self, value: str) -> Self: ...
+    def setVarianceCol(self, value: str) -> Self: ...
+    @classmethod
+    def load(cls, path: str) -> Self: ...
+
+class RandomForestRegressor(
+    OnRanks[_stock.RandomForestRegressionModel], _stock.RandomForestRegressor
+):
+    def __init__(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        checkpointInterval: int = 10,
+        impurity: str = "variance",
+        subsamplingRate: float = 1.0,
+        seed: int | None = None,
+        numTrees: int = 20,
+        featureSubsetStrategy: str = "auto",
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        weightCol: str | None = None,
+        bootstrap: bool | None = True,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> None: ...
+    def setParams(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        checkpointInterval: int = 10,
+        impurity: str = "variance",
+        subsamplingRate: float = 1.0,
+        seed: int | None = None,
+        numTrees: int = 20,
+        featureSubsetStrategy: str = "auto",
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        weightCol: str | None = None,
+        bootstrap: bool | None = True,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> Self: ...
+    def setMaxDepth(self, value: int) -> Self: ...
+    def setMaxBins(self, value: int) -> Self: ...
+    def setMinInstancesPerNode(self, value: int) -> Self: ...
+    def setMinInfoGain(self, value: float) -> Self: ...
+    def setMaxMemoryInMB(self, value: int) -> Self: ...
+    def setCacheNodeIds(self, value: bool) -> Self: ...
+    def setImpurity(self, value: str) -> Self: ...
+    def setNumTrees(self, value: int) -> Self: ...
+    def setBootstrap(self, value: bool) -> Self: ...
+    def setSubsamplingRate(self, value: float) -> Self: ...
+    def setFeatureSubsetStrategy(self, value: str) -> Self: ...
+    def setCheckpointInterval(self, value: int) -> Self: ...
+    def setSeed(self, value: int) -> Self: ...
+    def setWeightCol(self, value: str) -> Self: ...
+    def setMinWeightFractionPerNode(self, value: float) -> Self: ...
+    @classmethod
+    def load(cls, path: str) -> Self: ...
+
+class GBTRegressor(OnRanks[_stock.GBTRegressionModel], _stock.GBTRegressor):
+    def __init__(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        subsamplingRate: float = 1.0,
+        checkpointInterval: int = 10,
+        lossType: str = "squared",
+        maxIter: int = 20,
+        stepSize: float = 0.1,
+        seed: int | None = None,
+        impurity: str = "variance",
+        featureSubsetStrategy: str = "all",
+        validationTol: float = 0.1,
+        validationIndicatorCol: str | None = None,
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        weightCol: str | None = None,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> None: ...
+    def setParams(
+        self,
+        *,
+        featuresCol: str = "features",
+        labelCol: str = "label",
+        predictionCol: str = "prediction",
+        maxDepth: int = 5,
+        maxBins: int = 32,
+        minInstancesPerNode: int = 1,
+        minInfoGain: float = 0.0,
+        maxMemoryInMB: int = 256,
+        cacheNodeIds: bool = False,
+        subsamplingRate: float = 1.0,
+        checkpointInterval: int = 10,
+        lossType: str = "squared",
+        maxIter: int = 20,
+        stepSize: float = 0.1,
+        seed: int | None = None,
+        impurity: str = "variance",
+        featureSubsetStrategy: str = "all",
+        validationTol: float = 0.1,
+        validationIndicatorCol: str | None = None,
+        leafCol: str = "",
+        minWeightFractionPerNode: float = 0.0,
+        weightCol: str | None = None,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> Self: ...
+    def setMaxDepth(self, value: int) -> Self: ...
+    def setMaxBins(self, value: int) -> Self: ...
+    def setMinInstancesPerNode(self, value: int) -> Self: ...
+    def setMinInfoGain(self, value: float) -> Self: ...
+    def setMaxMemoryInMB(self, value: int) -> Self: ...
+    def setCacheNodeIds(self, value: bool) -> Self: ...
+    def setImpurity(self, value: str) -> Self: ...
+    def setLossType(self, value: str) -> Self: ...
+    def setSubsamplingRate(self, value: float) -> Self: ...
+    def setFeatureSubsetStrategy(self, value: str) -> Self: ...
+    def setValidationIndicatorCol(self, value: str) -> Self: ...
+    def setMaxIter(self, value: int) -> Self: ...
+    def setCheckpointInterval(self, value: int) -> Self: ...
+    def setSeed(self, value: int) -> Self: ...
+    def setStepSize(self, value: float) -> Self: ...
+    def setWeightCol(self, value: str) -> Self: ...
+    def setMinWeightFractionPerNode(self, value: float) -> Self: ...
     @classmethod
     def load(cls, path: str) -> Self: ...

@@ -32,6 +32,17 @@ public interface Shard {
    */
   void forEachBatch(Consumer<List<ResidentBlock>> action);
 
+  /**
+   * Returns memory for what a run derives from its rows, which lasts until the task ends. Like a
+   * block, it spills to the host if the device is full. Its contents are undefined.
+   *
+   * @throws OutOfDeviceMemoryException if it fits neither the device nor the host
+   */
+  @Experimental
+  default DeviceView allocate(ElementType type, long count) {
+    throw new UnsupportedOperationException(getClass().getName() + " lacks allocate().");
+  }
+
   /** Makes one pass, a block at a time. */
   default void forEachBlock(Consumer<ResidentBlock> action) {
     forEachBatch(batch -> batch.forEach(action));

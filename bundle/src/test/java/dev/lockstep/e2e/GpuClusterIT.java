@@ -77,6 +77,7 @@ class GpuClusterIT {
             StockComparisonSuite.class,
             AwkwardInputSuite.class,
             SeedingSuite.class,
+            TreeSuite.class,
             EstimatorApiSuite.class);
   }
 
@@ -107,6 +108,7 @@ class GpuClusterIT {
             StockComparisonSuite.class,
             AwkwardInputSuite.class,
             SeedingSuite.class,
+            TreeSuite.class,
             ResidentFaultSuite.class);
   }
 

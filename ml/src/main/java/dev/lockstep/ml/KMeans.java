@@ -5,7 +5,7 @@ import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.ml.persist.StockClass;
 import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
-import dev.lockstep.internal.spark.shim.mllib.models.ArrayFeatures;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ArrayFeatures;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamMap;

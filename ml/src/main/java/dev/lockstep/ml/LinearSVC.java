@@ -4,7 +4,7 @@ import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.ml.svc.SvcTrainer;
 import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
-import dev.lockstep.internal.spark.shim.mllib.models.ArrayFeatures;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ArrayFeatures;
 import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamMap;

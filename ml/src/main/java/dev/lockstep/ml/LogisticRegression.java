@@ -4,7 +4,7 @@ import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.ml.logistic.LogisticTrainer;
 import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
-import dev.lockstep.internal.spark.shim.mllib.models.ArrayFeatures;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ArrayFeatures;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.linalg.Matrix;
 import org.apache.spark.ml.linalg.Vector;

@@ -41,6 +41,62 @@ public final class StandIns {
     }
   }
 
+  public static final class DecisionTreeClassifier extends dev.lockstep.ml.DecisionTreeClassifier {
+    public DecisionTreeClassifier() {}
+
+    public DecisionTreeClassifier(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.classification.DecisionTreeClassifier(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
+  public static final class DecisionTreeRegressor extends dev.lockstep.ml.DecisionTreeRegressor {
+    public DecisionTreeRegressor() {}
+
+    public DecisionTreeRegressor(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.regression.DecisionTreeRegressor(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
+  public static final class GBTClassifier extends dev.lockstep.ml.GBTClassifier {
+    public GBTClassifier() {}
+
+    public GBTClassifier(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.classification.GBTClassifier(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
+  public static final class GBTRegressor extends dev.lockstep.ml.GBTRegressor {
+    public GBTRegressor() {}
+
+    public GBTRegressor(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.regression.GBTRegressor(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
   public static final class KMeans extends dev.lockstep.ml.KMeans {
     public KMeans() {}
 
@@ -122,6 +178,34 @@ public final class StandIns {
     @Override
     public MLWriter write() {
       var stock = new org.apache.spark.ml.feature.PCA(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
+  public static final class RandomForestClassifier extends dev.lockstep.ml.RandomForestClassifier {
+    public RandomForestClassifier() {}
+
+    public RandomForestClassifier(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.classification.RandomForestClassifier(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
+  public static final class RandomForestRegressor extends dev.lockstep.ml.RandomForestRegressor {
+    public RandomForestRegressor() {}
+
+    public RandomForestRegressor(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.regression.RandomForestRegressor(uid());
       return copyValues(stock, ParamMap.empty()).write();
     }
   }

@@ -243,7 +243,8 @@ public final class TaskAllocator {
     return Optional.of(new TaskBuffer(allocation));
   }
 
-  private static long bytes(ElementType type, long count) {
+  /** Returns the size of a buffer, and refuses a count that none can have. */
+  public static long bytes(ElementType type, long count) {
     requireNonNull(type, "The element type is null.");
     if (count < 0 || count > Long.MAX_VALUE / type.bytes()) {
       throw new IllegalArgumentException(

@@ -2,6 +2,7 @@ package dev.lockstep.internal.columns;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
 import dev.lockstep.Matrix;
 import dev.lockstep.Minibatches;
 import dev.lockstep.ResidentBlock;
@@ -66,6 +67,11 @@ public final class ColumnShard implements Shard, AutoCloseable {
   @Override
   public long workspaceBytes() {
     return stored.workspaceBytes();
+  }
+
+  @Override
+  public DeviceView allocate(ElementType type, long count) {
+    return stored.allocate(type, count);
   }
 
   @Override

@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.Communicator;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.comm.DeviceRegistry;
+import dev.lockstep.internal.comm.RankSpec;
 import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.spi.Backend;
 import dev.lockstep.internal.spi.DeviceRequest;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 
 /**
  * An executor's resident data. Retries and speculation can load a partition twice, and the driver
@@ -55,8 +57,17 @@ public final class ResidentStore {
   /** Returns a writer for one partition, which the caller must close. */
   public PartitionWriter writer(
       Key key, int partition, Backend backend, DeviceRequest device, WaitPolicy policy) {
+    return writer(resident -> store(key, resident), partition, backend, device, policy);
+  }
+
+  private PartitionWriter writer(
+      Consumer<ResidentPartition> onCommit,
+      int partition,
+      Backend backend,
+      DeviceRequest device,
+      WaitPolicy policy) {
     return new PartitionWriter(
-        resident -> store(key, resident),
+        onCommit,
         registry.forResidentData(backend, device),
         backend.usesGpus(),
         spilledBytes,
@@ -88,7 +99,12 @@ public final class ResidentStore {
   public synchronized TaskShard open(Communicator comm, List<Key> keys) {
     List<ResidentPartition> found = keys.stream().map(this::find).toList();
     found.forEach(ResidentPartition::share);
-    return new TaskShard((TaskDevice) comm.device(), found);
+    TaskDevice device = (TaskDevice) comm.device();
+    RankSpec spec = device.context().spec();
+    return new TaskShard(
+        device,
+        found,
+        () -> writer(resident -> {}, 0, spec.backend(), spec.device(), device.context().policy()));
   }
 
   /** Returns the blocks in a range of a partition's bytes. The caller must release the result. */

@@ -1,8 +1,10 @@
 package dev.lockstep.internal.resident;
 
 import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
 import dev.lockstep.ResidentBlock;
 import dev.lockstep.Shard;
+import dev.lockstep.internal.buffer.TaskAllocator;
 import dev.lockstep.internal.buffer.TaskBuffer;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.buffer.TaskView;
@@ -11,6 +13,7 @@ import dev.lockstep.internal.util.Cleanup;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +29,11 @@ public final class TaskShard implements Shard, AutoCloseable {
 
   private final List<TaskBuffer> borrowed = new ArrayList<>();
   private @Nullable List<List<ResidentBlock>> batches;
+  private final Supplier<PartitionWriter> newWriter;
+
+  /** Holds what {@link #allocate} returned. It is never committed. */
+  private @Nullable PartitionWriter scratch;
+
   private boolean closed;
 
   private record BlockView(StoredBlock stored, TaskView bytes) implements ResidentBlock {
@@ -53,7 +61,9 @@ public final class TaskShard implements Shard, AutoCloseable {
     }
   }
 
-  TaskShard(TaskDevice device, List<ResidentPartition> partitions) {
+  TaskShard(
+      TaskDevice device, List<ResidentPartition> partitions, Supplier<PartitionWriter> newWriter) {
+    this.newWriter = newWriter;
     this.device = device;
     this.partitions = partitions;
     this.blocks = partitions.stream().flatMap(resident -> resident.blocks().stream()).toList();
@@ -77,13 +87,21 @@ public final class TaskShard implements Shard, AutoCloseable {
 
   @Override
   public void forEachBatch(Consumer<List<ResidentBlock>> action) {
-    if (closed) {
-      throw new IllegalStateException("The shard has ended. Use it only inside its run.");
-    }
+    checkOpen();
     if (batches == null) {
       batches = cut(streamed ? workspaceBytes() : Long.MAX_VALUE);
     }
     batches.forEach(action);
+  }
+
+  @Override
+  public DeviceView allocate(ElementType type, long count) {
+    checkOpen();
+    long unused = TaskAllocator.bytes(type, count);
+    if (scratch == null) {
+      scratch = newWriter.get();
+    }
+    return viewOf(scratch.reserve(List.of(new MemoryRange(0, type, count)))).buffer(0);
   }
 
   /** Releases the partitions, after waiting for the calls that use their blocks. */
@@ -94,7 +112,16 @@ public final class TaskShard implements Shard, AutoCloseable {
       List<Runnable> steps = new ArrayList<>();
       borrowed.forEach(view -> steps.add(view::close));
       partitions.forEach(resident -> steps.add(resident::release));
+      if (scratch != null) {
+        steps.add(scratch::close);
+      }
       Cleanup.all(steps);
+    }
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("The shard has ended. Use it only inside its run.");
     }
   }
 

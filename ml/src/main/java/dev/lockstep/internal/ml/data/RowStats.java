@@ -14,7 +14,7 @@ public final class RowStats implements Serializable {
 
   private int features;
   private long rows;
-  private long weighted;
+  private long stored;
   private long zeroRows;
   private TileSizes sizes = TileSizes.NONE;
   private double weight;
@@ -36,7 +36,7 @@ public final class RowStats implements Serializable {
       all.rows += part.rows;
       all.zeroRows += part.zeroRows;
       all.sizes = all.sizes.and(part.sizes);
-      all.weighted += part.weighted;
+      all.stored += part.stored;
       all.squaredWeight += part.squaredWeight;
       all.addLabels(part.weight, part.labelMean, part.labelSpread);
       for (int i = 0; i < part.classes.length; i++) {
@@ -51,7 +51,6 @@ public final class RowStats implements Serializable {
     features = length;
     rows++;
     zeroRows += isZero ? 1 : 0;
-    weighted += rowWeight > 0 ? 1 : 0;
     squaredWeight += rowWeight * rowWeight;
     addLabels(rowWeight, label, 0);
   }
@@ -61,7 +60,8 @@ public final class RowStats implements Serializable {
     classWeights = Arrays.stream(classes).mapToDouble(label -> byClass[label]).toArray();
   }
 
-  public void setSizes(TileSizes written) {
+  public void setStored(long count, TileSizes written) {
+    stored = count;
     sizes = written;
   }
 
@@ -74,9 +74,11 @@ public final class RowStats implements Serializable {
     return rows;
   }
 
-  /** Returns the number of rows whose weight is positive. Only those are in the tiles. */
-  public long weightedRows() {
-    return weighted;
+  /**
+   * Returns the number of rows in the tiles. Most fits keep only those whose weight is positive.
+   */
+  public long storedRows() {
+    return stored;
   }
 
   /** Returns the number of rows whose features are all zero. */

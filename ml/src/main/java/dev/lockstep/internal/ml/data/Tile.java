@@ -44,6 +44,11 @@ public record Tile(
     return starts != 0;
   }
 
+  /** Reads the weights from the device, if it has any. */
+  public double[] readWeights() {
+    return block.buffer(WEIGHTS).toDoubleArray();
+  }
+
   /** Reads from the device how many rows of its partition come before it. */
   long readFirstRow() {
     return block.buffer(FIRST_ROW).toLongArray()[0];

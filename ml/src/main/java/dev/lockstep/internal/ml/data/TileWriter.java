@@ -77,11 +77,8 @@ public final class TileWriter {
     return columns;
   }
 
-  /** A row of weight 0 is dropped, so that no fit can be swayed by it. */
+  /** A row that is not ended is dropped. */
   public void endRow(double label, double weight) {
-    if (weight == 0) {
-      return;
-    }
     if (compressing && reservedDense) {
       int first = used;
       for (int j = 0; j < features; j++) {
@@ -131,6 +128,11 @@ public final class TileWriter {
     longestRow = 0;
     rows = 0;
     used = 0;
+  }
+
+  /** Returns the number of rows in the tiles that it has written. */
+  public long rows() {
+    return written;
   }
 
   /** Returns the sizes of the tiles that it has written. */

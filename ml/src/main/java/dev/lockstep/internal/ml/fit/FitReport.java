@@ -9,7 +9,7 @@ import org.slf4j.LoggerFactory;
 /** The line in which the driver says how a fit got its rows, and where its time went. */
 final class FitReport {
   /** Users configure it by this name, so it is not that of an internal class. */
-  private static final Logger LOG = LoggerFactory.getLogger("dev.lockstep.ml");
+  static final Logger LOG = LoggerFactory.getLogger("dev.lockstep.ml");
 
   private final String estimator;
   private final long start = System.nanoTime();

@@ -9,6 +9,7 @@ import dev.lockstep.internal.ml.load.RowCache;
 import dev.lockstep.internal.ml.load.RowSource;
 import dev.lockstep.internal.ml.ops.Passes;
 import dev.lockstep.internal.ml.train.Algorithm;
+import dev.lockstep.internal.ml.train.Footprint;
 import dev.lockstep.internal.ml.train.HeapBudget;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -113,6 +114,11 @@ public final class FitRunner implements AutoCloseable {
     return outcome.result();
   }
 
+  /** Reserves the driver's heap for what it makes of a result whose size was not known before. */
+  public void reserve(Footprint footprint) {
+    reservations.add(memory.onDriver(footprint));
+  }
+
   /** Lets go of the rows early, so that the devices are free while the driver works. */
   public void releaseRows() {
     if (!released) {
@@ -133,7 +139,7 @@ public final class FitRunner implements AutoCloseable {
    */
   private <R extends Serializable> RankFit<R> rankFit(
       Algorithm<R> algorithm, List<RowStats> partitions) {
-    long[] counts = partitions.stream().mapToLong(RowStats::weightedRows).toArray();
+    long[] counts = partitions.stream().mapToLong(RowStats::storedRows).toArray();
     ElementType real = algorithm.allowsFloat32() ? computeType : ElementType.FLOAT64;
     return new RankFit<>(algorithm, RowStats.of(partitions), counts, real, memory, estimator);
   }

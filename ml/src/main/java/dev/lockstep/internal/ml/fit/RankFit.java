@@ -3,11 +3,11 @@ package dev.lockstep.internal.ml.fit;
 import dev.lockstep.Communicator;
 import dev.lockstep.ElementType;
 import dev.lockstep.Shard;
-import dev.lockstep.barrier.CurrentRank;
 import dev.lockstep.barrier.ShardFunction;
 import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.ops.RowOps;
+import dev.lockstep.internal.ml.ops.Workers;
 import dev.lockstep.internal.ml.train.Algorithm;
 import dev.lockstep.internal.ml.train.FitContext;
 import dev.lockstep.internal.ml.train.Footprint;
@@ -41,13 +41,10 @@ record RankFit<R extends Serializable>(
   @Override
   public byte[] call(Communicator comm, Shard shard) {
     RankTiles tiles = new RankTiles(shard, stats.features(), stats.sizes());
-    try (RowOps local = RowOpsFactory.create(comm.device(), tiles, computeType)) {
+    try (Workers workers = RowOpsFactory.workers();
+        RowOps local = RowOpsFactory.create(comm.device(), tiles, workers, computeType)) {
       Progress progress =
-          (iteration, maxIter, loss) -> {
-            if (comm.rank() == 0) {
-              CurrentRank.reportProgress(estimator, iteration, maxIter, loss);
-            }
-          };
+          comm.rank() == 0 ? new ProgressReport(estimator) : (iteration, maxIter, loss) -> {};
       Footprint footprint = algorithm.footprint(stats);
       HeapBudget.Reservation heap =
           memory.onRank(
@@ -58,6 +55,7 @@ record RankFit<R extends Serializable>(
                 comm,
                 tiles,
                 local,
+                workers,
                 stats,
                 partitionRows,
                 shard.workspaceBytes(),

@@ -5,21 +5,27 @@ import dev.lockstep.ElementType;
 import dev.lockstep.barrier.CurrentRank;
 import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.ops.RowOps;
+import dev.lockstep.internal.ml.ops.Workers;
 import dev.lockstep.internal.ml.ops.cpu.CpuRowOps;
 import dev.lockstep.internal.ml.ops.gpu.GpuRowOps;
 import dev.lockstep.internal.ml.score.GpuUse;
 import org.apache.spark.TaskContext;
 import org.apache.spark.TaskKilledException;
 
-/** The one place where a fit asks which backend it runs on. */
+/** The maker of a rank's threads, and of the passes that suit its backend. */
 final class RowOpsFactory {
   private RowOpsFactory() {}
 
-  /** Returns the passes over a rank's tiles. Call it on the thread of the rank's task. */
-  static RowOps create(Device device, RankTiles tiles, ElementType computeType) {
+  /** Call it on the thread of the rank's task. */
+  static Workers workers() {
     TaskContext task = TaskContext.get();
+    return new Workers(CurrentRank.cores(), () -> checkNotKilled(task));
+  }
+
+  /** Returns the passes over a rank's tiles. */
+  static RowOps create(Device device, RankTiles tiles, Workers workers, ElementType computeType) {
     if (device.backend().equals("cpu")) {
-      return new CpuRowOps(tiles, CurrentRank.cores(), () -> checkNotKilled(task));
+      return new CpuRowOps(tiles, workers);
     }
     GpuUse.begin();
     return new GpuRowOps(tiles, device, tiles.shard().workspaceBytes(), computeType);

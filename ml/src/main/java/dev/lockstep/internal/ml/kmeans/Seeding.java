@@ -7,6 +7,7 @@ import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.ops.Scorer;
 import dev.lockstep.internal.ml.train.FitContext;
 import dev.lockstep.internal.ml.train.HeapBudget;
+import dev.lockstep.internal.ml.train.RowSample;
 import dev.lockstep.internal.spark.shim.mllib.LocalClustering;
 import dev.lockstep.internal.spark.shim.mllib.Sampling;
 import java.io.Serializable;
@@ -42,7 +43,7 @@ public record Seeding(int k, int steps, long seed, boolean cosine) implements Se
 
   /** Returns the most centres that there can be. */
   double mostCentres(RowStats stats) {
-    return (double) Math.min(k, stats.weightedRows());
+    return (double) Math.min(k, stats.storedRows());
   }
 
   /** Returns the most centres that one of its passes measures. */
@@ -72,7 +73,7 @@ public record Seeding(int k, int steps, long seed, boolean cosine) implements Se
   /** A step draws at most 2k rows on average. This adds four standard deviations. */
   private double candidates(RowStats stats, int drawn) {
     double mean = 2.0 * k * drawn;
-    return Math.min((double) stats.weightedRows(), 1 + mean + 4 * Math.sqrt(mean));
+    return Math.min((double) stats.storedRows(), 1 + mean + 4 * Math.sqrt(mean));
   }
 
   /** The arrays are the caller's to change. */

@@ -81,14 +81,14 @@ public final class LinearTrainer {
         stats.labelSpread()
             + (1 - intercepts) * stats.weight() * stats.labelMean() * stats.labelMean();
     double r2 = 1 - fit.squared() / total;
-    long freedom = stats.weightedRows() - stats.features() - intercepts;
+    long freedom = stats.storedRows() - stats.features() - intercepts;
     return new LinearModels.Figures(
         fit.explained() / stats.weight(),
         fit.absolute() / stats.weight(),
         fit.squared() / stats.weight(),
         r2,
-        1 - (1 - r2) * (double) (stats.weightedRows() - intercepts) / (double) freedom,
-        stats.weightedRows(),
+        1 - (1 - r2) * (double) (stats.storedRows() - intercepts) / (double) freedom,
+        stats.storedRows(),
         freedom);
   }
 

@@ -16,9 +16,22 @@ import org.apache.spark.sql.types.DataTypes;
  * The columns that a fit reads. The label and the weight are empty where it has none.
  *
  * @param classes whether the labels number classes
+ * @param everyRow whether rows of the weight 0 are kept. MLlib's trees count them.
+ * @param validation empty, or a column that is true for the rows that only validate. Those are
+ *     stored with their weight negated, and count in no statistic of the labels.
  */
-public record Columns(String features, String label, boolean classes, String weight)
+public record Columns(
+    String features,
+    String label,
+    boolean classes,
+    String weight,
+    boolean everyRow,
+    String validation)
     implements Serializable {
+  public Columns(String features, String label, boolean classes, String weight) {
+    this(features, label, classes, weight, false, "");
+  }
+
   public static String weightOf(HasWeightCol estimator) {
     return estimator.isDefined(estimator.weightCol()) ? estimator.getWeightCol() : "";
   }
@@ -30,10 +43,13 @@ public record Columns(String features, String label, boolean classes, String wei
     return dataset.select(columns.toArray(Column[]::new));
   }
 
-  /** Returns any label and any weight, each of a primitive type. */
+  /**
+   * Returns the label, the weight and the validation column, if it has them, each of a primitive
+   * type.
+   */
   List<Column> numbers(Dataset<?> dataset) {
     List<Column> columns = new ArrayList<>();
-    for (String name : List.of(label, weight)) {
+    for (String name : List.of(label, weight, validation)) {
       if (!name.isEmpty()) {
         // Any expression makes Spark copy each row once more, vector and all.
         boolean isPrimitive =

@@ -30,6 +30,7 @@ final class RowReader {
   private final FeatureReader features;
   private final @Nullable Field labels;
   private final @Nullable Field weights;
+  private final @Nullable Field validation;
   private final long tileBytes;
   private final ElementType computeType;
   private final BlockSink sink;
@@ -38,7 +39,7 @@ final class RowReader {
   private double[] classWeights = new double[0];
   private @Nullable TileWriter writer;
 
-  /** The fields are the format's inputs, and then any label and any weight. */
+  /** The fields are the format's inputs, and then the numbers that the columns name. */
   record Loader(
       Columns columns,
       FeatureFormat format,
@@ -67,6 +68,7 @@ final class RowReader {
     this.forecast = loader.forecast;
     this.sink = sink;
     int end = loader.fields.size();
+    this.validation = columns.validation().isEmpty() ? null : loader.fields.get(--end);
     this.weights = columns.weight().isEmpty() ? null : loader.fields.get(--end);
     this.labels = columns.label().isEmpty() ? null : loader.fields.get(--end);
   }
@@ -88,7 +90,8 @@ final class RowReader {
       if (label >= classWeights.length) {
         classWeights = Arrays.copyOf(classWeights, Math.min(MAX_CLASSES, 2 * (int) label + 2));
       }
-      classWeights[(int) label] += weight;
+      // A class counts if it has a row that is kept.
+      classWeights[(int) label] += columns.everyRow() ? Math.max(weight, Double.MIN_VALUE) : weight;
     }
     if (!features.read(row)) {
       throw notFinite(columns.features(), "null");
@@ -117,14 +120,17 @@ final class RowReader {
             out.values()[at + i] + " at index " + (sparse ? out.columns()[at + i] : i));
       }
     }
-    out.endRow(label, weight);
-    stats.addRow(length, squares == 0, label, weight);
+    boolean validates = validation != null && validation.number(row) != 0;
+    if (weight > 0 || columns.everyRow()) {
+      out.endRow(label, validates ? -Math.abs(weight) : Math.abs(weight));
+    }
+    stats.addRow(length, squares == 0, label, validates ? 0 : weight);
   }
 
   private RowStats finish() {
     if (writer != null) {
       writer.flush();
-      stats.setSizes(writer.sizes());
+      stats.setStored(writer.rows(), writer.sizes());
       stats.setClassWeights(classWeights);
     }
     return stats;
@@ -136,7 +142,9 @@ final class RowReader {
           columns.features(), "a vector of length " + length, "A fit needs at least one feature.");
     }
     if (writer == null) {
-      writer = new TileWriter(sink, length, tileBytes, labels != null, weights != null);
+      writer =
+          new TileWriter(
+              sink, length, tileBytes, labels != null, weights != null || validation != null);
     } else if (length != stats.features()) {
       throw new BadRowException(columns.differentLengths(stats.features(), length));
     }

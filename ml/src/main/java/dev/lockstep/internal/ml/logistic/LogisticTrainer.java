@@ -50,11 +50,7 @@ public final class LogisticTrainer {
           "Column '%s' has %d classes, up to the label %d.0, but the family 'binomial' takes 0 and 1. Use 'auto' or 'multinomial'."
               .formatted(from.getLabelCol(), classes, classes - 1));
     }
-    if (from.isDefined(from.thresholds()) && from.getThresholds().length != classes) {
-      throw new IllegalArgumentException(
-          "There are %d thresholds, but column '%s' has %d classes. Give one for each class."
-              .formatted(from.getThresholds().length, from.getLabelCol(), classes));
-    }
+    ClassifierModels.checkThresholds(from, classes);
   }
 
   public static LogisticRegressionModel train(

@@ -11,6 +11,9 @@ public interface Passes {
   /** This covers a scan too. */
   void accumulate(Loss loss);
 
+  /** Hears of a kernel that the fit brings itself. */
+  void kernel(String source, String name, String... options);
+
   /** A fit's guess of its passes. A wrong one costs only time. */
   interface Forecast extends Serializable {
     Forecast NONE = (passes, classes) -> {};

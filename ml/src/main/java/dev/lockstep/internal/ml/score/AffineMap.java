@@ -5,7 +5,7 @@ import org.apache.spark.ml.linalg.DenseVector;
 import org.apache.spark.ml.linalg.Vector;
 
 /** A matrix times the row, plus offsets: PCA's projection, or the margins of several classes. */
-public final class AffineMap implements BatchFunction<Vector> {
+public final class AffineMap extends MatrixFunction<Vector> {
   private static final long serialVersionUID = 1;
 
   private final DenseMatrix weights;
@@ -40,7 +40,7 @@ public final class AffineMap implements BatchFunction<Vector> {
   }
 
   @Override
-  public DenseMatrix weights() {
+  DenseMatrix weights() {
     return weights;
   }
 

@@ -6,9 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
-import org.apache.spark.ml.linalg.DenseMatrix;
 import org.apache.spark.ml.linalg.Vector;
-import org.apache.spark.ml.linalg.Vectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,10 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BatchScorer<T> implements AutoCloseable {
   /** A smaller model does less work on a row than it costs to put the row into a batch. */
-  private static final int MIN_OUTPUTS = 8;
-
-  private static final int MIN_WEIGHTS = 1 << 11;
-  private static final int MAX_WEIGHTS = 1 << 26;
+  public static final int MIN_WORK = 1 << 11;
 
   /** A batch's rows and products then fit into a core's cache. */
   private static final int BATCH_VALUES = 1 << 18;
@@ -36,7 +31,7 @@ public final class BatchScorer<T> implements AutoCloseable {
   /** Made for the first dense row, since the weights of a model for sparse rows can be huge. */
   private @Nullable SwitchingProduct product;
 
-  private boolean finiteWeights;
+  private boolean prepared;
   private double[] values = {};
   private double[] products = {};
 
@@ -50,11 +45,7 @@ public final class BatchScorer<T> implements AutoCloseable {
 
   /** Returns whether batches are faster than single rows. */
   public static boolean pays(RowFunction<?> function) {
-    if (!(function instanceof BatchFunction<?> batched)) {
-      return false;
-    }
-    long weights = (long) batched.outputs() * batched.features();
-    return batched.outputs() >= MIN_OUTPUTS && weights >= MIN_WEIGHTS && weights <= MAX_WEIGHTS;
+    return function instanceof BatchFunction<?> batched && batched.pays();
   }
 
   /** Returns the best number of rows for a batch. */
@@ -100,16 +91,16 @@ public final class BatchScorer<T> implements AutoCloseable {
 
   /** Makes room for that many rows, and returns whether the weights allow batches. */
   private boolean prepare(int rows) {
-    if (product == null) {
-      DenseMatrix weights = function.weights();
-      finiteWeights = Double.isFinite(Vectors.norm(Vectors.dense(weights.values()), 1));
-      product = new SwitchingProduct(weights, devices);
+    if (!prepared) {
+      prepared = true;
+      product =
+          function.onHeap().map(heap -> new SwitchingProduct(function, heap, devices)).orElse(null);
     }
     if (values.length < rows * features) {
       values = new double[rows * features];
       products = new double[rows * outputs];
     }
-    return finiteWeights;
+    return product != null;
   }
 
   @Override

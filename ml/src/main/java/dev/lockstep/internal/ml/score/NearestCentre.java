@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * decides whenever the best two are within rounding of each other. The cluster is therefore always
  * Spark's.
  */
-public final class NearestCentre implements BatchFunction<Integer> {
+public final class NearestCentre extends MatrixFunction<Integer> {
   private static final long serialVersionUID = 1;
 
   private final KMeansModel model;
@@ -53,7 +53,7 @@ public final class NearestCentre implements BatchFunction<Integer> {
   }
 
   @Override
-  public DenseMatrix weights() {
+  DenseMatrix weights() {
     int features = features();
     double[] values = new double[outputs() * features];
     for (int centre = 0; centre < outputs(); centre++) {

@@ -4,7 +4,6 @@ import dev.lockstep.Device;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
-import org.apache.spark.ml.linalg.DenseMatrix;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,7 +28,7 @@ final class SwitchingProduct implements Product {
   /** With fewer multiplications for each value that is copied, the copies cost what they save. */
   private static final int MIN_WORK_PER_COPY = 16;
 
-  private final DenseMatrix weights;
+  private final BatchFunction<?> function;
   private final Supplier<Optional<Device>> devices;
   private final Product heap;
   private @Nullable Product onDevice;
@@ -37,18 +36,17 @@ final class SwitchingProduct implements Product {
   private long work;
   private long deviceRows;
 
-  SwitchingProduct(DenseMatrix weights, Supplier<Optional<Device>> devices) {
-    this.weights = weights;
+  SwitchingProduct(BatchFunction<?> function, Product heap, Supplier<Optional<Device>> devices) {
+    this.function = function;
     this.devices = devices;
-    this.heap = new HeapProduct(weights);
+    this.heap = heap;
     this.mayMove =
-        weights.values().length
-            >= MIN_WORK_PER_COPY * ((long) weights.numRows() + weights.numCols());
+        function.work() >= MIN_WORK_PER_COPY * ((long) function.outputs() + function.features());
   }
 
   @Override
   public void multiply(double[] rows, int count, double[] products) {
-    work += (long) count * weights.values().length;
+    work += count * function.work();
     if (!multipliedOnDevice(rows, count, products)) {
       heap.multiply(rows, count, products);
     }
@@ -58,7 +56,7 @@ final class SwitchingProduct implements Product {
     try {
       if (mayMove && work > (GpuUse.hasBegun() ? WORK_BEFORE_DEVICE : WORK_BEFORE_FIRST_DEVICE)) {
         mayMove = false;
-        onDevice = devices.get().map(device -> new DeviceProduct(device, weights)).orElse(null);
+        onDevice = devices.get().map(function::onDevice).orElse(null);
       }
       if (onDevice == null) {
         return false;

@@ -16,6 +16,7 @@ import java.util.List;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
+import org.apache.spark.ml.classification.RandomForestClassificationModel;
 import org.apache.spark.mllib.evaluation.BinaryClassificationMetrics;
 import org.apache.spark.mllib.evaluation.MulticlassMetrics;
 import org.apache.spark.sql.Dataset;
@@ -53,6 +54,13 @@ public final class TrainingSummaries {
   /** Gives a model its summary, and returns the model. */
   public static LinearSVCModel add(LinearSVCModel model, Dataset<?> dataset, double[] history) {
     ClassifierSummaries.add(model, dataset, history, TrainingSummaries::metrics);
+    return model;
+  }
+
+  /** Gives a model its summary, and returns the model. */
+  public static RandomForestClassificationModel add(
+      RandomForestClassificationModel model, Dataset<?> dataset) {
+    ClassifierSummaries.add(model, dataset, TrainingSummaries::metrics);
     return model;
   }
 

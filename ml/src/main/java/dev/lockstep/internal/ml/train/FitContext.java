@@ -13,6 +13,7 @@ import dev.lockstep.internal.ml.data.Tile;
 import dev.lockstep.internal.ml.ops.Loss;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
+import dev.lockstep.internal.ml.ops.Workers;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -50,6 +51,7 @@ public final class FitContext {
   private final Communicator comm;
   private final RankTiles tiles;
   private final RowOps local;
+  private final Workers workers;
   private final RowStats stats;
   private final long[] partitionRows;
   private final long pieceBytes;
@@ -72,6 +74,7 @@ public final class FitContext {
       Communicator comm,
       RankTiles tiles,
       RowOps local,
+      Workers workers,
       RowStats stats,
       long[] partitionRows,
       long workspaceBytes,
@@ -82,6 +85,7 @@ public final class FitContext {
     this.comm = comm;
     this.tiles = tiles;
     this.local = local;
+    this.workers = workers;
     this.stats = stats;
     this.partitionRows = partitionRows;
     this.pieceBytes = Math.min(MAX_PIECE_BYTES, workspaceBytes);
@@ -97,6 +101,14 @@ public final class FitContext {
 
   public RowOps local() {
     return local;
+  }
+
+  public RankTiles tiles() {
+    return tiles;
+  }
+
+  public Workers workers() {
+    return workers;
   }
 
   public Progress progress() {

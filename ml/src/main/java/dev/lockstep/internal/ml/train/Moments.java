@@ -34,7 +34,7 @@ public record Moments(double[] mean, double[] spread) implements Serializable {
     for (int j = 0; j < shift.length; j++) {
       int at = RowOps.MOMENTS * j;
       double unstored =
-          (long) sums[at + 3] == stats.weightedRows()
+          (long) sums[at + 3] == stats.storedRows()
               ? 0
               : Math.max(0, stats.weight() - sums[at + 2]);
       double first = sums[at] - unstored * shift[j];

@@ -38,7 +38,11 @@ final class ModelEvaluation {
 
   /** Returns whether the models of such a stage can share a pass. */
   boolean sharesPasses(Stage last) {
-    return metric.isPresent() && last.isDropIn() && last.original() instanceof Predictor<?, ?, ?>;
+    return metric.isPresent()
+        && last.isDropIn()
+        && last.original() instanceof Predictor<?, ?, ?>
+        // Trees are scored in batches, and on a GPU, by their transform.
+        && !last.original().hasParam("maxDepth");
   }
 
   /** Does what Spark's validators do. */

@@ -11,6 +11,7 @@ import dev.lockstep.internal.ml.data.RowStats;
 import dev.lockstep.internal.ml.data.TileWriter;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
+import dev.lockstep.internal.ml.ops.Workers;
 import dev.lockstep.internal.ml.ops.cpu.CpuRowOps;
 import dev.lockstep.testing.LocalRanks;
 import dev.lockstep.testing.Ranks;
@@ -143,13 +144,22 @@ public final class LocalRows {
       partitionStats.add(load(partition, comm, own));
     }
     RowStats stats = RowStats.of(partitionStats);
-    long[] rows = partitionStats.stream().mapToLong(RowStats::weightedRows).toArray();
+    long[] rows = partitionStats.stream().mapToLong(RowStats::storedRows).toArray();
     RankTiles tiles =
         new RankTiles(new Blocks(List.copyOf(own), streamed), stats.features(), stats.sizes());
-    try (RowOps local = observed(new CpuRowOps(tiles, 1, () -> {}), comm.rank())) {
+    try (Workers workers = new Workers(1, () -> {});
+        RowOps local = observed(new CpuRowOps(tiles, workers), comm.rank())) {
       return algorithm.fit(
           new FitContext(
-              comm, tiles, local, stats, rows, WORKSPACE_BYTES, (step, most, loss) -> {}, heap));
+              comm,
+              tiles,
+              local,
+              workers,
+              stats,
+              rows,
+              WORKSPACE_BYTES,
+              (step, most, loss) -> {},
+              heap));
     } finally {
       own.forEach(block -> block.buffers.forEach(DeviceBuffer::close));
     }
@@ -183,7 +193,9 @@ public final class LocalRows {
         int at = writer.reserveDense();
         System.arraycopy(row.features.toArray(), 0, writer.values(), at, d);
       }
-      writer.endRow(row.label, row.weight);
+      if (row.weight > 0) {
+        writer.endRow(row.label, row.weight);
+      }
       stats.addRow(d, false, row.label, row.weight);
       // A regression has other labels, and no use for classes.
       if (row.label == 0 || row.label == 1) {
@@ -191,7 +203,7 @@ public final class LocalRows {
       }
     }
     writer.flush();
-    stats.setSizes(writer.sizes());
+    stats.setStored(writer.rows(), writer.sizes());
     stats.setClassWeights(byClass);
     return stats;
   }

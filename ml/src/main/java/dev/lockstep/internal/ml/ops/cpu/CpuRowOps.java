@@ -6,17 +6,13 @@ import dev.lockstep.internal.ml.data.Tile;
 import dev.lockstep.internal.ml.ops.DeviceScorer;
 import dev.lockstep.internal.ml.ops.RowOps;
 import dev.lockstep.internal.ml.ops.Scorer;
+import dev.lockstep.internal.ml.ops.Workers;
 import dev.ludovic.netlib.blas.JavaBLAS;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.concurrent.BasicThreadFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,21 +25,14 @@ public final class CpuRowOps implements RowOps {
 
   private final RankTiles tiles;
   private final int features;
-  private final Runnable checkAlive;
+  private final Workers threads;
   private final List<RowChunk> chunks;
-  private final ExecutorService threads =
-      Executors.newCachedThreadPool(
-          new BasicThreadFactory.Builder()
-              .namingPattern("lockstep-arithmetic")
-              .daemon(true)
-              .build());
 
-  /** {@code checkAlive} throws, on any thread, once the task is to stop. */
-  public CpuRowOps(RankTiles tiles, int cores, Runnable checkAlive) {
+  public CpuRowOps(RankTiles tiles, Workers threads) {
     this.tiles = tiles;
     this.features = tiles.features();
-    this.checkAlive = checkAlive;
-    long workers = Math.max(1, Math.min(cores, tiles.shard().bytes() / BYTES_PER_THREAD));
+    this.threads = threads;
+    long workers = Math.max(1, Math.min(threads.cores(), tiles.shard().bytes() / BYTES_PER_THREAD));
     this.chunks = Stream.generate(() -> new RowChunk(features)).limit(workers).toList();
   }
 
@@ -89,14 +78,12 @@ public final class CpuRowOps implements RowOps {
   }
 
   @Override
-  public void close() {
-    threads.shutdown();
-  }
+  public void close() {}
 
   /** Takes a tile for each thread. */
   private void scan(List<Tile> some, List<CpuScores> scores, RowVisitor visitor) {
     double[][] scanned = new double[some.size()][];
-    inParallel(
+    threads.inParallel(
         some.size(),
         worker -> {
           scanned[worker] = new double[3 * some.get(worker).rows()];
@@ -119,7 +106,7 @@ public final class CpuRowOps implements RowOps {
     List<BiConsumer<RowChunk, double[]>> adders = Stream.generate(adder).limit(workers).toList();
     tiles.forEachBatch(
         batch ->
-            inParallel(
+            threads.inParallel(
                 workers,
                 worker -> {
                   for (int i = worker; i < batch.size(); i += workers) {
@@ -146,26 +133,11 @@ public final class CpuRowOps implements RowOps {
   }
 
   private void forEachChunk(Tile tile, int worker, IntConsumer action) {
-    checkAlive.run();
+    threads.checkAlive();
     for (int from = 0; from < tile.rows(); from += RowChunk.MAX_ROWS) {
       chunks.get(worker).read(tile, from);
       action.accept(from);
     }
-  }
-
-  /** It waits for every thread, whatever happens: the tiles may be freed once it returns. */
-  private void inParallel(int workers, IntConsumer work) {
-    List<CompletableFuture<Void>> others = new ArrayList<>();
-    try {
-      for (int worker = 1; worker < workers; worker++) {
-        int own = worker;
-        others.add(CompletableFuture.runAsync(() -> work.accept(own), threads));
-      }
-      work.accept(0);
-    } finally {
-      others.forEach(other -> other.exceptionally(failure -> null).join());
-    }
-    others.forEach(CompletableFuture::join);
   }
 
   private static void addMoments(RowChunk chunk, double[] shift, double[] sums) {

@@ -42,6 +42,11 @@ public record GpuPasses(BlockSink sink, int features, boolean sparse, ElementTyp
     }
   }
 
+  @Override
+  public void kernel(String source, String name, String... options) {
+    sink.precompile(source, name, options);
+  }
+
   private void precompile(String... names) {
     for (String name : names) {
       sink.precompile(KernelNames.SOURCE, name);

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.function.ObjIntConsumer;
 
 /** A fit's kernels and scratch buffers on a GPU. Not thread safe. */
-final class GpuResources implements AutoCloseable {
+public final class GpuResources implements AutoCloseable {
   static final int WARP = 32;
 
   /** Up to this many rows, one step adds a matrix's columns. */
@@ -25,7 +25,7 @@ final class GpuResources implements AutoCloseable {
   private final Map<Map.Entry<String, Loss>, Kernel> lossKernels = new HashMap<>();
   private final Map<Map.Entry<String, ElementType>, DeviceBuffer> buffers = new HashMap<>();
 
-  GpuResources(Device device) {
+  public GpuResources(Device device) {
     this.device = device;
   }
 
@@ -48,8 +48,10 @@ final class GpuResources implements AutoCloseable {
     return kernel(name).block(WARP, 8, 1).grid((columns - 1) / WARP + 1, slices, 1);
   }
 
-  /** Returns reals that start as zeros, and keep what was left in them unless they have to grow. */
-  DeviceView scratch(String name, ElementType real, long count) {
+  /**
+   * Returns elements that start as zeros, and keep what was left in them unless they have to grow.
+   */
+  public DeviceView scratch(String name, ElementType real, long count) {
     Map.Entry<String, ElementType> key = Map.entry(name, real);
     DeviceBuffer buffer = buffers.get(key);
     if (buffer == null || buffer.count() < count) {
@@ -62,7 +64,7 @@ final class GpuResources implements AutoCloseable {
     return buffer.view(0, count);
   }
 
-  DeviceView scratch(String name, long count) {
+  public DeviceView scratch(String name, long count) {
     return scratch(name, ElementType.FLOAT64, count);
   }
 

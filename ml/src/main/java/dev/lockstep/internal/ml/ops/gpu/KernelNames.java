@@ -1,17 +1,11 @@
 package dev.lockstep.internal.ml.ops.gpu;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.ElementType;
 import dev.lockstep.internal.ml.ops.Loss;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 
 /** The source in {@code kernels.cu}, and the names of its kernels' instances. */
 final class KernelNames {
-  static final String SOURCE = read();
+  static final String SOURCE = KernelSources.read(KernelNames.class, "kernels.cu");
 
   static final String DENSE_MOMENTS = "denseMoments<0>";
   static final String EMPTY_BINS = "emptyBins<0>";
@@ -78,14 +72,5 @@ final class KernelNames {
 
   private static String inCuda(ElementType real) {
     return real == ElementType.FLOAT32 ? "float" : "double";
-  }
-
-  private static String read() {
-    try (InputStream in = KernelNames.class.getResourceAsStream("kernels.cu")) {
-      return new String(
-          requireNonNull(in, "The jar lacks kernels.cu.").readAllBytes(), StandardCharsets.UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -1,6 +1,9 @@
 package dev.lockstep.internal.spark.shim.mllib.models;
 
-import dev.lockstep.internal.spark.shim.mllib.models.ModelColumns.Input;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ArrayFeatures;
+import dev.lockstep.internal.spark.shim.mllib.scoring.BatchModelReader;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ModelColumns;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ModelColumns.Input;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.regression.LinearRegressionModel;

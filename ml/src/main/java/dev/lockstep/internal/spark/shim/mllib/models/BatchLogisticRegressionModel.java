@@ -2,7 +2,10 @@ package dev.lockstep.internal.spark.shim.mllib.models;
 
 import dev.lockstep.internal.ml.score.AffineMap;
 import dev.lockstep.internal.ml.score.RowFunction;
-import dev.lockstep.internal.spark.shim.mllib.models.ModelColumns.Input;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ArrayFeatures;
+import dev.lockstep.internal.spark.shim.mllib.scoring.BatchModelReader;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ModelColumns;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ModelColumns.Input;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.linalg.DenseMatrix;
 import org.apache.spark.ml.linalg.Vector;

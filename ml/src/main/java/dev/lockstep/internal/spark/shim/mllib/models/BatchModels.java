@@ -1,5 +1,11 @@
 package dev.lockstep.internal.spark.shim.mllib.models;
 
+import dev.lockstep.internal.spark.shim.mllib.trees.BatchDecisionTreeClassificationModel;
+import dev.lockstep.internal.spark.shim.mllib.trees.BatchDecisionTreeRegressionModel;
+import dev.lockstep.internal.spark.shim.mllib.trees.BatchGBTClassificationModel;
+import dev.lockstep.internal.spark.shim.mllib.trees.BatchGBTRegressionModel;
+import dev.lockstep.internal.spark.shim.mllib.trees.BatchRandomForestClassificationModel;
+import dev.lockstep.internal.spark.shim.mllib.trees.BatchRandomForestRegressionModel;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -7,13 +13,19 @@ import org.apache.spark.ml.Model;
 import org.apache.spark.ml.PipelineModel;
 import org.apache.spark.ml.Transformer;
 import org.apache.spark.ml.classification.ClassificationModel;
+import org.apache.spark.ml.classification.DecisionTreeClassificationModel;
+import org.apache.spark.ml.classification.GBTClassificationModel;
 import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.classification.OneVsRestModel;
+import org.apache.spark.ml.classification.RandomForestClassificationModel;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.ml.feature.PCAModel;
 import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.regression.DecisionTreeRegressionModel;
+import org.apache.spark.ml.regression.GBTRegressionModel;
 import org.apache.spark.ml.regression.LinearRegressionModel;
+import org.apache.spark.ml.regression.RandomForestRegressionModel;
 import org.apache.spark.ml.tuning.CrossValidatorModel;
 import org.apache.spark.ml.tuning.TrainValidationSplitModel;
 import scala.Option;
@@ -28,6 +40,14 @@ public final class BatchModels {
           conversion(LinearRegressionModel.class, BatchLinearRegressionModel::of),
           conversion(LogisticRegressionModel.class, BatchLogisticRegressionModel::of),
           conversion(LinearSVCModel.class, BatchLinearSVCModel::of),
+          conversion(
+              DecisionTreeClassificationModel.class, BatchDecisionTreeClassificationModel::of),
+          conversion(DecisionTreeRegressionModel.class, BatchDecisionTreeRegressionModel::of),
+          conversion(
+              RandomForestClassificationModel.class, BatchRandomForestClassificationModel::of),
+          conversion(RandomForestRegressionModel.class, BatchRandomForestRegressionModel::of),
+          conversion(GBTClassificationModel.class, BatchGBTClassificationModel::of),
+          conversion(GBTRegressionModel.class, BatchGBTRegressionModel::of),
           conversion(PipelineModel.class, BatchModels::pipeline),
           conversion(OneVsRestModel.class, BatchModels::oneVsRest),
           conversion(CrossValidatorModel.class, BatchModels::crossValidator),

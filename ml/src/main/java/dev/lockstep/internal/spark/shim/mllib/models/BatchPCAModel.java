@@ -1,7 +1,10 @@
 package dev.lockstep.internal.spark.shim.mllib.models;
 
 import dev.lockstep.internal.ml.score.AffineMap;
-import dev.lockstep.internal.spark.shim.mllib.models.ModelColumns.Input;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ArrayFeatures;
+import dev.lockstep.internal.spark.shim.mllib.scoring.BatchModelReader;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ModelColumns;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ModelColumns.Input;
 import org.apache.spark.ml.feature.PCAModel;
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.util.MLReader;

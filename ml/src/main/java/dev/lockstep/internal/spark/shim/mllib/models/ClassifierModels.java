@@ -4,6 +4,7 @@ import org.apache.spark.ml.classification.LinearSVC;
 import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.classification.LogisticRegression;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
+import org.apache.spark.ml.classification.ProbabilisticClassifier;
 import org.apache.spark.ml.linalg.Matrix;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.param.ParamMap;
@@ -28,6 +29,14 @@ public final class ClassifierModels {
               .formatted(label, seen - 1, classes));
     }
     return classes;
+  }
+
+  public static void checkThresholds(ProbabilisticClassifier<?, ?, ?> from, int classes) {
+    if (from.isDefined(from.thresholds()) && from.getThresholds().length != classes) {
+      throw new IllegalArgumentException(
+          "There are %d thresholds, but column '%s' has %d classes. Give one for each class."
+              .formatted(from.getThresholds().length, from.getLabelCol(), classes));
+    }
   }
 
   public static LogisticRegressionModel logistic(

@@ -8,6 +8,7 @@ import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.classification.LinearSVCTrainingSummaryImpl;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.classification.LogisticRegressionTrainingSummaryImpl;
+import org.apache.spark.ml.classification.RandomForestClassificationModel;
 import org.apache.spark.ml.param.shared.HasWeightCol;
 import org.apache.spark.mllib.evaluation.BinaryClassificationMetrics;
 import org.apache.spark.mllib.evaluation.MulticlassMetrics;
@@ -63,11 +64,26 @@ public final class ClassifierSummaries {
     model.setSummary(scala.Option.apply(new Svc(metrics, names, history)));
   }
 
+  /** Gives a model its training summary. */
+  public static void add(
+      RandomForestClassificationModel model, Dataset<?> dataset, MetricsFactory factory) {
+    var named = model.findSummaryModel();
+    Names names =
+        new Names(
+            named._2(), named._3(), model.getLabelCol(), model.getFeaturesCol(), weightCol(model));
+    SummaryMetrics metrics = factory.create(named._1().transform(dataset), names);
+    model.setSummary(
+        scala.Option.apply(
+            model.numClasses() <= 2
+                ? new ForestSummaries.Binary(metrics, names)
+                : new ForestSummaries.Multiclass(metrics, names)));
+  }
+
   private static String weightCol(HasWeightCol model) {
     return model.isDefined(model.weightCol()) ? model.getWeightCol() : NO_WEIGHT;
   }
 
-  private static Dataset<Row> noRows(SummaryMetrics metrics) {
+  static Dataset<Row> noRows(SummaryMetrics metrics) {
     Dataset<Row> like = metrics.predictions();
     return like.sparkSession().createDataFrame(List.<Row>of(), like.schema());
   }

@@ -1,12 +1,8 @@
-package dev.lockstep.internal.spark.shim.mllib.models;
+package dev.lockstep.internal.spark.shim.mllib.scoring;
 
 import dev.lockstep.internal.ml.score.BatchScorer;
 import dev.lockstep.internal.ml.score.RowFunction;
 import dev.lockstep.internal.spark.shim.mllib.plan.Trees;
-import dev.lockstep.internal.spark.shim.mllib.scoring.BatchScoreRule;
-import dev.lockstep.internal.spark.shim.mllib.scoring.CellExpression;
-import dev.lockstep.internal.spark.shim.mllib.scoring.ModelOutput;
-import dev.lockstep.internal.spark.shim.mllib.scoring.VectorRule;
 import org.apache.spark.ml.PipelineStage;
 import org.apache.spark.ml.linalg.SQLDataTypes;
 import org.apache.spark.sql.Dataset;
@@ -17,39 +13,39 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
 /** The columns that one {@code transform} adds to a Dataset, with the metadata that Spark gives. */
-final class ModelColumns {
-  static final DataType VECTOR = SQLDataTypes.VectorType();
+public final class ModelColumns {
+  public static final DataType VECTOR = SQLDataTypes.VectorType();
 
   private final StructType schema;
   private Dataset<Row> result;
 
   /** Also makes Spark's checks of the model's parameters and of the columns. */
-  ModelColumns(PipelineStage model, Dataset<?> dataset) {
+  public ModelColumns(PipelineStage model, Dataset<?> dataset) {
     this.schema = model.transformSchema(dataset.schema(), true);
     this.result = dataset.toDF();
     VectorRule.addTo(dataset.sparkSession());
   }
 
   /** A vector or an array that a model's function takes. */
-  record Input(Expression value, String column, int length) {
-    static Input column(String name, int length) {
+  public record Input(Expression value, String column, int length) {
+    public static Input column(String name, int length) {
       return new Input(UnresolvedAttribute.quotedString(name), name, length);
     }
   }
 
   /** Returns a function's vector as the input of another, without a column for it. */
-  Input through(Input input, RowFunction<?> function, int length) {
+  public Input through(Input input, RowFunction<?> function, int length) {
     return new Input(score(input, function, VECTOR), input.column, length);
   }
 
-  ModelColumns add(String name, Input input, RowFunction<?> function, DataType type) {
+  public ModelColumns add(String name, Input input, RowFunction<?> function, DataType type) {
     result =
         result.withColumn(
             name, Trees.column(score(input, function, type)), schema.apply(name).metadata());
     return this;
   }
 
-  Dataset<Row> result() {
+  public Dataset<Row> result() {
     return result;
   }
 

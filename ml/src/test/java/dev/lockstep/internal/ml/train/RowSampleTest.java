@@ -1,4 +1,5 @@
-package dev.lockstep.internal.ml.kmeans;
+package dev.lockstep.internal.ml.train;
+
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package dev.lockstep.internal.spark.shim.mllib.models;
+package dev.lockstep.internal.spark.shim.mllib.scoring;
 
 import dev.lockstep.internal.spark.shim.mllib.input.Field;
 import java.util.function.UnaryOperator;

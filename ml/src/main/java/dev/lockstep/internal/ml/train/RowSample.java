@@ -1,4 +1,4 @@
-package dev.lockstep.internal.ml.kmeans;
+package dev.lockstep.internal.ml.train;
 
 import dev.lockstep.internal.spark.shim.mllib.Sampling;
 import java.util.ArrayList;
@@ -8,11 +8,11 @@ import java.util.Random;
 import java.util.stream.LongStream;
 
 /** The rows that {@code RDD.takeSample} would draw, which depends only on the partitions' sizes. */
-final class RowSample {
+public final class RowSample {
   private RowSample() {}
 
   /** Returns the numbers of up to {@code count} different rows, counted through the partitions. */
-  static List<Long> draw(long[] partitionRows, int count, long seed) {
+  public static List<Long> draw(long[] partitionRows, int count, long seed) {
     Random random = new Random(seed);
     long rows = LongStream.of(partitionRows).sum();
     List<Long> sample = new ArrayList<>();
@@ -26,8 +26,10 @@ final class RowSample {
     return sample.subList(0, Math.min(count, sample.size()));
   }
 
-  /** Draws as Spark's BernoulliSampler does, but that has to be asked about every row. */
-  private static List<Long> thin(long[] partitionRows, double fraction, long seed) {
+  /**
+   * Returns the rows that {@code RDD.sample} keeps. Spark's sampler would have to see every row.
+   */
+  public static List<Long> thin(long[] partitionRows, double fraction, long seed) {
     Random seeds = new Random(seed);
     List<Long> kept = new ArrayList<>();
     boolean byGaps = Sampling.drawsGaps(fraction);

@@ -1,0 +1,107 @@
+package dev.lockstep.internal.ml.tree;
+
+import dev.lockstep.internal.ml.load.Columns;
+import dev.lockstep.internal.ml.train.Algorithm;
+import dev.lockstep.internal.ml.tree.grow.Boosting;
+import dev.lockstep.internal.ml.tree.grow.Checkpoints;
+import dev.lockstep.internal.ml.tree.grow.Forest;
+import dev.lockstep.internal.ml.tree.grow.GrownTree;
+import dev.lockstep.internal.ml.tree.grow.TreeSettings;
+import dev.lockstep.internal.ml.tree.ops.BoostingLoss;
+import java.util.ArrayList;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.spark.ml.Predictor;
+import org.apache.spark.ml.classification.ProbabilisticClassifier;
+
+/**
+ * The parameters of any of the six estimators, by name. The traits that they share are private to
+ * Spark, and one that an estimator lacks has the value with which it is one plain tree.
+ */
+record TreeParams(Predictor<?, ?, ?> from) {
+  private static final long FIRST_CHECKPOINT_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  boolean isClassifier() {
+    return from instanceof ProbabilisticClassifier<?, ?, ?>;
+  }
+
+  boolean isBoosted() {
+    return from.hasParam("lossType");
+  }
+
+  int trees() {
+    return get(isBoosted() ? "maxIter" : "numTrees", 1);
+  }
+
+  int maxBins() {
+    return get("maxBins", 0);
+  }
+
+  String impurity() {
+    return word("impurity", "");
+  }
+
+  /** Only some versions of Spark have this parameter. */
+  boolean prunes() {
+    return get("pruneTree", true);
+  }
+
+  Columns columns() {
+    return new Columns(
+        from.getFeaturesCol(),
+        from.getLabelCol(),
+        isClassifier(),
+        get("weightCol", ""),
+        true,
+        get("validationIndicatorCol", ""));
+  }
+
+  /** {@code classes} is the number that the labels have, or 0. */
+  Algorithm<ArrayList<GrownTree>> algorithm(
+      int classes, Map<Integer, Integer> arities, boolean hasCheckpointFolder) {
+    boolean validates = !columns().validation().isEmpty();
+    String subsets = word("featureSubsetStrategy", "all");
+    if (subsets.equals("auto")) {
+      subsets = trees() == 1 || isBoosted() ? "all" : isClassifier() ? "sqrt" : "onethird";
+    }
+    TreeSettings settings =
+        new TreeSettings(
+            trees(),
+            isBoosted() ? 0 : classes,
+            impurity().equals("entropy"),
+            arities,
+            get("maxDepth", 0),
+            maxBins(),
+            get("minInstancesPerNode", 1),
+            get("minWeightFractionPerNode", 0.0),
+            get("minInfoGain", 0.0),
+            subsets,
+            get("subsamplingRate", 1.0),
+            get("bootstrap", false),
+            get("seed", 0L),
+            (long) get("maxMemoryInMB", 0) << 20,
+            validates || !columns().weight().isEmpty(),
+            new Checkpoints.Policy(
+                get("checkpointInterval", -1), FIRST_CHECKPOINT_NANOS, hasCheckpointFolder));
+    return isBoosted()
+        ? new Boosting(
+            settings,
+            BoostingLoss.valueOf(word("lossType", "").toUpperCase(Locale.ROOT)),
+            get("stepSize", 0.0),
+            validates,
+            get("validationTol", 0.0))
+        : new Forest(settings, Forest.MOST_ENTRIES);
+  }
+
+  private String word(String name, String absent) {
+    return get(name, absent).toLowerCase(Locale.ROOT);
+  }
+
+  @SuppressWarnings("unchecked") // Each caller knows its parameter's type.
+  private <T> T get(String name, T absent) {
+    return from.hasParam(name) && from.isDefined(from.getParam(name))
+        ? (T) from.getOrDefault(from.getParam(name))
+        : absent;
+  }
+}

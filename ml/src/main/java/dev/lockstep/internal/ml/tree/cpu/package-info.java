@@ -1,0 +1,2 @@
+/** The steps of growing trees on the CPU backend. */
+package dev.lockstep.internal.ml.tree.cpu;

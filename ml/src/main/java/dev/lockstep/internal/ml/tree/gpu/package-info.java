@@ -1,0 +1,2 @@
+/** The steps of growing trees on a GPU. */
+package dev.lockstep.internal.ml.tree.gpu;

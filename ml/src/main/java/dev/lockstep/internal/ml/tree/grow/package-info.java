@@ -1,0 +1,2 @@
+/** MLlib's algorithm for trees, forests and boosting, as every rank runs it. */
+package dev.lockstep.internal.ml.tree.grow;

@@ -1,0 +1,2 @@
+/** The driver's side of decision trees, random forests and gradient boosting. */
+package dev.lockstep.internal.ml.tree;

@@ -1,0 +1,248 @@
+package dev.lockstep.ml;
+
+import dev.lockstep.internal.ml.load.FitScope;
+import dev.lockstep.internal.ml.load.RankParams;
+import dev.lockstep.internal.ml.persist.StockClass;
+import dev.lockstep.internal.ml.tree.TreeTrainer;
+import dev.lockstep.internal.spark.shim.mllib.EstimatorReader;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ArrayFeatures;
+import dev.lockstep.internal.spark.shim.mllib.trees.TreeModels;
+import org.apache.spark.ml.classification.GBTClassificationModel;
+import org.apache.spark.ml.param.IntParam;
+import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.param.StringArrayParam;
+import org.apache.spark.ml.util.Identifiable;
+import org.apache.spark.ml.util.MLReader;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * MLlib's gradient-boosted trees for two classes, fitted on the executors' GPUs. It returns the
+ * stock model.
+ */
+public class GBTClassifier extends org.apache.spark.ml.classification.GBTClassifier {
+  private static final long serialVersionUID = 1;
+
+  /** Makes one with a random id. */
+  public GBTClassifier() {
+    this(Identifiable.randomUID("gbtc"));
+  }
+
+  /** Makes one with this id. */
+  @SuppressWarnings("this-escape") // Spark's constructors set their defaults in the same way.
+  public GBTClassifier(String uid) {
+    super(uid);
+    // Spark's default is the hash of the class's name, which a change of import must not change.
+    setDefault(seed(), (long) StockClass.of(getClass()).getName().hashCode());
+  }
+
+  /** Loads one that was saved, also by the stock class. */
+  public static GBTClassifier load(String path) {
+    return (GBTClassifier) read().load(path);
+  }
+
+  /** Returns a reader whose results are of this class. */
+  public static MLReader<org.apache.spark.ml.classification.GBTClassifier> read() {
+    return new EstimatorReader<>(
+        org.apache.spark.ml.classification.GBTClassifier.class, GBTClassifier::new);
+  }
+
+  /** The number of ranks. Models do not keep it. */
+  public IntParam ranks() {
+    return RankParams.ranks(this);
+  }
+
+  /** Lockstep's options, each as {@code key=value}. Models do not keep them. */
+  public StringArrayParam options() {
+    return RankParams.options(this);
+  }
+
+  /** Returns the number of ranks, or 0 for the default. */
+  public int getRanks() {
+    return RankParams.getRanks(this);
+  }
+
+  /** Returns the options that were set here. */
+  public String[] getOptions() {
+    return RankParams.getOptions(this);
+  }
+
+  /** Sets the number of ranks. The default, 0, is that of any Lockstep job. */
+  public GBTClassifier setRanks(int value) {
+    set(ranks(), value);
+    return this;
+  }
+
+  /** Sets one option. Its default is the Spark setting {@code spark.lockstep.<key>}. */
+  public GBTClassifier setOption(String key, String value) {
+    RankParams.setOption(this, key, value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setLabelCol(String value) {
+    super.setLabelCol(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setFeaturesCol(String value) {
+    super.setFeaturesCol(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setPredictionCol(String value) {
+    super.setPredictionCol(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setRawPredictionCol(String value) {
+    super.setRawPredictionCol(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setProbabilityCol(String value) {
+    super.setProbabilityCol(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setThresholds(double[] value) {
+    super.setThresholds(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setMaxDepth(int value) {
+    super.setMaxDepth(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setMaxBins(int value) {
+    super.setMaxBins(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setMinInstancesPerNode(int value) {
+    super.setMinInstancesPerNode(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setMinWeightFractionPerNode(double value) {
+    super.setMinWeightFractionPerNode(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setMinInfoGain(double value) {
+    super.setMinInfoGain(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setMaxMemoryInMB(int value) {
+    super.setMaxMemoryInMB(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setCacheNodeIds(boolean value) {
+    super.setCacheNodeIds(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setCheckpointInterval(int value) {
+    super.setCheckpointInterval(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setImpurity(String value) {
+    super.setImpurity(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setSubsamplingRate(double value) {
+    super.setSubsamplingRate(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setSeed(long value) {
+    super.setSeed(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setMaxIter(int value) {
+    super.setMaxIter(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setStepSize(double value) {
+    super.setStepSize(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setFeatureSubsetStrategy(String value) {
+    super.setFeatureSubsetStrategy(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setLossType(String value) {
+    super.setLossType(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setValidationIndicatorCol(String value) {
+    super.setValidationIndicatorCol(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassifier setWeightCol(String value) {
+    super.setWeightCol(value);
+    return this;
+  }
+
+  @Override
+  public GBTClassificationModel train(Dataset<?> dataset) {
+    return TreeModels.of(this, TreeTrainer.train(this, dataset));
+  }
+
+  /** Fits a model for each map, and loads the rows once. */
+  @Override
+  public scala.collection.Seq<GBTClassificationModel> fit(
+      Dataset<?> dataset, scala.collection.Seq<ParamMap> maps) {
+    return FitScope.fitAll(this, dataset, maps);
+  }
+
+  /** The same, as Scala 2.13 declares it. */
+  public scala.collection.immutable.Seq<GBTClassificationModel> fit(
+      Dataset<?> dataset, scala.collection.immutable.Seq<ParamMap> maps) {
+    return FitScope.fitAll(this, dataset, maps);
+  }
+
+  /** It also takes arrays of floats or doubles as the features. */
+  @Override
+  public StructType transformSchema(StructType schema) {
+    return ArrayFeatures.transformSchema(schema, getFeaturesCol(), super::transformSchema);
+  }
+
+  @Override
+  public GBTClassifier copy(ParamMap extra) {
+    return (GBTClassifier) super.copy(extra);
+  }
+}
