@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from typing import Any
@@ -25,7 +26,9 @@ def replacements() -> Iterator[tuple[type, str, Method]]:
     for ours in ml._DROP_INS:
         stock = stock_class(ours)
         if issubclass(stock, JavaEstimator):
-            model = getattr(import_module(stock.__module__), f"{stock.__name__}Model")
+            name = re.sub("Classifier$", "Classification", stock.__name__)
+            name = re.sub("Regressor$", "Regression", name)
+            model = getattr(import_module(stock.__module__), f"{name}Model")
             replaced_classes.update(map(_java_name, (stock, model)))
             yield model, "_transform", _transform
             yield stock, "_fit_java", _fit_java
