@@ -29,7 +29,7 @@ public final class CurrentRank {
 
   /**
    * Shows how far an algorithm is in the plugin's tab and metrics. It does not wait for the driver,
-   * and one rank's reports are enough.
+   * and one rank's reports are enough. An algorithm that has no loss gives NaN.
    */
   public static void reportProgress(String name, int iteration, int maxIterations, double loss) {
     requireNonNull(name, "The name is null.");

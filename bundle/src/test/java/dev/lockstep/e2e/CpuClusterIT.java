@@ -54,6 +54,7 @@ class CpuClusterIT {
             StockComparisonSuite.class,
             AwkwardInputSuite.class,
             SeedingSuite.class,
+            TreeSuite.class,
             EstimatorApiSuite.class,
             SavedEstimatorsSuite.class,
             ResidentFaultSuite.class);
@@ -75,7 +76,11 @@ class CpuClusterIT {
   @Test
   @Tag(Submission.FULL)
   void plansOnSpark35() throws Exception {
-    onCpus("3.5", "local[2]", 1)
+    onCpus("3.5", "local[3]", 1)
+        .withMethods(
+            TreeSuite.class,
+            "aForestOfRealsIsMllibs",
+            "modelsGiveSparksColumnsAndSaveAsSparks(java.nio.file.Path)")
         .withMethods(
             ValidatorSuite.class,
             "aGridOverAnEarlierStageAndAThreshold",

@@ -137,7 +137,7 @@ final class Submission {
     return this;
   }
 
-  /** Adds some of a suite's methods, which take no arguments. */
+  /** Adds some of a suite's methods. One that has parameters is named with their types. */
   Submission withMethods(Class<?> suite, String... methods) {
     Stream.of(methods)
         .forEach(method -> selections.add("--select-method=" + suite.getName() + "#" + method));

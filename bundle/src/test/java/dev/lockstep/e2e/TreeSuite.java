@@ -98,7 +98,11 @@ class TreeSuite {
         .withMetadata("features", new AttributeGroup("features", attributes).toMetadata());
   }
 
+  /** On the CPU backend, fits have 3 ranks unless they ask for another number. */
   private static <E extends Estimator<?>> E with(E estimator, Object... namesAndValues) {
+    if (App.backend().equals("cpu") && !estimator.isSet(estimator.getParam("ranks"))) {
+      estimator.set("ranks", 3);
+    }
     for (int i = 0; i < namesAndValues.length; i += 2) {
       estimator.set((String) namesAndValues[i], namesAndValues[i + 1]);
     }
@@ -127,7 +131,7 @@ class TreeSuite {
             "weightCol",
             seed % 2 == 0 ? "weight" : "",
             "ranks",
-            seed % 2 == 0 ? 0 : 1),
+            seed % 2 == 1 ? 1 : App.backend().equals("cpu") ? 3 : 0),
         rows(seed, 1500, 2 + seed % 4));
   }
 
@@ -261,12 +265,13 @@ class TreeSuite {
   @Test
   void oneLabelAConstantRowAndWideSparseRowsGiveMllibsTrees() {
     Dataset<Row> data = rows(11, 200, 2);
-    SameTrees.assertAsMllib(new DecisionTreeClassifier(), data.withColumn("label", expr("0d")));
     SameTrees.assertAsMllib(
-        new GBTClassifier().setMaxIter(1), data.withColumn("label", expr("1d")));
+        with(new DecisionTreeClassifier()), data.withColumn("label", expr("0d")));
+    SameTrees.assertAsMllib(
+        with(new GBTClassifier(), "maxIter", 1), data.withColumn("label", expr("1d")));
     SameTrees.assertAsMllib(new DecisionTreeRegressor().setMaxDepth(0), data);
     SameTrees.assertAsMllib(
-        new DecisionTreeRegressor(),
+        with(new DecisionTreeRegressor()),
         Frames.of(List.of(Frames.row(1, 1, 4), Frames.row(2, 1, 4)), 2));
     Random random = new Random(12);
     List<Row> wide = new ArrayList<>();
@@ -279,7 +284,7 @@ class TreeSuite {
               Vectors.sparse(
                   20_000, indices, random.ints(indices.length, -2, 4).asDoubleStream().toArray())));
     }
-    SameTrees.assertAsMllib(new DecisionTreeClassifier().setMaxDepth(3), Frames.of(wide, 3));
+    SameTrees.assertAsMllib(with(new DecisionTreeClassifier(), "maxDepth", 3), Frames.of(wide, 3));
   }
 
   @Test

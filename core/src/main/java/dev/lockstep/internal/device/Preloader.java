@@ -23,7 +23,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class Preloader {
   private static final Logger LOG = LoggerFactory.getLogger(Preloader.class);
-  private static final int THREADS = 2;
+  private static final int THREADS =
+      Math.max(2, Math.min(8, Runtime.getRuntime().availableProcessors() / 3));
   private static final int MAX_KERNELS = 256;
   private static final Duration CLOSE_LIMIT = Duration.ofSeconds(5);
 

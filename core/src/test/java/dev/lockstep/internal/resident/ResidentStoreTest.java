@@ -1,8 +1,12 @@
 package dev.lockstep.internal.resident;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
+import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.cpu.CpuBackend;
@@ -11,8 +15,12 @@ import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.spi.DeviceRequest;
 import dev.lockstep.testing.LocalRanks;
 import java.nio.LongBuffer;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -77,5 +85,29 @@ class ResidentStoreTest {
 
   private long allocated() {
     return ranks.executor(0).memoryUse().stream().mapToLong(MemoryUse::allocated).sum();
+  }
+
+  @Test
+  void whatARunAllocatesSpillsAndEndsWithItsShard() {
+    ResidentStore.Key key = new ResidentStore.Key(1, 0, 10);
+    load(key, 10);
+    long[] values = LongStream.range(0, 1 << 18).toArray();
+    ranks.check(
+        Map.of("maxDeviceMemory", "8m"),
+        comm -> {
+          try (TaskShard shard = store.open(comm, List.of(key))) {
+            List<DeviceView> views =
+                Stream.generate(() -> shard.allocate(ElementType.INT64, values.length))
+                    .limit(6)
+                    .toList();
+            views.forEach(view -> view.copyFrom(values));
+            assertThat(views).allMatch(view -> Arrays.equals(view.toLongArray(), values));
+            assertThat(allocated()).isBetween(2L << 20, 8L << 20);
+            assertThatThrownBy(() -> shard.allocate(ElementType.INT64, 1L << 42))
+                .isInstanceOf(OutOfDeviceMemoryException.class)
+                .hasMessageContaining("32.0 TiB");
+          }
+        });
+    assertThat(allocated()).isEqualTo(64);
   }
 }

@@ -112,11 +112,11 @@ public final class History {
           && Instant.now().isAfter(logged.plus(LOG_PERIOD))) {
         logged = Instant.now();
         LOG.info(
-            "{} is at iteration {} of at most {}, with the loss {}",
+            "{} is at iteration {} of at most {}{}",
             progress.estimator(),
             progress.iteration(),
             progress.maxIter(),
-            progress.loss());
+            Double.isNaN(progress.loss()) ? "" : ", with the loss " + progress.loss());
       }
     }
   }

@@ -52,7 +52,9 @@ final class Page {
                         stage(fit.facts().stage()),
                         fit.state().name().toLowerCase(Locale.ROOT),
                         fit.progress().iteration() + " of at most " + fit.progress().maxIter(),
-                        Html.of("%.8g", fit.progress().loss()))));
+                        Html.of(
+                            Double.isNaN(fit.progress().loss()) ? "" : "%.8g",
+                            fit.progress().loss()))));
   }
 
   private static Html totals(History history) {

@@ -21,11 +21,11 @@ final class ProgressReport implements Progress {
     if (System.nanoTime() - logged > LOG_NANOS) {
       logged = System.nanoTime();
       FitReport.LOG.info(
-          "{} has done {} of at most {} steps, with the loss {}.",
+          "{} has done {} of at most {} steps{}.",
           estimator,
           iteration,
           maxIter,
-          loss);
+          Double.isNaN(loss) ? "" : ", with the loss " + loss);
     }
   }
 }

@@ -84,14 +84,16 @@ public record FlatTrees(
 
   private int child(int node, double value) {
     boolean left =
-        sets.length > 0 && setOf[node] >= 0 ? inSet(setOf[node], value) : value <= thresholds[node];
+        (sets.length > 0 && setOf[node] >= 0)
+            ? inSet(setOf[node], value)
+            : value <= thresholds[node];
     return links[2 * node + 1] + (left ? 0 : 1);
   }
 
   private boolean inSet(int set, double value) {
     int category = (int) value;
-    return category == value && category >= 0 && category < sets[set]
-        ? (sets[set + 2 + category / Integer.SIZE] >>> category & 1) != 0
+    return (category == value && category >= 0 && category < sets[set])
+        ? ((sets[set + 2 + category / Integer.SIZE] >>> category) & 1) != 0
         : sets[set + 1] != 0;
   }
 }

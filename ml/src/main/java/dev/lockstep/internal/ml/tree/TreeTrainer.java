@@ -110,7 +110,9 @@ public final class TreeTrainer {
               0,
               bytes));
       return new TreeModels.Roots(
-          trees.stream().map(tree -> node(tree, 0)).toList(), runner.stats().features(), classes);
+          trees.parallelStream().map(tree -> node(tree, 0)).toList(),
+          runner.stats().features(),
+          classes);
     }
   }
 

@@ -4,6 +4,7 @@ import dev.lockstep.Communicator;
 import dev.lockstep.Device;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceView;
+import dev.lockstep.ElementType;
 import dev.lockstep.ResidentBlock;
 import dev.lockstep.Shard;
 import dev.lockstep.internal.ml.data.RankTiles;
@@ -66,7 +67,20 @@ public final class LocalRows {
     }
   }
 
-  private record Blocks(List<ResidentBlock> blocks, boolean isStreamed) implements Shard {
+  private record Blocks(
+      List<ResidentBlock> blocks, boolean isStreamed, Device device, List<DeviceBuffer> allocated)
+      implements Shard {
+    @Override
+    public DeviceView allocate(ElementType type, long count) {
+      allocated.add(device.allocate(type, count));
+      return allocated.get(allocated.size() - 1);
+    }
+
+    @Override
+    public long workspaceBytes() {
+      return WORKSPACE_BYTES;
+    }
+
     @Override
     public long bytes() {
       return blocks.size() * TILE_BYTES;
@@ -145,8 +159,12 @@ public final class LocalRows {
     }
     RowStats stats = RowStats.of(partitionStats);
     long[] rows = partitionStats.stream().mapToLong(RowStats::storedRows).toArray();
+    List<DeviceBuffer> allocated = new ArrayList<>();
     RankTiles tiles =
-        new RankTiles(new Blocks(List.copyOf(own), streamed), stats.features(), stats.sizes());
+        new RankTiles(
+            new Blocks(List.copyOf(own), streamed, comm.device(), allocated),
+            stats.features(),
+            stats.sizes());
     try (Workers workers = new Workers(1, () -> {});
         RowOps local = observed(new CpuRowOps(tiles, workers), comm.rank())) {
       return algorithm.fit(
@@ -162,6 +180,7 @@ public final class LocalRows {
               heap));
     } finally {
       own.forEach(block -> block.buffers.forEach(DeviceBuffer::close));
+      allocated.forEach(DeviceBuffer::close);
     }
   }
 

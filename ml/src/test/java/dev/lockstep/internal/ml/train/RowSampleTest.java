@@ -1,6 +1,5 @@
 package dev.lockstep.internal.ml.train;
 
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;

@@ -40,6 +40,9 @@ public final class GpuTreeOps implements TreeOps {
   /** A kernel that reduces all rows has at most this many threads. */
   private static final int REDUCING_THREADS = 1 << 18;
 
+  /** While a search has fewer lanes than this, a slot's positions are shared among threads. */
+  private static final int SEARCHED_LANES = 1 << 16;
+
   // The words of a struct Result, after which come the left lanes and the mask.
   private static final int GAIN = 0;
   private static final int SLOT = 1;
@@ -171,18 +174,20 @@ public final class GpuTreeOps implements TreeOps {
     // Only categories are sorted.
     long sorted = batch.maskWords() == 0 ? 0 : batch.bins(nodes);
     DeviceView order = gpu.scratch("order", ElementType.INT32, sorted);
-    DeviceView found = gpu.scratch("found", ElementType.INT64, 2 * searches);
+    int parts = (int) Math.max(1, Math.min(WARP, SEARCHED_LANES / (searches * lanes)));
+    DeviceView found = gpu.scratch("found", ElementType.INT64, 2 * searches * parts);
     Work unusedSearch =
         kernels
             .named("searchSlots")
             .block(WARP, 1, 1)
-            .threads(searches)
+            .threads(searches * parts)
             .launch(
                 words,
+                parts,
                 histograms,
                 gpu.scratch("centroids", sorted),
                 order,
-                gpu.scratch("lanes", ElementType.INT64, 2 * searches * lanes),
+                gpu.scratch("lanes", ElementType.INT64, 2 * searches * parts * lanes),
                 found);
     int width = RESULT_WORDS + lanes + batch.maskWords();
     try (DeviceBuffer results = device.allocate(ElementType.INT64, (long) nodes * width)) {
@@ -190,7 +195,7 @@ public final class GpuTreeOps implements TreeOps {
           kernels
               .named("chooseSplits")
               .threads((long) WARP * nodes)
-              .launch(words, histograms, order, found, results);
+              .launch(words, parts, histograms, order, found, results);
       if (table.movedChunks() > 0) {
         overRows(
             kernels.named("moveRows").grid(table.movedChunks(), 1, 1),

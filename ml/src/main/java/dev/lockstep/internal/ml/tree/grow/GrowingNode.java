@@ -54,7 +54,13 @@ final class GrowingNode {
   /** Returns the node of the rows that went left. */
   GrowingNode left(Choice split) {
     return new GrowingNode(
-        tree, depth + 1, target, start, split.leftSize(), split.left(), split.moments());
+        tree,
+        depth + 1,
+        /* start= */ target,
+        /* target= */ start,
+        split.leftSize(),
+        split.left(),
+        split.moments());
   }
 
   void split(Choice split) {

@@ -18,14 +18,14 @@ public final class ScalaMaps {
   /**
    * Returns the order of an immutable copy of a mutable map that got these keys one after another.
    */
-  @SuppressWarnings("unchecked") // The copy has the same keys.
+  @SuppressWarnings({"unchecked", "NullAway"}) // The copy has the same keys.
   public static List<Integer> order(List<Integer> keys) {
     if (keys.size() < 2) {
       return keys;
     }
     var map = new scala.collection.mutable.HashMap<Integer, Integer>();
     keys.forEach(key -> map.update(key, key));
-    // The argument is only evidence for Scala's compiler.
+    // The argument is only evidence for Scala's compiler, and is never read.
     var copy = (scala.collection.Map<Integer, Integer>) TO_MAP.call(map, null);
     List<Integer> order = new ArrayList<>();
     JavaConverters.asJavaIterator(copy.keysIterator()).forEachRemaining(order::add);

@@ -341,28 +341,41 @@ __device__ bool isLeft(const Slot &slot, int place, Long position) {
   return slot.kind == UNORDERED ? (position + 1) >> place & 1 : place <= position;
 }
 
-// A thread takes one slot of one node.
+// A thread takes one part of the positions of one slot of one node. A slot with categories is left
+// to its first part, which may have to sort them.
 template <class Bin>
-__global__ void searchSlots(const Batch *table, const Long *__restrict__ histograms,
+__global__ void searchSlots(const Batch *table, int parts, const Long *__restrict__ histograms,
                             double *centroids, int *order, Long *scratch, Found *found) {
   constexpr int FEW_LANES = 4;
   const Batch batch = *table;
-  const Long search = THREAD;
+  const Long search = THREAD / parts;
+  const int part = THREAD % parts;
   if (search >= batch.nodes * batch.slots) return;
   const Node &node = table->node(search / batch.slots);
   if (search % batch.slots >= node.slotCount) return;
   const Slot slot = table->at<Slot>(node.slots)[search % batch.slots];
+  const int positions = slot.kind == UNORDERED ? (1 << (slot.bins - 1)) - 1 : slot.bins - 1;
+  const int each = slot.kind == CONTINUOUS ? (positions + parts - 1) / parts : positions;
+  Found best{slot.kind == TOTAL ? 1 : NO_GAIN, 0};
+  found[THREAD] = best;
+  if (part * each >= positions) return;
   const Long first = node.firstBin + slot.firstBin;
   const Long *sums = histograms + first * batch.lanes, *totals = table->at<Long>(node.totals);
   if (slot.kind == ORDERED) sortCategories(batch, sums, slot.bins, centroids + first, order + first);
   // A thread's own memory is cached for writes too.
   Long own[2 * FEW_LANES];
-  Long *left = batch.lanes <= FEW_LANES ? own : scratch + 2 * search * batch.lanes;
+  Long *left = batch.lanes <= FEW_LANES ? own : scratch + 2 * THREAD * batch.lanes;
   Long *right = left + batch.lanes;
   const double impurity = impurityOf(batch, totals);
-  const int positions = slot.kind == UNORDERED ? (1 << (slot.bins - 1)) - 1 : slot.bins - 1;
-  Found best{slot.kind == TOTAL ? 1 : NO_GAIN, 0};
-  for (int position = 0; position < positions; position++) {
+  for (int lane = 0; lane < batch.lanes; lane++) {
+    Long sum = 0;
+#pragma unroll 8
+    for (int bin = 0; bin < part * each; bin++) {
+      sum += sums[bin * batch.lanes + lane];
+    }
+    left[lane] = sum;
+  }
+  for (int position = part * each; position < min(positions, (part + 1) * each); position++) {
     const Long bin = slot.kind == ORDERED ? order[first + position] : position;
     for (int lane = 0; lane < batch.lanes; lane++) {
       Long sum = 0;
@@ -371,7 +384,7 @@ __global__ void searchSlots(const Batch *table, const Long *__restrict__ histogr
           sum += isLeft(slot, i, position) ? sums[i * batch.lanes + lane] : 0;
         }
       } else {
-        sum = (position == 0 ? 0 : left[lane]) + sums[bin * batch.lanes + lane];
+        sum = left[lane] + sums[bin * batch.lanes + lane];
       }
       left[lane] = sum;
       right[lane] = totals[lane] - sum;
@@ -379,22 +392,22 @@ __global__ void searchSlots(const Batch *table, const Long *__restrict__ histogr
     const double gain = gainOf(batch, impurity, left, right);
     if (gain > best.gain) best = {gain, position};
   }
-  found[search] = best;
+  found[THREAD] = best;
 }
 
 // A warp takes one node. The results start as zeros.
 template <class Bin>
-__global__ void chooseSplits(const Batch *table, const Long *histograms, const int *order,
-                             const Found *found, Long *results) {
+__global__ void chooseSplits(const Batch *table, int parts, const Long *histograms,
+                             const int *order, const Found *found, Long *results) {
   const Batch &batch = *table;
   const Long index = THREAD / WARP;
   const int lane = threadIdx.x % WARP;
   if (index >= batch.nodes) return;
   const Node &node = batch.node(index);
-  found += index * batch.slots;
+  found += index * batch.slots * parts;
   double gain = NO_GAIN;
   int best = 0;
-  for (int i = lane; i < node.slotCount; i += WARP) {
+  for (int i = lane; i < node.slotCount * parts; i += WARP) {
     if (found[i].gain > gain) {
       gain = found[i].gain;
       best = i;
@@ -413,10 +426,10 @@ __global__ void chooseSplits(const Batch *table, const Long *histograms, const i
   if (!(gain > 0)) return;
   const Long position = found[best].position;
   if (lane == 0) {
-    result->slot = best;
+    result->slot = best / parts;
     result->position = position;
   }
-  const Slot slot = batch.at<Slot>(node.slots)[best];
+  const Slot slot = batch.at<Slot>(node.slots)[best / parts];
   const Long first = node.firstBin + slot.firstBin;
   Bits *left = (Bits *)result->left(), *mask = left + batch.lanes;
   for (int i = lane; i < slot.bins; i += WARP) {

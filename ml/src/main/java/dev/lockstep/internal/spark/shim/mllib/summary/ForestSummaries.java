@@ -1,6 +1,5 @@
 package dev.lockstep.internal.spark.shim.mllib.summary;
 
-
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.internal.spark.shim.mllib.summary.ClassifierSummaries.Names;

@@ -63,7 +63,7 @@ public final class TreeModels {
 
   public static RandomForestClassificationModel of(RandomForestClassifier from, Roots roots) {
     DecisionTreeClassificationModel[] trees =
-        roots.nodes.stream()
+        roots.nodes.parallelStream()
             .map(
                 root ->
                     like(
@@ -107,7 +107,7 @@ public final class TreeModels {
   }
 
   private static DecisionTreeRegressionModel[] regressions(Params from, Roots roots) {
-    return roots.nodes.stream()
+    return roots.nodes.parallelStream()
         .map(root -> like(from, new DecisionTreeRegressionModel(root, roots.features)))
         .toArray(DecisionTreeRegressionModel[]::new);
   }
@@ -118,6 +118,7 @@ public final class TreeModels {
         .toArray();
   }
 
+  /** Spark finds each new model's parameters by reflection, which takes milliseconds. */
   private static <M extends Params> M like(Params from, M model) {
     return from.copyValues(model, ParamMap.empty());
   }

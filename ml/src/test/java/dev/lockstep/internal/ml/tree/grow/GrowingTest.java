@@ -1,0 +1,129 @@
+package dev.lockstep.internal.ml.tree.grow;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.Communicator;
+import dev.lockstep.internal.ml.train.Algorithm;
+import dev.lockstep.internal.ml.train.LocalRows;
+import dev.lockstep.internal.ml.tree.ops.BoostingLoss;
+import dev.lockstep.testing.LocalRanks;
+import dev.lockstep.testing.Ranks;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What must not change the trees: where the rows lie, and an attempt that was lost. */
+@SuppressWarnings("serial") // Threads never serialise a lambda.
+class GrowingTest {
+  private static final int TREES = 8;
+  private static final int ROWS = 900;
+
+  private static LocalRows rows(long seed) {
+    return new LocalRows(
+        List.of(
+            LocalRows.random(seed, 600, 7, false),
+            List.of(),
+            LocalRows.random(seed + 1, 300, 7, true)));
+  }
+
+  private static Algorithm<ArrayList<GrownTree>> algorithm(boolean boosted, int treesAtOnce) {
+    TreeSettings settings =
+        new TreeSettings(
+            TREES,
+            boosted ? 0 : 2,
+            false,
+            Map.of(),
+            4,
+            16,
+            1,
+            0,
+            0,
+            "sqrt",
+            0.8,
+            !boosted,
+            5,
+            1 << 20,
+            true,
+            new Checkpoints.Policy(3, 0, false));
+    return boosted
+        ? new Boosting(settings, BoostingLoss.LOGISTIC, 0.2, false, 0)
+        : new Forest(settings, (long) treesAtOnce * ROWS);
+  }
+
+  private static void assertSame(List<GrownTree> actual, List<GrownTree> expected) {
+    assertThat(expected).hasSize(TREES).allMatch(tree -> tree.size() > 5);
+    assertThat(actual).usingRecursiveComparison().isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true,1", "true,2", "false,3", "false,4"})
+  void partitionsMayBeCutAmongRanksAndStreamed(boolean boosted, long seed) {
+    // Each rank has a run of each partition's blocks, as after balancing.
+    LocalRows cut =
+        rows(seed)
+            .placed((partition, block, ranks) -> Math.min(ranks - 1, block / 2))
+            .streamed(true);
+    assertSame(cut.fit(algorithm(boosted, TREES), 3), rows(seed).fit(algorithm(boosted, TREES), 1));
+  }
+
+  @Test
+  void thePartsOfAForestDrawOtherRows() {
+    List<GrownTree> trees = rows(5).fit(algorithm(false, 3), 2);
+    assertThat(trees.stream().map(tree -> Arrays.toString(tree.stats())))
+        .hasSize(TREES)
+        .doesNotHaveDuplicates();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theNextAttemptGoesOnFromTheCheckpoint(boolean boosted) {
+    List<Checkpoints.State> saved = new ArrayList<>();
+    List<GrownTree> whole = fit(boosted, 1, Optional.empty(), saved);
+    Checkpoints.State first = saved.get(0);
+    assertThat(first.trees()).hasSize(3);
+
+    List<GrownTree> resumed = fit(boosted, 2, Optional.of(first), new ArrayList<>());
+    assertSame(resumed, whole);
+    // A tree that was grown again would have arrays of its own.
+    assertThat(resumed.get(2)).isSameAs(first.trees().get(2));
+  }
+
+  /** Fits with a driver that has a checkpoint, and that keeps the new ones. */
+  private static List<GrownTree> fit(
+      boolean boosted,
+      int size,
+      Optional<Checkpoints.State> earlier,
+      List<Checkpoints.State> saved) {
+    Ranks.Body<Optional<ArrayList<GrownTree>>> body = rows(6).onRank(algorithm(boosted, 3));
+    try (LocalRanks ranks = LocalRanks.onCpu(size)) {
+      return ranks
+          .run(
+              comm ->
+                  body.call(
+                      (Communicator)
+                          Proxy.newProxyInstance(
+                              Communicator.class.getClassLoader(),
+                              new Class<?>[] {Communicator.class},
+                              (proxy, method, arguments) ->
+                                  switch (method.getName()) {
+                                    case "checkpoint" -> earlier.map(GrowingTest::copy);
+                                    case "saveCheckpoint" ->
+                                        saved.add(copy((Checkpoints.State) arguments[0]));
+                                    default -> method.invoke(comm, arguments);
+                                  })))
+          .get(0)
+          .orElseThrow();
+    }
+  }
+
+  private static Checkpoints.State copy(Checkpoints.State state) {
+    return new Checkpoints.State(new ArrayList<>(state.trees()), state.best(), state.error());
+  }
+}
