@@ -27,7 +27,8 @@ public interface Kernel {
    * Queues the kernel, after the earlier uses of its buffers.
    *
    * @param arguments a {@link DeviceView} for each pointer, and a boxed primitive of the same type
-   *     for each other parameter. Their number and sizes are checked.
+   *     for each other parameter. Their number and sizes are checked, unless the GPU's driver is
+   *     for a CUDA before 12.4.
    */
   Work launch(Object... arguments);
 }

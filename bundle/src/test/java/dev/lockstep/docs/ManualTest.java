@@ -112,7 +112,8 @@ class ManualTest {
     }
     assertThat(named)
         .contains("timeout")
-        .isSubsetOf(Setting.all().stream().map(Setting::key).toList());
+        .isSubsetOf(
+            Stream.concat(Stream.of("limit"), Setting.all().stream().map(Setting::key)).toList());
   }
 
   @Test

@@ -17,19 +17,12 @@ final class Command {
 
   /** Returns its output, or fails with the end of that. */
   static String run(Path log, List<String> command) throws Exception {
-    ProcessBuilder builder =
-        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
-    builder.environment().put("SPARK_LOCAL_IP", "127.0.0.1");
-    builder
-        .environment()
-        .merge("JAVA_TOOL_OPTIONS", QuickStart.options(), (own, ours) -> own + " " + ours);
-    Process process = builder.start();
+    Process process = start(log, command);
     boolean ended;
     try {
       ended = process.waitFor(LIMIT_MINUTES, TimeUnit.MINUTES);
     } finally {
-      process.descendants().forEach(ProcessHandle::destroyForcibly);
-      process.destroyForcibly();
+      end(process);
     }
     String output = new String(Files.readAllBytes(log), UTF_8);
     if (!ended || process.exitValue() != 0) {
@@ -42,5 +35,21 @@ final class Command {
           String.join("\n", lines.subList(Math.max(0, lines.size() - LINES_SHOWN), lines.size())));
     }
     return output;
+  }
+
+  /** Starts a program that the caller must {@link #end}. */
+  static Process start(Path log, List<String> command) throws Exception {
+    ProcessBuilder builder =
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+    builder.environment().put("SPARK_LOCAL_IP", "127.0.0.1");
+    builder
+        .environment()
+        .merge("JAVA_TOOL_OPTIONS", QuickStart.options(), (own, ours) -> own + " " + ours);
+    return builder.start();
+  }
+
+  static void end(Process process) {
+    process.descendants().forEach(ProcessHandle::destroyForcibly);
+    process.destroyForcibly();
   }
 }

@@ -35,6 +35,7 @@ final class Submission {
 
   private final Path home;
   private final List<String> arguments = new ArrayList<>();
+  private final List<String> prefix = new ArrayList<>();
   private final List<String> selections = new ArrayList<>();
   private final List<Path> jars =
       new ArrayList<>(
@@ -77,6 +78,12 @@ final class Submission {
 
   Submission conf(String key, String value) {
     arguments.addAll(List.of("--conf", key + "=" + value));
+    return this;
+  }
+
+  /** Runs spark-submit as the arguments of this command. */
+  Submission through(List<String> command) {
+    prefix.addAll(command);
     return this;
   }
 
@@ -153,7 +160,8 @@ final class Submission {
   }
 
   Submission run(Class<?>... suites) throws Exception {
-    List<String> command = new ArrayList<>(List.of("spark/submit", home.toString()));
+    List<String> command = new ArrayList<>(prefix);
+    command.addAll(List.of("spark/submit", home.toString()));
     command.addAll(arguments);
     command.addAll(
         List.of("--jars", jars.stream().map(Path::toString).collect(Collectors.joining(","))));

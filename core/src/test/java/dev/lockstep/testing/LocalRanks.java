@@ -58,6 +58,7 @@ public final class LocalRanks implements Ranks, AutoCloseable {
   private final AtomicInteger stages = new AtomicInteger();
   private IntFunction<String> addressOf = Integer::toString;
   private Map<String, String> conf = Map.of();
+  private boolean oneExecutor;
 
   public LocalRanks(Backend backend, int size) {
     this.backend = backend;
@@ -71,6 +72,12 @@ public final class LocalRanks implements Ranks, AutoCloseable {
   /** Sets which GPU Spark assigns to each rank. */
   public LocalRanks assign(IntFunction<String> gpuOfRank) {
     addressOf = gpuOfRank;
+    return this;
+  }
+
+  /** Gives all ranks the same executor's name. */
+  public LocalRanks inOneExecutor() {
+    oneExecutor = true;
     return this;
   }
 
@@ -168,7 +175,7 @@ public final class LocalRanks implements Ranks, AutoCloseable {
           new RankSpec(
               rank,
               size(),
-              "e" + rank,
+              oneExecutor ? "e" : "e" + rank,
               stage,
               "threads",
               backend,

@@ -3,6 +3,7 @@ package dev.lockstep.internal.cli;
 import dev.lockstep.LockstepException;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.barrier.LockstepJob;
+import dev.lockstep.internal.config.Encryption;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.spark.conf.SparkSettings;
@@ -32,8 +33,8 @@ import picocli.CommandLine.Mixin;
     name = "doctor",
     sortOptions = false,
     description =
-        "Checks the settings, each executor, the network and a small allreduce. It exits with 1"
-            + " after a fault.",
+        "Checks the settings, each executor, each pair of ranks and a small allreduce. It exits"
+            + " with 1 after a fault.",
     footer = "%nOptions of spark-submit, such as --master and --conf, may follow a --.")
 final class DoctorCommand implements Callable<Integer> {
   /** A check has no slow rank to wait for. */
@@ -63,7 +64,7 @@ final class DoctorCommand implements Callable<Integer> {
   }
 
   private Options options(SparkSettings settings) {
-    return QUICK.with(settings.options()).with(Options.of(flags.options));
+    return settings.limits().apply(QUICK.with(settings.options()).with(Options.of(flags.options)));
   }
 
   private String checkSettings(SparkSettings settings) {
@@ -94,23 +95,50 @@ final class DoctorCommand implements Callable<Integer> {
       }
       boolean usable = checkExecutors(answers, backend.usesGpus());
       LockstepJob<Object> job = JobFlags.job(spark, options);
-      findings.section("Network");
-      LockstepJob<Object> everyPair = JobFlags.job(spark, Backends.moveTo("cpu", options));
-      boolean reachable =
-          findings.check(
-              () ->
-                  (answers.size() > 1
-                          ? "Every executor reaches every other. "
-                          : "There is one executor, so no connection was tested. ")
-                      + allReduce(everyPair));
+      boolean reachable = checkNetwork(spark, settings, options, answers.size());
       if (usable && reachable && (backend.usesGpus() || flags.ranks != null)) {
         findings.section("Collectives");
         LockstepJob<Object> real = flags.ranks == null ? job : job.ranks(flags.ranks);
-        findings.check(() -> allReduce(real));
+        checkRanks(real);
       }
     } catch (LockstepException | IllegalArgumentException e) {
       findings.fault(String.valueOf(e.getMessage()));
     }
+  }
+
+  private boolean checkNetwork(
+      JavaSparkContext spark, SparkSettings settings, Options options, int executors) {
+    findings.section("Network");
+    if (settings.limits().limits().get(Setting.BACKEND).equals("nccl")) {
+      findings.note("This application allows only NCCL, so TCP is not tested on its own.");
+      return true;
+    }
+    boolean reachable = checkRanks(JobFlags.job(spark, Backends.moveTo("cpu", options)));
+    if (reachable) {
+      findings.ok(
+          executors > 1
+              ? "Every executor reaches every other."
+              : "There is one executor, so no connection was tested.");
+    }
+    if (Encryption.isOn(settings::get)) {
+      findings.ok("Lockstep's own sockets use TLS.");
+      if (settings.backend(options).usesGpus()) {
+        findings.note(Encryption.NCCL_WARNING);
+      }
+    }
+    return reachable;
+  }
+
+  private boolean checkRanks(LockstepJob<Object> job) {
+    return findings.check(
+        () -> {
+          PairTimes.show(
+              job.run(PairTimes::measure).stream()
+                  .map(json -> Json.read(json, PairTimes.Report.class))
+                  .toList(),
+              findings);
+          return allReduce(job);
+        });
   }
 
   /** A managed Spark is a fork, which may lack some of the private members that Lockstep uses. */
@@ -148,7 +176,7 @@ final class DoctorCommand implements Callable<Integer> {
                 .formatted(answer.getKey()));
         continue;
       }
-      HostReport report = HostReport.parse(answer.getValue().get());
+      HostReport report = Json.read(answer.getValue().get(), HostReport.class);
       findings.section(report.platform());
       report.facts().forEach(findings::ok);
       if (report.problem().isEmpty()) {

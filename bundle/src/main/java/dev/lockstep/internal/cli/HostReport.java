@@ -1,6 +1,5 @@
 package dev.lockstep.internal.cli;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.internal.spi.Backend;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.Backends;
@@ -8,9 +7,7 @@ import dev.lockstep.internal.spi.DeviceDriver;
 import dev.lockstep.internal.spi.DeviceInfo;
 import dev.lockstep.internal.spi.DeviceRequest;
 import dev.lockstep.internal.util.Units;
-import java.io.IOException;
 import java.io.Serializable;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -30,7 +27,11 @@ record HostReport(String platform, int gpus, List<String> facts, String library,
     List<String> facts = new ArrayList<>();
     String library = "";
     String problem = "";
+    int gpus = gpu.localGpus(first.options());
     try {
+      if (gpus > 0) {
+        gpu.recordTransports();
+      }
       for (DeviceRequest request : devices) {
         DeviceDriver driver = gpu.open(gpu.resolve(request), request);
         try {
@@ -60,18 +61,6 @@ record HostReport(String platform, int gpus, List<String> facts, String library,
                 Runtime.version(),
                 System.getProperty("os.name"),
                 System.getProperty("os.arch"));
-    return new ObjectMapper()
-        .valueToTree(
-            new HostReport(platform, gpu.localGpus(first.options()), facts, library, problem))
-        .toString();
-  }
-
-  /** It crosses as JSON, which every serialiser of Spark's can carry. */
-  static HostReport parse(String json) {
-    try {
-      return new ObjectMapper().readValue(json, HostReport.class);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Json.write(new HostReport(platform, gpus, facts, library, problem));
   }
 }

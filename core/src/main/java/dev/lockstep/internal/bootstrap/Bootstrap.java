@@ -7,16 +7,17 @@ import dev.lockstep.internal.comm.DeviceRegistry;
 import dev.lockstep.internal.comm.PeerInfo;
 import dev.lockstep.internal.comm.RankSpec;
 import dev.lockstep.internal.comm.Rendezvous;
+import dev.lockstep.internal.config.Encryption;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.net.Connector;
+import dev.lockstep.internal.net.Endpoint;
+import dev.lockstep.internal.net.Port;
 import dev.lockstep.internal.spi.DeviceInfo;
-import dev.lockstep.internal.spi.comm.Route;
+import dev.lockstep.internal.spi.comm.Connection;
 import dev.lockstep.internal.task.RankContext;
-import java.net.InetSocketAddress;
-import java.nio.channels.SocketChannel;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Base64;
@@ -77,8 +78,15 @@ public final class Bootstrap {
       CachedCommunicator unconnected = lease.reusableComm(spec.cacheKey());
       if (unconnected == null) {
         lease.discardComm(wait);
-        PeerInfo self = describe(spec, lease.deviceContext().info(), 0, true, null);
-        unconnected = CachedCommunicator.over(Map.of(), spec, List.of(self), lease.deviceContext());
+        PeerInfo self =
+            describe(
+                spec,
+                lease.deviceContext().info(),
+                Endpoint.none(spec.device().host()),
+                true,
+                null);
+        unconnected =
+            CachedCommunicator.over(null, Map.of(), spec, List.of(self), lease.deviceContext());
         lease.keep(unconnected, spec.placementKey());
       }
       lease.deviceContext().prepare(spec.options(), wait);
@@ -138,12 +146,23 @@ public final class Bootstrap {
     if (firstRound && cached != null && cached.rejoin(spec.stage(), policy)) {
       return cached;
     }
-    try (Connector connector = Connector.listen(spec.device().host(), spec.rank(), spec.size())) {
+    Port port =
+        spec.size() == 1
+            ? null
+            : Port.open(
+                spec.device().host(),
+                spec.options().get(Setting.PORTS),
+                spec.size(),
+                Encryption.isOn(spec.device().sparkConf()));
+    Connector connector = null;
+    try {
       List<PeerInfo> peers =
           exchangePeerInfo(
-              lease.deviceContext().info(), connector.port(), leased && !lease.isBusy(), cached);
-      PeerInfo.checkCompatible(peers, spec.options().get(Setting.SHARE_GPUS));
-      spec.backend().checkLoaded(spec.options(), spec.device());
+              lease.deviceContext().info(),
+              port == null ? Endpoint.none(spec.device().host()) : port.endpoint(),
+              leased && !lease.isBusy(),
+              cached);
+      check(peers);
       if (!peers.stream().allMatch(PeerInfo::leased)) {
         return null;
       }
@@ -151,7 +170,30 @@ public final class Bootstrap {
           && peers.stream().allMatch(peer -> peer.cachedCommId().equals(cached.id()))) {
         return cached;
       }
-      return build(lease, peers, connector);
+      Wait wait = policy.start("the device's previous communicator to shut down");
+      lease.discardComm(wait);
+      if (port != null) {
+        connector =
+            new Connector(
+                port,
+                spec.rank(),
+                peers.stream().map(PeerInfo::endpoint).toList(),
+                Base64.getDecoder().decode(peers.get(0).secret()));
+      }
+      return build(lease, peers, connector, wait);
+    } finally {
+      if (port != null && connector == null) {
+        port.close();
+      }
+    }
+  }
+
+  private void check(List<PeerInfo> peers) {
+    PeerInfo.checkCompatible(peers, spec.options().get(Setting.SHARE_GPUS));
+    spec.backend().checkLoaded(spec.options(), spec.device());
+    if (PeerInfo.spanMachines(peers)) {
+      Encryption.checkBetweenHosts(
+          spec.options(), spec.device().sparkConf(), spec.backend().usesGpus());
     }
   }
 
@@ -165,8 +207,8 @@ public final class Bootstrap {
   }
 
   private List<PeerInfo> exchangePeerInfo(
-      DeviceInfo device, int port, boolean leased, @Nullable CachedCommunicator cached) {
-    PeerInfo self = describe(spec, device, port, leased, cached);
+      DeviceInfo device, Endpoint endpoint, boolean leased, @Nullable CachedCommunicator cached) {
+    PeerInfo self = describe(spec, device, endpoint, leased, cached);
     if (spec.size() == 1) {
       return List.of(self);
     }
@@ -178,17 +220,21 @@ public final class Bootstrap {
         .toList();
   }
 
-  private CachedCommunicator build(DeviceLease lease, List<PeerInfo> peers, Connector connector) {
-    Wait wait = policy.start("the device's previous communicator to shut down");
-    lease.discardComm(wait);
-    Map<Route, SocketChannel> sockets =
-        connector.connect(
-            Route.of(spec.rank(), spec.size(), !spec.backend().usesGpus()),
-            peer -> new InetSocketAddress(peers.get(peer).host(), peers.get(peer).port()),
-            Base64.getDecoder().decode(peers.get(0).secret()),
-            policy);
-    CachedCommunicator cachedComm =
-        CachedCommunicator.over(sockets, spec, peers, lease.deviceContext());
+  /** Takes over the connector, which is null for a rank alone. */
+  private CachedCommunicator build(
+      DeviceLease lease, List<PeerInfo> peers, @Nullable Connector connector, Wait wait) {
+    CachedCommunicator cachedComm;
+    try {
+      Map<Integer, Connection> star = connector == null ? Map.of() : connector.awaitControl(policy);
+      cachedComm = CachedCommunicator.over(connector, star, spec, peers, lease.deviceContext());
+    } catch (RuntimeException e) {
+      try (connector) {
+        throw e;
+      }
+    }
+    if (connector != null && spec.backend().usesGpus()) {
+      connector.stop();
+    }
     lease.keep(cachedComm, spec.placementKey());
     cachedComm.connect(spec, policy);
     LOG.info(
@@ -204,14 +250,13 @@ public final class Bootstrap {
   private static PeerInfo describe(
       RankSpec spec,
       DeviceInfo device,
-      int port,
+      Endpoint endpoint,
       boolean leased,
       @Nullable CachedCommunicator cached) {
     return new PeerInfo(
         spec.rank(),
         spec.executor(),
-        spec.device().host(),
-        port,
+        endpoint,
         device.uuid(),
         device.sharingId(),
         device.library(),

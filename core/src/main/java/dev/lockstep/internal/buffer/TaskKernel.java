@@ -10,6 +10,7 @@ import dev.lockstep.internal.spi.DeviceFunction.Extent;
 import dev.lockstep.internal.spi.DeviceFunction.Shape;
 import dev.lockstep.internal.spi.KernelSource;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +66,7 @@ record TaskKernel(
 
   @Override
   public Work launch(Object... arguments) {
-    List<Integer> sizes = function.parameterBytes();
+    List<Integer> sizes = function.parameterBytes().orElseGet(() -> sizesOf(arguments));
     if (arguments.length != sizes.size()) {
       throw new IllegalArgumentException(
           "The kernel %s has %d parameter(s), but got %d argument(s)."
@@ -146,6 +147,13 @@ record TaskKernel(
     return argument instanceof Number whole
         ? whole.longValue()
         : Boolean.TRUE.equals(argument) ? 1 : 0;
+  }
+
+  /** Returns the sizes that these arguments imply. One of no valid type then fails its check. */
+  private static List<Integer> sizesOf(Object[] arguments) {
+    return Arrays.stream(arguments)
+        .map(argument -> bytesOf(argument) < 0 ? Long.BYTES : bytesOf(argument))
+        .toList();
   }
 
   private static int bytesOf(@Nullable Object argument) {

@@ -10,21 +10,19 @@ import dev.lockstep.internal.device.DeviceContext;
 import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.failure.WaitPolicy;
+import dev.lockstep.internal.net.Connector;
 import dev.lockstep.internal.net.ControlChannel;
-import dev.lockstep.internal.net.Sockets;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.comm.BackendComm;
 import dev.lockstep.internal.spi.comm.CommFamily;
+import dev.lockstep.internal.spi.comm.Connection;
 import dev.lockstep.internal.spi.comm.Peers;
-import dev.lockstep.internal.spi.comm.Route;
 import dev.lockstep.internal.util.Cleanup;
 import dev.lockstep.internal.util.Threads;
 import java.io.IOException;
-import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -60,6 +58,8 @@ public final class CachedCommunicator {
 
   private final String id;
   private final String key;
+  private final List<PeerInfo> peers;
+  private final @Nullable Connector connector;
   private final ControlChannel control;
   private final CallChecker checker;
   private final CommFamily family;
@@ -74,8 +74,10 @@ public final class CachedCommunicator {
       RankSpec spec,
       List<PeerInfo> peers,
       ControlChannel control,
-      Map<Route, SocketChannel> data,
+      @Nullable Connector connector,
       DeviceContext deviceContext) {
+    this.peers = peers;
+    this.connector = connector;
     this.id = spec.stage();
     this.key = spec.cacheKey();
     this.control = control;
@@ -86,38 +88,39 @@ public final class CachedCommunicator {
             new Peers(
                 spec.rank(),
                 spec.size(),
-                data,
+                route -> requireNonNull(connector).poll(route),
                 (make, policy) -> share(spec.rank(), make, policy)));
   }
 
-  /** Returns a communicator that is not yet connected. It takes over the sockets. */
+  /**
+   * Returns a communicator that is not yet connected. It takes over the connector, if it has peers.
+   */
   public static CachedCommunicator over(
-      Map<Route, SocketChannel> sockets,
+      @Nullable Connector connector,
+      Map<Integer, Connection> star,
       RankSpec spec,
       List<PeerInfo> peers,
       DeviceContext deviceContext) {
-    Map<Integer, SocketChannel> star = new HashMap<>();
-    Map<Route, SocketChannel> data = new HashMap<>(sockets);
-    for (Route route : sockets.keySet()) {
-      if (route.index() == Route.CONTROL) {
-        star.put(route.peer(), data.remove(route));
-      }
-    }
     try {
       ControlChannel control =
           new ControlChannel(spec.rank(), spec.size(), star, rank -> peers.get(rank).toString());
       CachedCommunicator cachedComm =
-          new CachedCommunicator(spec, peers, control, data, deviceContext);
+          new CachedCommunicator(spec, peers, control, connector, deviceContext);
       control.start(cachedComm.checker, cachedComm::close);
       return cachedComm;
     } catch (IOException e) {
-      sockets.values().forEach(Sockets::close);
+
       throw new BackendException("cannot open its control channel: " + e, e);
     }
   }
 
   public String id() {
     return id;
+  }
+
+  /** Returns all ranks, this one too. */
+  public List<PeerInfo> peers() {
+    return peers;
   }
 
   public CallChecker checker() {
@@ -252,7 +255,11 @@ public final class CachedCommunicator {
 
   private void release() {
     try {
-      Cleanup.all(this::awaitSpread, control::close, family::abort);
+      Cleanup.all(
+          this::awaitSpread,
+          control::close,
+          family::abort,
+          connector == null ? () -> {} : connector::close);
     } catch (RuntimeException e) {
       LOG.warn("Could not release a communicator", e);
       closeFailure = e;

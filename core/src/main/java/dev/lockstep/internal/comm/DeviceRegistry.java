@@ -2,6 +2,7 @@ package dev.lockstep.internal.comm;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.device.DeviceAccount;
 import dev.lockstep.internal.device.DeviceContext;
 import dev.lockstep.internal.device.MemoryUse;
 import dev.lockstep.internal.failure.Wait;
@@ -9,13 +10,16 @@ import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.metrics.DeviceUse;
 import dev.lockstep.internal.spi.Backend;
 import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.DeviceDriver;
 import dev.lockstep.internal.spi.DeviceRequest;
 import dev.lockstep.internal.util.Cleanup;
 import dev.lockstep.internal.util.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongSupplier;
@@ -31,6 +35,7 @@ public final class DeviceRegistry {
   private static final Duration CLOSE_LIMIT = Duration.ofSeconds(10);
 
   private final List<DeviceLease> leases = new CopyOnWriteArrayList<>();
+  private final Map<String, DeviceAccount> accounts = new ConcurrentSkipListMap<>();
   private final AtomicBoolean preloaded = new AtomicBoolean();
   private final LongSupplier clock;
 
@@ -95,9 +100,16 @@ public final class DeviceRegistry {
     return openLeased(name, device, spec).lease();
   }
 
+  private DeviceContext open(Backend backend, String device, DeviceRequest request) {
+    DeviceDriver driver = backend.open(device, request);
+    return new DeviceContext(
+        driver,
+        accounts.computeIfAbsent(driver.info().name(), name -> new DeviceAccount(driver.info())),
+        clock);
+  }
+
   private LeaseAttempt openLeased(String name, String device, RankSpec spec) {
-    DeviceLease lease =
-        new DeviceLease(name, new DeviceContext(spec.backend().open(device, spec.device()), clock));
+    DeviceLease lease = new DeviceLease(name, open(spec.backend(), device, spec.device()));
     LeaseAttempt attempt = new LeaseAttempt(lease, lease.tryLease());
     leases.add(lease);
     return attempt;
@@ -116,8 +128,7 @@ public final class DeviceRegistry {
         return lease;
       }
     }
-    DeviceLease lease =
-        new DeviceLease(name, new DeviceContext(backend.open(device, request), clock));
+    DeviceLease lease = new DeviceLease(name, open(backend, device, request));
     leases.add(lease);
     return lease;
   }
@@ -152,7 +163,7 @@ public final class DeviceRegistry {
 
   /** Returns each open device's figures for monitoring, without waiting for any device's lock. */
   public List<DeviceUse> glance() {
-    return leases.stream().map(lease -> lease.deviceContext().glance()).toList();
+    return accounts.values().stream().map(DeviceAccount::glance).toList();
   }
 
   /**
@@ -170,6 +181,7 @@ public final class DeviceRegistry {
     steps.add(freeData);
     leases.forEach(lease -> steps.add(() -> lease.close(wait)));
     leases.clear();
+    accounts.clear();
     Cleanup.all(steps);
   }
 

@@ -3,6 +3,7 @@ package dev.lockstep.internal.comm;
 import dev.lockstep.ElementType;
 import dev.lockstep.LockstepException;
 import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.net.Endpoint;
 import dev.lockstep.internal.spi.BackendException;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -21,8 +22,7 @@ import java.util.stream.Collectors;
 public record PeerInfo(
     int rank,
     String executor,
-    String host,
-    int port,
+    Endpoint endpoint,
     String uuid,
     String sharingId,
     String library,
@@ -31,24 +31,25 @@ public record PeerInfo(
     String cachedCommId,
     String secret) {
 
+  private static final int OWN_FIELDS = 8;
+
   public String encode() {
     return String.join(
         "\n",
         executor,
-        host,
-        Integer.toString(port),
         uuid,
         sharingId,
         library,
         Boolean.toString(leased),
         cachedCommId,
         secret,
-        unreducible.stream().map(Enum::name).collect(Collectors.joining(",")));
+        unreducible.stream().map(Enum::name).collect(Collectors.joining(",")),
+        String.join("\n", endpoint.fields()));
   }
 
   public static PeerInfo decode(int rank, String text) {
     String[] fields = text.split("\n", -1);
-    if (fields.length != 10) {
+    if (fields.length != OWN_FIELDS + Endpoint.FIELDS) {
       throw new BackendException(
           ("rank %d sent something else to the barrier's allGather. Every task must call"
                   + " Lockstep.communicator() at the same point among its barrier calls.")
@@ -57,24 +58,23 @@ public record PeerInfo(
     return new PeerInfo(
         rank,
         fields[0],
+        Endpoint.of(List.of(fields).subList(OWN_FIELDS, fields.length)),
         fields[1],
-        Integer.parseInt(fields[2]),
+        fields[2],
         fields[3],
-        fields[4],
-        fields[5],
-        Arrays.stream(fields[9].split(",", -1))
+        Arrays.stream(fields[7].split(",", -1))
             .filter(name -> !name.isEmpty())
             .map(ElementType::valueOf)
             .collect(Collectors.toSet()),
-        Boolean.parseBoolean(fields[6]),
-        fields[7],
-        fields[8]);
+        Boolean.parseBoolean(fields[4]),
+        fields[5],
+        fields[6]);
   }
 
   /** Returns the rank's name for messages, which leaves out the secret. */
   @Override
   public String toString() {
-    return RankSpec.who(rank, executor, host);
+    return RankSpec.who(rank, executor, endpoint.host());
   }
 
   /** Throws unless these ranks can form a communicator. Every rank comes to the same verdict. */
@@ -87,6 +87,11 @@ public record PeerInfo(
             "%s runs %s, but %s runs %s. Install one version with the same variables everywhere, or name it in %s."
                 .formatted(first, first.library, peer, peer.library, Setting.LIBRARY_PATH));
       }
+      if (peer.endpoint.loopback() && spanMachines(peers)) {
+        throw new LockstepException(
+            "%s listens on a loopback address, since that is what '%s' means on its machine, so ranks on other machines cannot reach it. Correct its /etc/hosts, or set SPARK_LOCAL_IP there."
+                .formatted(peer, peer.endpoint.host()));
+      }
       String gpu = shareGpus ? peer.uuid + peer.sharingId : peer.uuid;
       PeerInfo other = peer.uuid.isEmpty() ? null : byGpu.putIfAbsent(gpu, peer);
       if (other != null) {
@@ -95,6 +100,11 @@ public record PeerInfo(
                 .formatted(other, peer, peer.uuid, cure(other, peer, shareGpus)));
       }
     }
+  }
+
+  /** Returns whether traffic between these ranks crosses a network. */
+  public static boolean spanMachines(List<PeerInfo> peers) {
+    return peers.stream().map(peer -> peer.endpoint.machine()).distinct().count() > 1;
   }
 
   private static String cure(PeerInfo one, PeerInfo other, boolean shareGpus) {

@@ -104,7 +104,7 @@ public record Setting<T>(
           AUTO,
           Setting::sizeOrAuto,
           "The cap on one rank's buffers. `auto` is 90% of the GPU, or on the CPU backend half of"
-              + " the host's memory. NCCL's own buffers come on top.");
+              + " the container's or host's memory. NCCL's own buffers come on top.");
   public static final Setting<Long> MAX_HOST_MEMORY =
       new Setting<>(
           "maxHostMemory",
@@ -118,7 +118,7 @@ public record Setting<T>(
           AUTO,
           Setting::sizeOrAuto,
           "The cap on an executor's resident data that its devices cannot hold. It lies off the"
-              + " heap. `auto` is a quarter of the host's memory less the heap.");
+              + " heap. `auto` is a quarter of the container's or host's memory less the heap.");
   public static final Setting<Long> MAX_OBJECT_SIZE =
       new Setting<>(
           "maxObjectSize",
@@ -136,9 +136,9 @@ public record Setting<T>(
           "lazySetupChannels",
           "true",
           Setting::flag,
-          "With `true`, NCCL connects each algorithm and each pair of ranks at first use. With"
-              + " `false`, a new communicator exercises every kind of operation first, so that no"
-              + " later call pays for that.");
+          "With `true`, the backend connects each algorithm and each pair of ranks at first use."
+              + " With `false`, a new communicator exercises every kind of operation first, so that"
+              + " no later call pays for that.");
 
   public static final Setting<String> TRACE =
       new Setting<>(
@@ -148,6 +148,20 @@ public record Setting<T>(
           "A file on the driver for a [trace](monitoring.md#tracing). It also turns on NVTX"
               + " ranges.");
 
+  public static final Setting<PortRange> PORTS =
+      new Setting<>(
+          "ports",
+          "",
+          PortRange::parse,
+          "The [TCP ports](setup.md#firewalls) on which ranks listen, such as `40000-40099`."
+              + " Without it, they take any. A job cannot change it.");
+  public static final Setting<Boolean> REQUIRE_ENCRYPTION =
+      new Setting<>(
+          "requireEncryption",
+          "false",
+          Setting::flag,
+          "Refuses a job whose ranks would talk between hosts [in the"
+              + " clear](failures.md#network-safety), as NCCL does. A job cannot change it.");
   public static final Setting<Boolean> ACCELERATE =
       new Setting<>(
           "accelerate",
@@ -185,6 +199,8 @@ public record Setting<T>(
           IDLE_TIMEOUT,
           LAZY_SETUP_CHANNELS,
           TRACE,
+          PORTS,
+          REQUIRE_ENCRYPTION,
           ACCELERATE,
           COMPUTE_TYPE);
 

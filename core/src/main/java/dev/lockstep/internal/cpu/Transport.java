@@ -6,6 +6,7 @@ import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.net.Sockets;
 import dev.lockstep.internal.spi.BackendException;
+import dev.lockstep.internal.spi.comm.Connection;
 import dev.lockstep.internal.spi.comm.Peers;
 import dev.lockstep.internal.spi.comm.Route;
 import dev.lockstep.internal.util.OffHeap;
@@ -14,11 +15,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
-import java.nio.channels.SocketChannel;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +37,11 @@ final class Transport {
   private static final long POLL_NANOS = 300_000;
   private static final int SELECT_MILLIS = 20;
 
-  private final SocketChannel[][] sockets;
+  private final Peers peers;
+
+  /** By peer and index, those that calls have used. */
+  private final @Nullable Connection[][] connections;
+
   private final OffHeap.BufferView bufferView = new OffHeap.BufferView();
   private final BackgroundSend background = new BackgroundSend();
 
@@ -66,8 +68,8 @@ final class Transport {
 
   private Transport(Peers peers, @Nullable Transport second) {
     this.second = second;
-    this.sockets = new SocketChannel[peers.size()][Route.DATA_SOCKETS];
-    peers.sockets().forEach((route, socket) -> sockets[route.peer()][route.index()] = socket);
+    this.peers = peers;
+    this.connections = new Connection[peers.size()][Route.DATA_SOCKETS];
   }
 
   int rank() {
@@ -172,13 +174,13 @@ final class Transport {
     if (second != null) {
       second.close();
     }
-    Arrays.stream(sockets).flatMap(Arrays::stream).filter(Objects::nonNull).forEach(Sockets::close);
   }
 
   /** Sends what the socket takes now, and returns how much that was. */
   int write(int peer, long address, long bytes) {
     try {
-      return to(peer).write(slice(address, bytes));
+      Connection connection = bytes == 0 ? null : to(peer);
+      return connection == null ? 0 : connection.write(slice(address, bytes));
     } catch (IOException e) {
       throw lost(peer, e);
     }
@@ -187,7 +189,8 @@ final class Transport {
   /** Receives what has arrived, and returns how much that was. */
   int read(int peer, long address, long bytes) {
     try {
-      int received = from(peer).read(slice(address, bytes));
+      Connection connection = bytes == 0 ? null : from(peer);
+      int received = connection == null ? 0 : connection.read(slice(address, bytes));
       if (received < 0) {
         throw new EOFException("the peer closed it");
       }
@@ -213,16 +216,19 @@ final class Transport {
     }
     stall.check();
     background.check();
-    Map<SocketChannel, Integer> interests = new HashMap<>();
+    Map<@Nullable Connection, Integer> interests = new HashMap<>();
     receivers.forEach(peer -> interests.put(to(peer), SelectionKey.OP_WRITE));
-    senders.forEach(peer -> interests.merge(from(peer), SelectionKey.OP_READ, Integer::sum));
+    senders.forEach(
+        peer -> interests.merge(from(peer), SelectionKey.OP_READ, (one, other) -> one | other));
+    // No selector shows that a new connection is there.
+    boolean connecting = interests.remove(null) != null;
     try {
-      for (Map.Entry<SocketChannel, Integer> interest : interests.entrySet()) {
-        interest.getKey().register(selector, interest.getValue());
+      for (Map.Entry<@Nullable Connection, Integer> interest : interests.entrySet()) {
+        requireNonNull(interest.getKey()).socket().register(selector, interest.getValue());
       }
-      requireNonNull(selector).select(key -> {}, SELECT_MILLIS);
-      for (SocketChannel socket : interests.keySet()) {
-        socket.register(selector, 0);
+      requireNonNull(selector).select(key -> {}, connecting ? 1 : SELECT_MILLIS);
+      for (Connection connection : interests.keySet()) {
+        requireNonNull(connection).socket().register(selector, 0);
       }
     } catch (IOException e) {
       throw lost(awaited, e);
@@ -241,12 +247,19 @@ final class Transport {
     return bufferView.over(address, (int) Math.min(bytes, SLICE_BYTES));
   }
 
-  private SocketChannel to(int peer) {
-    return sockets[members[peer]][bulk && rank > peer ? 1 : 0];
+  private @Nullable Connection to(int peer) {
+    return connection(members[peer], bulk && rank > peer ? 1 : 0);
   }
 
-  private SocketChannel from(int peer) {
-    return sockets[members[peer]][bulk && peer > rank ? 1 : 0];
+  private @Nullable Connection from(int peer) {
+    return connection(members[peer], bulk && peer > rank ? 1 : 0);
+  }
+
+  private @Nullable Connection connection(int member, int index) {
+    if (connections[member][index] == null) {
+      connections[member][index] = peers.connections().apply(new Route(index, member));
+    }
+    return connections[member][index];
   }
 
   private BackendException lost(int peer, IOException cause) {

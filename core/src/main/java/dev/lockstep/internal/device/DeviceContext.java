@@ -4,7 +4,6 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.failure.Wait;
-import dev.lockstep.internal.metrics.DeviceUse;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.DeviceBlas;
 import dev.lockstep.internal.spi.DeviceDriver;
@@ -82,8 +81,10 @@ public final class DeviceContext {
   @GuardedBy("lock")
   private long idleNanos;
 
-  private volatile long allocatedBytes;
-  private volatile long peakBytes;
+  private final DeviceAccount account;
+
+  @GuardedBy("lock")
+  private long allocatedBytes;
 
   @GuardedBy("lock")
   private long stagingAddress;
@@ -103,7 +104,8 @@ public final class DeviceContext {
   @GuardedBy("lock")
   private boolean released;
 
-  public DeviceContext(DeviceDriver driver, LongSupplier clock) {
+  public DeviceContext(DeviceDriver driver, DeviceAccount account, LongSupplier clock) {
+    this.account = account;
     this.driver = driver;
     this.preloader = new Preloader(driver);
     this.clock = clock;
@@ -368,19 +370,10 @@ public final class DeviceContext {
     }
   }
 
-  /**
-   * Returns the figures for monitoring. It takes no lock, since the holder may be stuck inside the
-   * backend.
-   */
-  public DeviceUse glance() {
-    return new DeviceUse(info().name(), allocatedBytes, peakBytes, info().totalBytes());
-  }
-
   @GuardedBy("lock")
   private void account(long change) {
-    long now = allocatedBytes + change;
-    allocatedBytes = now;
-    peakBytes = Math.max(peakBytes, now);
+    allocatedBytes += change;
+    account.add(change);
   }
 
   public MemoryUse use() {

@@ -51,6 +51,7 @@ public final class CollectiveLauncher {
   private final GraphCapturer graphs;
   private final GraphBacklog graphBacklog;
   private final CallMeter meter;
+  private final @Nullable ProcessMeeting meeting;
   private final Map<Thread, OpenGroup> groups = new ConcurrentHashMap<>();
 
   /** Keeps other threads' calls from coming between the steps of one call. */
@@ -81,6 +82,7 @@ public final class CollectiveLauncher {
     this.graphs = new GraphCapturer(device, this);
     this.graphBacklog = new GraphBacklog(waiter);
     this.meter = new CallMeter(context.metrics());
+    this.meeting = ProcessMeeting.of(context);
   }
 
   public GraphCapturer graphs() {
@@ -214,6 +216,7 @@ public final class CollectiveLauncher {
   /** Returns whether it is a collective with no step before or after its launch. */
   private boolean isPlain(CollectiveOp collective) {
     return !checksEachCall()
+        && meeting == null
         && !device.graphs().isCapturing()
         && collective.scratch() == null
         && !collective.isTransfer()
@@ -313,11 +316,19 @@ public final class CollectiveLauncher {
     if (strict || mayConnect(batch)) {
       waiter.awaitMatched();
     }
-    if (batch.isTransfer()) {
+    meet(batch.ops(), first);
+    if (batch.isTransfer() && context.spec().backend().usesGpus()) {
       Preconnect.connectPeers(
           device, batch.handle(), batch.ops().stream().map(op -> op.call().peer()).toList(), first);
     }
     return first;
+  }
+
+  /** Waits for any other ranks of this process to reach calls that are logged. */
+  void meet(List<CollectiveOp> calls, Object what) {
+    if (meeting != null) {
+      meeting.meet(calls, what);
+    }
   }
 
   /** Launches a batch whose memory a graph holds. The caller holds this object's lock. */

@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Dummy operations that make NCCL set up its connections. They are not the task's calls, so they
- * are not logged or counted.
+ * Dummy operations that make a backend set up its connections. They are not the task's calls, so
+ * they are not logged or counted.
  */
 public final class Preconnect {
   /** NCCL connects each algorithm when first chosen, and chooses by size. */
@@ -61,9 +61,6 @@ public final class Preconnect {
    */
   static void connectPeers(TaskDevice device, CommHandle handle, List<Integer> ranks, Object what) {
     RankContext context = device.context();
-    if (!context.spec().backend().usesGpus()) {
-      return;
-    }
     List<Integer> peers =
         context.lockAndGet(
             () ->

@@ -23,6 +23,7 @@ final class TaskGraph implements Graph {
   private final CollectiveLauncher launcher;
   private final GraphRecorder.Recording recording;
   private final List<CallBatch> batches;
+  private final List<CollectiveOp> ops;
   private final @Nullable BackendGraph backendGraph;
   private final Consumer<TaskGraph> onClose;
   private final List<List<Call>> logSteps;
@@ -58,6 +59,7 @@ final class TaskGraph implements Graph {
     this.launcher = launcher;
     this.recording = recording;
     this.batches = batches;
+    this.ops = batches.stream().flatMap(batch -> batch.ops().stream()).toList();
     this.backendGraph = backendGraph;
     this.onClose = onClose;
     this.logSteps = batches.stream().flatMap(batch -> batch.logSteps().stream()).toList();
@@ -99,11 +101,16 @@ final class TaskGraph implements Graph {
     if (ncclCalls > 0) {
       launcher.graphBacklog().makeRoomForGraph(ncclCalls);
     }
+    Launch what =
+        context.lockAndGet(
+            () -> {
+              checkOpen();
+              return new Launch(calls == 0 ? null : context.callLog().recordAll(logSteps, calls));
+            });
+    launcher.meet(ops, what);
     return context.lockAndGet(
         () -> {
           checkOpen();
-          Launch what =
-              new Launch(calls == 0 ? null : context.callLog().recordAll(logSteps, calls));
           long since = context.metrics().now();
           TrackedStream.Point point =
               device.enqueueLocked(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lockstep.internal.failure.Failure;
 import dev.lockstep.internal.net.Message.Kind;
+import dev.lockstep.internal.spi.comm.Connection;
 import dev.lockstep.internal.util.Threads;
 import java.io.IOException;
 import java.nio.channels.ClosedSelectorException;
@@ -81,16 +82,16 @@ public final class ControlChannel implements AutoCloseable {
   private volatile @Nullable Failure failure;
   private volatile boolean leaving;
 
-  /** Takes over the sockets, which are keyed by peer: all of them on rank 0, else only 0. */
+  /** Takes over the connections, which are keyed by peer: all of them on rank 0, else only 0. */
   public ControlChannel(
-      int rank, int size, Map<Integer, SocketChannel> sockets, IntFunction<String> nameOf)
+      int rank, int size, Map<Integer, Connection> connections, IntFunction<String> nameOf)
       throws IOException {
     this.rank = rank;
     this.size = size;
     this.nameOf = nameOf;
-    this.sockets = List.copyOf(sockets.values());
+    this.sockets = connections.values().stream().map(Connection::socket).toList();
     this.selector = Selector.open();
-    for (Map.Entry<Integer, SocketChannel> entry : sockets.entrySet()) {
+    for (Map.Entry<Integer, Connection> entry : connections.entrySet()) {
       Link link = new Link(entry.getKey(), entry.getValue());
       link.socket().register(selector, SelectionKey.OP_READ, link);
       links.add(link);
@@ -202,6 +203,7 @@ public final class ControlChannel implements AutoCloseable {
   private void read() {
     try {
       long lastTick = System.nanoTime();
+      drainAll();
       while (allLinksEnded.getCount() > 0) {
         selector.select(flushAll() ? TICK.toMillis() : 1);
         for (SelectionKey key : takeSelectedKeys()) {
@@ -241,6 +243,11 @@ public final class ControlChannel implements AutoCloseable {
     List<SelectionKey> keys = List.copyOf(selector.selectedKeys());
     selector.selectedKeys().clear();
     return keys;
+  }
+
+  /** A handshake may have read ahead, and the selector does not show those bytes. */
+  private synchronized void drainAll() {
+    List.copyOf(links).forEach(this::drain);
   }
 
   private synchronized void drain(Link link) {

@@ -2,11 +2,11 @@ package dev.lockstep.internal.net;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.internal.spi.comm.Connection;
 import dev.lockstep.internal.spi.comm.Route;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.SocketChannel;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The exchange in which both ends of a new socket prove that they hold the job's secret, without
- * sending it.
+ * sending it. With TLS, it follows TLS's own handshake.
  *
  * <pre>
  * dialer:   magic, socket index, its rank, the acceptor's rank, nonce
@@ -42,7 +42,7 @@ final class Handshake {
     PROOF
   }
 
-  private final SocketChannel socket;
+  private final Connection connection;
   private final int rank;
   private final byte[] secret;
   private final boolean dialed;
@@ -53,8 +53,8 @@ final class Handshake {
   private @Nullable Route route;
 
   /** The route is null on the accepting end, which learns it from the hello. */
-  Handshake(SocketChannel socket, int rank, byte[] secret, @Nullable Route route) {
-    this.socket = socket;
+  Handshake(Connection connection, int rank, byte[] secret, @Nullable Route route) {
+    this.connection = connection;
     this.rank = rank;
     this.secret = secret;
     this.route = route;
@@ -62,8 +62,8 @@ final class Handshake {
     this.awaiting = dialed ? Awaiting.CONNECTION : Awaiting.HELLO;
   }
 
-  SocketChannel socket() {
-    return socket;
+  Connection connection() {
+    return connection;
   }
 
   boolean dialed() {
@@ -75,29 +75,33 @@ final class Handshake {
   }
 
   int interest() {
-    return awaiting == Awaiting.CONNECTION ? SelectionKey.OP_CONNECT : SelectionKey.OP_READ;
+    return connection.socket().isConnected() ? SelectionKey.OP_READ : SelectionKey.OP_CONNECT;
   }
 
   /** Goes as far as it can without blocking, and returns whether the peer has proved itself. */
   boolean advance() throws IOException {
-    if (awaiting == Awaiting.CONNECTION && socket.finishConnect()) {
+    if (!connection.socket().finishConnect()
+        || (connection instanceof TlsConnection tls && !tls.shakeHands())) {
+      return false;
+    }
+    if (awaiting == Awaiting.CONNECTION) {
       hello.putInt(MAGIC).put((byte) route().index());
       hello.putInt(rank).putInt(route().peer()).put(nonce());
-      Sockets.write(socket, hello.flip());
+      Sockets.write(connection, hello.flip());
       awaiting = Awaiting.CHALLENGE;
-    } else if (awaiting == Awaiting.HELLO && Sockets.fill(socket, hello)) {
+    } else if (awaiting == Awaiting.HELLO && Sockets.fill(connection, hello)) {
       if (hello.getInt(0) != MAGIC || hello.getInt(9) != rank) {
         throw new IOException("it is not a rank of this job");
       }
       route = new Route(hello.get(4), hello.getInt(5));
       challenge.put(nonce()).put(sign(ACCEPTOR));
-      Sockets.write(socket, challenge.flip());
+      Sockets.write(connection, challenge.flip());
       awaiting = Awaiting.PROOF;
-    } else if (awaiting == Awaiting.CHALLENGE && Sockets.fill(socket, challenge)) {
+    } else if (awaiting == Awaiting.CHALLENGE && Sockets.fill(connection, challenge)) {
       verify(ACCEPTOR, Arrays.copyOfRange(challenge.array(), NONCE_BYTES, challenge.capacity()));
-      Sockets.write(socket, ByteBuffer.wrap(sign(DIALER)));
+      Sockets.write(connection, ByteBuffer.wrap(sign(DIALER)));
       return true;
-    } else if (awaiting == Awaiting.PROOF && Sockets.fill(socket, proof)) {
+    } else if (awaiting == Awaiting.PROOF && Sockets.fill(connection, proof)) {
       verify(DIALER, proof.array());
       return true;
     }

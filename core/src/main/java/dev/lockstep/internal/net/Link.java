@@ -1,5 +1,6 @@
 package dev.lockstep.internal.net;
 
+import dev.lockstep.internal.spi.comm.Connection;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
@@ -13,16 +14,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class Link {
   private final int peer;
-  private final SocketChannel socket;
+  private final Connection connection;
   private final ByteBuffer header = ByteBuffer.allocate(Integer.BYTES);
   private @Nullable ByteBuffer body;
   private final Deque<ByteBuffer> outbox = new ArrayDeque<>();
   private boolean writable = true;
   private long lastHeard = System.nanoTime();
 
-  Link(int peer, SocketChannel socket) {
+  Link(int peer, Connection connection) {
     this.peer = peer;
-    this.socket = socket;
+    this.connection = connection;
   }
 
   int peer() {
@@ -30,7 +31,7 @@ final class Link {
   }
 
   SocketChannel socket() {
-    return socket;
+    return connection.socket();
   }
 
   long silentNanos() {
@@ -62,14 +63,14 @@ final class Link {
   void flush() {
     try {
       while (hasBacklog()) {
-        socket.write(outbox.element());
+        connection.write(outbox.element());
         if (outbox.element().hasRemaining()) {
           return;
         }
         outbox.remove();
       }
       if (!writable) {
-        socket.shutdownOutput();
+        socket().shutdownOutput();
       }
     } catch (IOException broken) {
       writable = false;
@@ -80,7 +81,7 @@ final class Link {
   /** Returns the next message, or null if it has not all arrived. */
   @Nullable Message receive() throws IOException {
     if (body == null) {
-      if (!Sockets.fill(socket, header)) {
+      if (!Sockets.fill(connection, header)) {
         return null;
       }
       int length = header.flip().getInt();
@@ -90,7 +91,7 @@ final class Link {
       }
       body = ByteBuffer.allocate(length);
     }
-    if (!Sockets.fill(socket, body)) {
+    if (!Sockets.fill(connection, body)) {
       return null;
     }
     Message message = Message.decode(body.array());

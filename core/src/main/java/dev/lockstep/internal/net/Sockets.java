@@ -1,10 +1,10 @@
 package dev.lockstep.internal.net;
 
+import dev.lockstep.internal.spi.comm.Connection;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,16 +24,16 @@ public final class Sockets {
   }
 
   /** Reads what has arrived, and returns whether the buffer is now full. */
-  static boolean fill(SocketChannel socket, ByteBuffer buffer) throws IOException {
-    if (buffer.hasRemaining() && socket.read(buffer) < 0) {
+  static boolean fill(Connection connection, ByteBuffer buffer) throws IOException {
+    if (buffer.hasRemaining() && connection.read(buffer) < 0) {
       throw new EOFException("the peer closed the connection");
     }
     return !buffer.hasRemaining();
   }
 
   /** Writes a short message. The kernel's buffer holds many, so a full one means a dead peer. */
-  static void write(SocketChannel socket, ByteBuffer message) throws IOException {
-    socket.write(message);
+  static void write(Connection connection, ByteBuffer message) throws IOException {
+    connection.write(message);
     if (message.hasRemaining()) {
       throw new IOException("the peer has stopped reading");
     }

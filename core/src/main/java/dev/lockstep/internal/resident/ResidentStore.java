@@ -117,6 +117,11 @@ public final class ResidentStore {
     return partitions.values().stream().mapToLong(ResidentPartition::bytes).sum();
   }
 
+  /** Returns how much is in host memory for want of room on a device. */
+  public long spilledBytes() {
+    return spilledBytes.get();
+  }
+
   public void close() {
     List<Long> all;
     synchronized (this) {

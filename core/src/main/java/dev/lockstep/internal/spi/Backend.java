@@ -3,6 +3,7 @@ package dev.lockstep.internal.spi;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A kind of device and its collectives, found with {@link java.util.ServiceLoader}. Thread safe.
@@ -11,7 +12,9 @@ public interface Backend {
   /** Returns the value of the {@code backend} option that selects it. */
   String name();
 
-  /** Returns whether a rank needs a GPU of its own. If not, it needs a socket to every peer. */
+  /**
+   * Returns whether a rank needs a GPU of its own. If not, its data goes over Lockstep's sockets.
+   */
   boolean usesGpus();
 
   /** Returns the options of its communicators. */
@@ -31,6 +34,14 @@ public interface Backend {
   /** On an executor, returns lines for people that describe its devices and libraries. */
   default List<String> describe(DeviceRequest request) {
     return List.of();
+  }
+
+  /** On an executor that has loaded nothing yet, prepares for {@link #transports}. */
+  default void recordTransports() {}
+
+  /** Returns by peer how a rank of this executor's one communicator sends to it, where known. */
+  default Map<Integer, String> transports(int rank) {
+    return Map.of();
   }
 
   /** Counts the GPUs that it could use on this host. It loads nothing, since drivers call it. */

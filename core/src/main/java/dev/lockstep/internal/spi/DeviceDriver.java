@@ -76,7 +76,7 @@ public interface DeviceDriver {
   /** Returns a new timer for a trace. The stream must be idle. */
   DeviceTimer timer();
 
-  /** Returns communicators on the stream, not yet connected. They own the peers' sockets. */
+  /** Returns communicators on the stream, not yet connected. */
   CommFamily family(Peers peers);
 
   /** Releases everything. The stream must be idle, or dead. */

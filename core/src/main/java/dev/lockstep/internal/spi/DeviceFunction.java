@@ -1,6 +1,7 @@
 package dev.lockstep.internal.spi;
 
 import java.util.List;
+import java.util.Optional;
 
 /** A loaded kernel, under the rules of {@link DeviceDriver}. */
 public interface DeviceFunction {
@@ -15,8 +16,8 @@ public interface DeviceFunction {
   /** The size of a launch. */
   record Shape(Extent grid, Extent block, int sharedBytes) {}
 
-  /** Returns the size of each parameter. */
-  List<Integer> parameterBytes();
+  /** Returns the size of each parameter, unless the GPU's driver is too old to tell. */
+  Optional<List<Integer>> parameterBytes();
 
   /** Throws {@link IllegalArgumentException} if the device cannot launch it so. */
   void check(Shape shape);

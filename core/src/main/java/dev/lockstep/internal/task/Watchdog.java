@@ -29,6 +29,7 @@ public final class Watchdog {
   private final Thread task = Thread.currentThread();
   private final RankContext context;
   private final WaitPolicy policy;
+  private final LinkWatch links;
   private final Thread thread = Threads.create("watchdog", this::run);
   private TrackedStream.@Nullable Point oldest;
   private long oldestSince;
@@ -38,6 +39,7 @@ public final class Watchdog {
   public Watchdog(RankContext context) {
     this.context = context;
     this.policy = context.policy();
+    this.links = new LinkWatch(context);
   }
 
   public void start() {
@@ -50,7 +52,7 @@ public final class Watchdog {
   }
 
   private void run() {
-    try {
+    try (links) {
       for (LockSupport.parkNanos(PERIOD_NANOS); !stopped; LockSupport.parkNanos(PERIOD_NANOS)) {
         context.failures().failOnError(this::poll);
       }
@@ -94,6 +96,7 @@ public final class Watchdog {
       // The query gets its own thread, since the holder of the device's lock may be stuck in CUDA.
       deviceQuery = Threads.start("probe", this::askDevice);
     }
+    links.stalledFor(now - oldestSince);
   }
 
   private void askDevice() {

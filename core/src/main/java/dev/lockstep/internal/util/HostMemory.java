@@ -23,16 +23,28 @@ public record HostMemory(long available, long total) {
   private static final CgroupFiles V2 =
       new CgroupFiles("sys/fs/cgroup", "memory.max", "memory.current", "");
 
+  private static volatile long granted = Long.MAX_VALUE;
+
   /**
    * The file names of one version of cgroups. {@code prefix} marks the statistics that include the
    * cgroups below.
    */
   private record CgroupFiles(String mount, String limit, String usage, String prefix) {}
 
+  /**
+   * Sets the size of a container that no control group shows. YARN by default only measures a
+   * container's processes, and kills them if they take more.
+   */
+  public static void grant(long bytes) {
+    granted = bytes;
+  }
+
   /** Returns the size of the container, if there is one, and else of the host. */
   public static long totalBytes() {
-    return ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean())
-        .getTotalMemorySize();
+    return Math.min(
+        granted,
+        ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean())
+            .getTotalMemorySize());
   }
 
   /** Returns whether a twentieth of it would be left after that many more bytes. */
@@ -45,17 +57,21 @@ public record HostMemory(long available, long total) {
     return available - total / 20;
   }
 
-  /** Returns this process's {@link #limits(Path)}. */
+  /** Returns this process's {@link #limits(Path, long)}. */
   public static List<HostMemory> limits() {
-    return limits(Path.of("/"));
+    return limits(Path.of("/"), granted);
   }
 
   /**
    * Returns the host's figures, and those of each control group around this process that has a
    * limit. Only Linux tells them, in files: the JVM counts the file cache as used.
    */
-  static List<HostMemory> limits(Path root) {
+  static List<HostMemory> limits(Path root, long grantedBytes) {
     List<HostMemory> limits = new ArrayList<>();
+    if (grantedBytes < Long.MAX_VALUE) {
+      long used = field(read(root.resolve("proc/self/status")), "VmRSS") << 10;
+      limits.add(new HostMemory(Math.max(0, grantedBytes - used), grantedBytes));
+    }
     String host = read(root.resolve("proc/meminfo"));
     if (host.contains("MemAvailable")) {
       limits.add(new HostMemory(field(host, "MemAvailable") << 10, field(host, "MemTotal") << 10));
@@ -92,7 +108,7 @@ public record HostMemory(long available, long total) {
   }
 
   private static long field(String text, String name) {
-    Matcher line = Pattern.compile("(?m)^" + name + ":? +(\\d+)").matcher(text);
+    Matcher line = Pattern.compile("(?m)^" + name + ":?\\s+(\\d+)").matcher(text);
     return line.find() ? Long.parseLong(line.group(1)) : 0;
   }
 

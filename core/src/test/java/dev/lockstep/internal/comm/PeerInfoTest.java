@@ -4,6 +4,7 @@ import static dev.lockstep.ElementType.FLOAT8_E4M3;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.internal.net.Endpoint;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -24,12 +25,24 @@ class PeerInfoTest {
         .hasMessageContainingAll("rank 1", "allGather");
   }
 
+  @Test
+  void aNameThatMeansLoopbackIsRefusedOnlyAmongSeveralMachines() {
+    PeerInfo local = member(1, "cpu", new Endpoint("b", 1, "b", true, ""));
+    PeerInfo.checkCompatible(
+        List.of(member(0, "cpu", new Endpoint("10.0.0.2", 1, "b", false, "")), local), false);
+    assertThatThrownBy(() -> PeerInfo.checkCompatible(List.of(member(0, "cpu"), local), false))
+        .hasMessageContainingAll("Rank 1", "loopback", "'b'", "/etc/hosts");
+  }
+
   private static PeerInfo member(int rank, String library) {
+    return member(rank, library, new Endpoint("a", 1, "a", false, ""));
+  }
+
+  private static PeerInfo member(int rank, String library, Endpoint endpoint) {
     return new PeerInfo(
         rank,
         "e" + rank,
-        "a",
-        1,
+        endpoint,
         "GPU-" + rank,
         "",
         library,

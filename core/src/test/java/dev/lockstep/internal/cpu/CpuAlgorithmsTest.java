@@ -8,18 +8,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.testing.CollectivesContract;
 import dev.lockstep.testing.LocalRanks;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @SuppressWarnings("serial") // Its lambdas use its own members.
 class CpuAlgorithmsTest {
   @ParameterizedTest
-  @ValueSource(ints = {2, 3, 5})
-  void lengthsAroundEachChangeOfAlgorithmAreRight(int size) {
-    try (LocalRanks ranks = LocalRanks.onCpu(size)) {
+  @CsvSource({"2,false", "3,false", "5,false", "3,true"})
+  void lengthsAroundEachChangeOfAlgorithmAreRight(int size, String tls) {
+    try (LocalRanks ranks =
+        LocalRanks.onCpu(size).sparkConf(Map.of("spark.ssl.rpc.enabled", tls))) {
       ranks.check(
           comm -> {
             for (int step = -1; step <= 1; step++) {
@@ -62,5 +68,31 @@ class CpuAlgorithmsTest {
       ranks.check(
           Map.of("maxDeviceMemory", "3g"), CollectivesContract::checkMoreElementsThanAnIntCounts);
     }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void onlyThePairsThatACallUsesAreConnected() throws IOException {
+    int size = 16;
+    long before = sockets();
+    try (LocalRanks ranks = LocalRanks.onCpu(size)) {
+      ranks.check(comm -> CollectivesContract.checkAllReduce(comm, INT64, SUM, 1, 0));
+      // Each rank's port, both ends of the star, and four partners for each rank.
+      assertThat(sockets() - before).isBetween(4L * size, size + 2L * (size - 1) + 4 * size);
+    }
+  }
+
+  private static long sockets() throws IOException {
+    long count = 0;
+    try (Stream<Path> open = Files.list(Path.of("/proc/self/fd"))) {
+      for (Path descriptor : open.toList()) {
+        count +=
+            Files.isSymbolicLink(descriptor)
+                    && Files.readSymbolicLink(descriptor).toString().startsWith("socket:")
+                ? 1
+                : 0;
+      }
+    }
+    return count;
   }
 }

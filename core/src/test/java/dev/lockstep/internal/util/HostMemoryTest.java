@@ -26,7 +26,8 @@ class HostMemoryTest {
     write("sys/fs/cgroup/memory.max", "1000\n");
     write("sys/fs/cgroup/memory.current", "990\n");
     write("sys/fs/cgroup/memory.stat", "anon 900\ninactive_file 50\nactive_file 20\n");
-    assertThat(HostMemory.limits(root)).containsExactly(HOST, new HostMemory(80, 1000));
+    assertThat(HostMemory.limits(root, Long.MAX_VALUE))
+        .containsExactly(HOST, new HostMemory(80, 1000));
   }
 
   @Test
@@ -41,13 +42,19 @@ class HostMemoryTest {
     write("sys/fs/cgroup/memory/yarn/container_1/memory.usage_in_bytes", "100\n");
     write("sys/fs/cgroup/memory.max", "max\n");
     write("sys/fs/cgroup/memory.current", "100\n");
-    assertThat(HostMemory.limits(root))
+    assertThat(HostMemory.limits(root, Long.MAX_VALUE))
         .containsExactly(HOST, new HostMemory(1900, 2000), new HostMemory(1007, 4000));
   }
 
   @Test
+  void aContainerThatIsOnlyMeasuredHasWhatThisProcessLeaves() throws IOException {
+    write("proc/self/status", "VmHWM:\t    9 kB\nVmRSS:\t       3 kB\n");
+    assertThat(HostMemory.limits(root, 4096)).containsExactly(new HostMemory(1024, 4096), HOST);
+  }
+
+  @Test
   void anotherSystemTellsNothing() {
-    assertThat(HostMemory.limits(root.resolve("empty"))).isEmpty();
+    assertThat(HostMemory.limits(root.resolve("empty"), Long.MAX_VALUE)).isEmpty();
   }
 
   private void write(String file, String text) throws IOException {

@@ -37,9 +37,24 @@ final class CompatibilityCheck {
               .formatted(
                   cudaName(version),
                   cudaName(Presets.OLDEST_DRIVER),
-                  OTHER_CUDA == 12 && version >= 12_040
+                  OTHER_CUDA == 12 && version >= 12_000
                       ? otherJarAdvice()
                       : "Install a newer driver."));
+    }
+  }
+
+  /**
+   * CUDA 13's driver still runs a V100, but its libraries and its compiler have no code for one.
+   */
+  static void checkGpu(int capability) {
+    if (capability < Presets.OLDEST_GPU) {
+      throw new BackendException(
+          "its GPU has the compute capability %s, and CUDA %d needs %s. %s"
+              .formatted(
+                  capability / 10.0,
+                  Presets.CUDA,
+                  Presets.OLDEST_GPU / 10.0,
+                  OTHER_CUDA == 12 ? otherJarAdvice() : "Use a newer GPU."));
     }
   }
 

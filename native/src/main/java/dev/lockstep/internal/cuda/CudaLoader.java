@@ -9,7 +9,6 @@ import dev.lockstep.internal.cuda.javacpp.JavaCppNccl;
 import dev.lockstep.internal.cuda.javacpp.JavaCppNvrtc;
 import dev.lockstep.internal.cuda.javacpp.JavaCppNvtx;
 import dev.lockstep.internal.cuda.javacpp.Presets;
-import dev.lockstep.internal.cuda.javacpp.ProcessEnvironment;
 import dev.lockstep.internal.gpu.api.KernelCompiler;
 import dev.lockstep.internal.gpu.api.ProfilerRanges;
 import dev.lockstep.internal.gpu.runtime.GpuContext;
@@ -21,15 +20,11 @@ import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.DeviceBlas;
 import dev.lockstep.internal.spi.DeviceRequest;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.MalformedURLException;
-import java.net.NetworkInterface;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.TreeMap;
-import java.util.UUID;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -52,15 +47,12 @@ final class CudaLoader {
           "NCCL",
           "CUDA_VISIBLE_DEVICES",
           CompatibilityCheck::checkDriver,
+          CompatibilityCheck::checkGpu,
           OLDEST_NCCL,
           Presets.NEWEST_NCCL,
           CompatibilityCheck.otherJarAdvice());
 
   private static final Logger LOG = LoggerFactory.getLogger(CudaLoader.class);
-  private static final String HOST_ID = "NCCL_HOSTID";
-  private static final String INTERFACE = "NCCL_SOCKET_IFNAME";
-  private static final String GRAPH_REGISTER = "NCCL_GRAPH_REGISTER";
-
   private static @Nullable KernelCompiler compiler;
 
   private static boolean hasBlas;
@@ -72,10 +64,11 @@ final class CudaLoader {
     CompatibilityCheck.checkJavaCpp(CudaLoader.class.getClassLoader());
     List<LibrarySearch.Found> libraries = search(request.options()).findAll();
     try {
-      String hostId = hostId(request.options().get(Setting.SHARE_GPUS));
-      useSparkInterface(request.host());
-      keepGraphsFromRegistering();
-
+      NcclEnvironment environment = NcclEnvironment.ofProcess();
+      String hostId = environment.hostId(request.options().get(Setting.SHARE_GPUS));
+      environment.useInterfaceOf(request.host());
+      environment.keepGraphsFromRegistering();
+      environment.avoidDeniedGpus(Path.of("/dev"), Files::isReadable);
       for (LibrarySearch.Found library : libraries) {
         JavaCppLoader.load(library.file());
         LOG.info("Loaded {}, found through {}", library.file(), library.source());
@@ -102,7 +95,7 @@ final class CudaLoader {
             }
           },
           hostId,
-          System.getenv());
+          environment.variables());
     } catch (LinkageError | MalformedURLException e) {
       throw new BackendException(
           "cannot load %s: %s. Lockstep needs x86-64 Linux with glibc 2.34 and CUDA %d; other libraries can be named in %s."
@@ -180,7 +173,8 @@ final class CudaLoader {
             "cannot read %s: %s. Install it again.".formatted(library.file(), e), e);
       }
     }
-    new TreeMap<>(System.getenv())
+    NcclEnvironment.ofProcess()
+        .variables()
         .forEach(
             (name, value) -> {
               // NCCL_COMM_ID is left out, since whoever knows it can join a communicator.
@@ -193,54 +187,5 @@ final class CudaLoader {
 
   static LibrarySearch search(Options options) {
     return new LibrarySearch(options.get(Setting.LIBRARY_PATH), System.getenv(), Path.of("/"));
-  }
-
-  /** NCCL accepts two ranks on one GPU only if it takes them for different hosts. */
-  private static String hostId(boolean shareGpus) {
-    if (!shareGpus) {
-      return Objects.requireNonNullElse(System.getenv(HOST_ID), "");
-    }
-    String id = "lockstep-" + UUID.randomUUID();
-    ProcessEnvironment.set(HOST_ID, id);
-    LOG.warn(
-        "{} is on: ranks take turns on a GPU and talk through sockets. It is for development.",
-        Setting.SHARE_GPUS);
-    return id;
-  }
-
-  /**
-   * NCCL would register a graph's buffers, so that peers use them directly. Ours are from a pool,
-   * which other GPUs cannot reach and which unmaps what is idle.
-   */
-  private static void keepGraphsFromRegistering() {
-    if (System.getenv(GRAPH_REGISTER) == null) {
-      ProcessEnvironment.set(GRAPH_REGISTER, "0");
-    }
-  }
-
-  /** NCCL's own guess can be a container bridge that no peer reaches. Spark's is known to work. */
-  private static void useSparkInterface(String host) {
-    if (System.getenv(INTERFACE) != null) {
-      return;
-    }
-    try {
-      InetAddress address = InetAddress.getByName(host);
-      NetworkInterface network =
-          NetworkInterface.getByInetAddress(
-              address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address);
-      if (network != null) {
-        ProcessEnvironment.set(INTERFACE, "=" + network.getName());
-        LOG.info(
-            "NCCL's sockets use {}, as Spark does. {} overrides that.",
-            network.getName(),
-            INTERFACE);
-      }
-    } catch (IOException e) {
-      LOG.warn(
-          "Cannot tell which interface has {}, so NCCL chooses one. {} overrides that.",
-          host,
-          INTERFACE,
-          e);
-    }
   }
 }

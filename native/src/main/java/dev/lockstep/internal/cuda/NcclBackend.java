@@ -1,12 +1,14 @@
 package dev.lockstep.internal.cuda;
 
 import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.cuda.javacpp.ProcessEnvironment;
 import dev.lockstep.internal.gpu.GpuBackend;
 import dev.lockstep.internal.gpu.runtime.GpuLibraries;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.DeviceRequest;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -17,6 +19,8 @@ import org.slf4j.LoggerFactory;
 /** The {@code nccl} backend, for NVIDIA's GPUs. */
 public final class NcclBackend extends GpuBackend {
   private static final Logger LOG = LoggerFactory.getLogger(NcclBackend.class);
+
+  private final TransportLog transports = new TransportLog();
 
   /** For {@link java.util.ServiceLoader}. */
   public NcclBackend() {
@@ -35,6 +39,16 @@ public final class NcclBackend extends GpuBackend {
   @Override
   public List<String> describe(DeviceRequest request) {
     return CudaLoader.describe(request.options());
+  }
+
+  @Override
+  public void recordTransports() {
+    transports.start(NcclEnvironment.ofProcess(), ProcessEnvironment::set);
+  }
+
+  @Override
+  public Map<Integer, String> transports(int rank) {
+    return transports.of(rank);
   }
 
   @Override

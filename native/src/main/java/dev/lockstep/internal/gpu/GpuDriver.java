@@ -81,9 +81,7 @@ final class GpuDriver implements DeviceDriver {
     byte[] model = new byte[256];
     libraries.checkCuda(cuda.cuDeviceGetName(model, device), "cuDeviceGetName");
     String name = "GPU %d (%s)".formatted(ordinal, new String(model, UTF_8).split("\0", 2)[0]);
-    int capability =
-        10 * libraries.attribute(CudaApi.CAPABILITY_MAJOR, device)
-            + libraries.attribute(CudaApi.CAPABILITY_MINOR, device);
+    int capability = libraries.capability(device);
     GpuContext context = GpuContext.primary(libraries, device);
     long[] memory = new long[2];
     long[] stream = new long[1];

@@ -13,6 +13,7 @@ import dev.lockstep.internal.spi.DeviceFunction.Shape;
 import dev.lockstep.internal.util.Cleanup;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A compiled kernel, loaded as a CUDA library of its own. Such a library belongs to no context, so
@@ -39,7 +40,9 @@ final class GpuKernel implements DeviceFunction {
         context.get("cuLibraryGetKernel", out -> cuda.cuLibraryGetKernel(out, library, symbol));
     // Load the kernel now, while the stream is idle. CUDA would wait for the first launch.
     context.call("cuKernelGetFunction", () -> cuda.cuKernelGetFunction(kernel));
-    context.call("cuKernelGetParamInfo", this::readParameters);
+    if (context.libraries().reportsParameters()) {
+      context.call("cuKernelGetParamInfo", this::readParameters);
+    }
     this.maxThreads = attribute(CudaApi.KERNEL_MAX_THREADS);
     this.maxSharedBytes =
         context.libraries().attribute(CudaApi.MAX_SHARED_BYTES, context.device())
@@ -66,8 +69,8 @@ final class GpuKernel implements DeviceFunction {
   }
 
   @Override
-  public List<Integer> parameterBytes() {
-    return parameterBytes;
+  public Optional<List<Integer>> parameterBytes() {
+    return context.libraries().reportsParameters() ? Optional.of(parameterBytes) : Optional.empty();
   }
 
   @Override

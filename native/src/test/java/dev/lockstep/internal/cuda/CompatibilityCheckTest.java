@@ -24,7 +24,11 @@ class CompatibilityCheckTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"12080,lockstep-cuda12.jar", "12020,Install a newer driver", "11080,CUDA 11.8"})
+  @CsvSource({
+    "12080,lockstep-cuda12.jar",
+    "12020,lockstep-cuda12.jar",
+    "11080,Install a newer driver"
+  })
   void anOlderDriverIsRefusedWithWhatWouldWork(int version, String advice) {
     FakeHost host = new FakeHost();
     host.cuda.driverVersion = version;

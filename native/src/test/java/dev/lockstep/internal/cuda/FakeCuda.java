@@ -38,6 +38,7 @@ public final class FakeCuda implements CudaApi {
 
   public volatile int capability = 9;
   volatile int driverVersion = 13_000;
+  public volatile boolean hasPools = true;
   private final Map<Long, Long> eventTimes = new ConcurrentHashMap<>();
 
   private record FakeStream(long context, ExecutorService thread) {}
@@ -386,7 +387,9 @@ public final class FakeCuda implements CudaApi {
                 MAX_SHARED_BYTES,
                 1000,
                 SAME_ADDRESS_IF_REGISTERED,
-                1)
+                1,
+                HAS_MEMORY_POOLS,
+                hasPools ? 1 : 0)
             .get(attribute));
   }
 

@@ -28,6 +28,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,6 +67,50 @@ class NcclBackendTest extends OnFakeGpus {
     host.nccl.version = 22105;
     assertThatThrownBy(() -> ranks.check(Communicator::barrier))
         .hasMessageContainingAll("NCCL 2.21.5", "NCCL 2.26.2", LocalRanks.HOST);
+  }
+
+  @Test
+  void aV100IsSentToTheOtherJar() {
+    host.cuda.capability = 7;
+    assertThatThrownBy(() -> ranks.check(Communicator::barrier))
+        .hasMessageContainingAll("capability 7.0", "needs 7.5", "lockstep-cuda12.jar");
+  }
+
+  @Test
+  void aGpuWithoutMemoryPoolsIsRefused() {
+    host.cuda.hasPools = false;
+    assertThatThrownBy(() -> ranks.check(Communicator::barrier))
+        .hasMessageContainingAll("no memory pools", "whole GPUs");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"allReduce", "send", "graph", "split"})
+  void ranksOfOneProcessLaunchOnlyOnceBothHaveTheCall(String kind) {
+    String call =
+        kind.equals("send") ? "ncclSend" : kind.equals("graph") ? "cuGraphLaunch" : "ncclAllReduce";
+    ranks
+        .inOneExecutor()
+        .check(
+            all -> {
+              Communicator comm = kind.equals("split") ? all.split(0, -all.rank()) : all;
+              try (DeviceBuffer data = comm.device().upload(new int[] {1})) {
+                Supplier<Work> step =
+                    kind.equals("graph")
+                        ? comm.capture(() -> comm.allReduce(data, SUM))::launch
+                        : kind.equals("send")
+                            ? () -> comm.rank() == 0 ? comm.send(data, 1) : comm.receive(data, 0)
+                            : () -> comm.allReduce(data, SUM);
+                // The first call waits anyway, since it connects. For transfers that adds a send on
+                // each rank.
+                step.get().await();
+                if (comm.rank() == 1) {
+                  Thread.sleep(300);
+                  assertThat(host.calls()).containsEntry(call, kind.equals("send") ? 3 : 2);
+                }
+                step.get().await();
+                assertThat(data.toIntArray()).containsExactly(kind.equals("send") ? 1 : 4);
+              }
+            });
   }
 
   @Test

@@ -73,7 +73,31 @@ final class CommunicatorRecord {
         == latest.size();
   }
 
-  String state() {
+  Snapshot.Communicator snapshot() {
+    Optional<Rank> straggler = straggler();
+    return new Snapshot.Communicator(
+        latest.communicator(),
+        latest.stage(),
+        latest.size(),
+        latest.library(),
+        state(),
+        latest.options(),
+        List.copyOf(splits),
+        ranks.values().stream()
+            .map(
+                rank ->
+                    new Snapshot.Rank(
+                        rank.facts.rank(),
+                        rank.facts.executor(),
+                        rank.facts.host(),
+                        rank.facts.device(),
+                        rank.waitedNanos,
+                        straggler.equals(Optional.of(rank))))
+            .toList(),
+        Snapshot.Operation.of(operations));
+  }
+
+  private String state() {
     List<RankReport.State> states = ranks.values().stream().map(Rank::state).toList();
     if (states.contains(RankReport.State.FAILED)) {
       return "failed";
@@ -81,12 +105,12 @@ final class CommunicatorRecord {
     return states.contains(RankReport.State.RUNNING) ? "running" : "succeeded";
   }
 
-  long longestWaitNanos() {
+  private long longestWaitNanos() {
     return ranks.values().stream().mapToLong(Rank::waitedNanos).max().orElseThrow();
   }
 
   /** The rank that comes late waits least. Returns it if it waits under half as long as another. */
-  Optional<Rank> straggler() {
+  private Optional<Rank> straggler() {
     return ranks.values().stream()
         .min(Comparator.comparingLong(Rank::waitedNanos))
         .filter(least -> isComplete() && 2 * least.waitedNanos + NOISE_NANOS < longestWaitNanos());

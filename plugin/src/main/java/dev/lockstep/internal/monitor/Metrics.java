@@ -8,6 +8,7 @@ import dev.lockstep.internal.metrics.DeviceUse;
 import dev.lockstep.internal.metrics.FitProgress;
 import dev.lockstep.internal.metrics.RankReport;
 import dev.lockstep.internal.metrics.Totals;
+import dev.lockstep.internal.spark.job.JobObserver;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -28,6 +29,18 @@ final class Metrics {
     this.history = history;
     this.registry = registry;
     show("failures", () -> history.failures);
+    show("queueSeconds", () -> history.queueNanos / 1e9);
+    for (JobObserver.RetryCause cause : JobObserver.RetryCause.values()) {
+      show(
+          "retries." + History.nameOf(cause),
+          () -> history.retries.getOrDefault(History.nameOf(cause), 0L));
+    }
+    show(
+        "residentBytes",
+        () -> history.memory.values().stream().mapToLong(MetricsUpdate.Memory::resident).sum());
+    show(
+        "spilledBytes",
+        () -> history.memory.values().stream().mapToLong(MetricsUpdate.Memory::spilled).sum());
   }
 
   /** Adds the gauges for an update that the history has taken. */
@@ -38,6 +51,11 @@ final class Metrics {
       showDevice(update.executor(), i, "peakBytes", DeviceUse::peak);
       showDevice(update.executor(), i, "totalBytes", DeviceUse::total);
     }
+  }
+
+  /** Adds the gauge for a backend that has got a job. */
+  synchronized void addBackend(String name) {
+    show("backend." + name + ".attempts", () -> history.attempts.getOrDefault(name, 0L));
   }
 
   /** Removes the gauges of an executor that the history has lost. */
@@ -72,7 +90,7 @@ final class Metrics {
 
   private List<DeviceUse> devicesOf(String executor) {
     synchronized (history) {
-      return history.devices.getOrDefault(executor, List.of());
+      return history.memory.getOrDefault(executor, MetricsUpdate.Memory.NONE).devices();
     }
   }
 

@@ -12,5 +12,11 @@ import java.util.Map;
  * @param failures by stage, of those that no driver of ours watches
  */
 public record MetricsUpdate(
-    String executor, List<DeviceUse> devices, List<RankReport> ranks, Map<String, String> failures)
-    implements Serializable {}
+    String executor, Memory memory, List<RankReport> ranks, Map<String, String> failures)
+    implements Serializable {
+  /** What an executor holds. The resident bytes include the spilled ones. */
+  public record Memory(List<DeviceUse> devices, long resident, long spilled)
+      implements Serializable {
+    static final Memory NONE = new Memory(List.of(), 0, 0);
+  }
+}

@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The plugin's work on the driver: it takes the executors' figures for the tab, the metrics and the
- * traces.
+ * The plugin's work on the driver: it takes the executors' figures for the tab, the event log, the
+ * metrics and the traces.
  */
 public final class Monitor extends SparkListener implements JobObserver, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
@@ -28,15 +28,17 @@ public final class Monitor extends SparkListener implements JobObserver, AutoClo
   private final History history = new History();
   private final Metrics metrics;
   private final TraceWriter traces;
+  private final EventLogger events;
   private final Runnable stopListening;
 
   public Monitor(SparkContext context, MetricRegistry registry) {
     metrics = new Metrics(history, registry);
     traces = new TraceWriter(context.startTime());
+    events = new EventLogger(context, history);
     stopListening = DriverServices.of(context).observe(this);
     context.addSparkListener(this);
     try {
-      Tab.attach(context, () -> Page.of(history));
+      Tab.attach(context, () -> Page.of(history.snapshot()));
     } catch (LinkageError e) {
       LOG.warn("This Spark's UI cannot take the Lockstep tab. Jobs work without it.", e);
     }
@@ -48,11 +50,24 @@ public final class Monitor extends SparkListener implements JobObserver, AutoClo
     update.ranks().stream().filter(report -> report.facts().traces()).forEach(traces::add);
     history.add(update);
     metrics.add(update);
+    events.onChange();
   }
 
   @Override
   public void failed(String message) {
     history.fail(message);
+    events.onChange();
+  }
+
+  @Override
+  public void booked(String backend, long waitedNanos) {
+    history.book(backend, waitedNanos);
+    metrics.addBackend(backend);
+  }
+
+  @Override
+  public void retried(RetryCause cause) {
+    history.retry(cause);
   }
 
   /** A job fails with its first rank, and the others' last spans come after that. */
@@ -74,6 +89,7 @@ public final class Monitor extends SparkListener implements JobObserver, AutoClo
   @Override
   public void close() {
     stopListening.run();
+    events.close();
     traces.flush();
   }
 }

@@ -1,17 +1,14 @@
 package dev.lockstep.internal.monitor;
 
-import dev.lockstep.internal.metrics.RankFacts;
+
 import dev.lockstep.internal.metrics.Totals;
 import dev.lockstep.internal.util.Units;
-import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The tab's content. It has no script, and its links are relative, so any proxy can serve it. */
 final class Page {
@@ -19,134 +16,169 @@ final class Page {
 
   private Page() {}
 
-  static String of(History history) {
-    synchronized (history) {
-      return Html.join(
-              Stream.concat(
-                  Stream.of(failure(history), fits(history), totals(history), memory(history)),
-                  newestFirst(history.communicators.values()).map(Page::communicator)))
-          .markup();
-    }
+  static String of(Snapshot shown) {
+    return Html.join(
+            Stream.concat(
+                Stream.of(
+                    failure(shown.lastFailure()),
+                    jobs(shown.jobs()),
+                    fits(shown.fits()),
+                    totals(shown),
+                    memory(shown.executors()),
+                    resident(shown.executors())),
+                shown.communicators().stream().map(Page::communicator)))
+        .markup();
   }
 
-  private static Html failure(History history) {
-    History.Failure last = history.lastFailure;
+  private static Html failure(Snapshot.@Nullable Failure last) {
     return last == null
         ? Html.EMPTY
         : Html.of(
             "<h4>Last failure, at %s</h4><div class=\"alert alert-danger"
                 + " lockstep-failure\">%s</div>",
-            last.time().truncatedTo(ChronoUnit.SECONDS),
+            last.time(),
             Html.join(last.message().lines().map(line -> Html.of("<div>%s</div>", line))));
   }
 
-  private static Html fits(History history) {
+  private static Html jobs(Snapshot.Jobs jobs) {
+    return section(
+        "Jobs",
+        List.of("Attempts", "Time in the queue", "Failures", "Retries, by what was lost"),
+        jobs.attempts().isEmpty()
+            ? Stream.empty()
+            : Stream.of(
+                List.of(
+                    counts(jobs.attempts()),
+                    time(jobs.queueNanos()),
+                    jobs.failures(),
+                    counts(jobs.retries()))));
+  }
+
+  private static String counts(Map<String, Long> byName) {
+    return byName.entrySet().stream()
+        .map(count -> count.getKey() + ": " + count.getValue())
+        .collect(Collectors.joining(", "));
+  }
+
+  private static Html fits(List<Snapshot.Fit> fits) {
     return section(
         "Fits",
         List.of("Estimator", "Stage", "State", "Iteration", "Loss"),
-        newestFirst(history.fits.values())
+        fits.stream()
             .map(
                 fit ->
                     List.of(
-                        fit.progress().estimator(),
-                        stage(fit.facts().stage()),
-                        fit.state().name().toLowerCase(Locale.ROOT),
-                        fit.progress().iteration() + " of at most " + fit.progress().maxIter(),
-                        Html.of(
-                            Double.isNaN(fit.progress().loss()) ? "" : "%.8g",
-                            fit.progress().loss()))));
+                        fit.estimator(),
+                        stage(fit.stage()),
+                        fit.state(),
+                        fit.iteration() + " of at most " + fit.maxIter(),
+                        Html.of(Double.isNaN(fit.loss()) ? "" : "%.8g", fit.loss()))));
   }
 
-  private static Html totals(History history) {
-    return history.communicators.isEmpty()
+  private static Html totals(Snapshot shown) {
+    return shown.communicators().isEmpty()
         ? Html.of("<p>No Lockstep job has run yet.</p>")
         : Html.of(
             "<h4>Operations, summed over all ranks</h4>%s",
-            operations("totals", history.operations));
+            operations("totals", shown.operations()));
   }
 
-  private static Html memory(History history) {
+  private static Html memory(List<Snapshot.Executor> executors) {
     return section(
         "Device memory",
         List.of("Executor", "Device", "In buffers", "Peak", "Size"),
-        history.devices.entrySet().stream()
+        executors.stream()
             .flatMap(
                 executor ->
-                    executor.getValue().stream()
+                    executor.devices().stream()
                         .map(
-                            use ->
+                            device ->
                                 List.of(
-                                    executor.getKey(),
-                                    use.device(),
-                                    Units.size(use.allocated()),
-                                    Units.size(use.peak()),
-                                    Units.size(use.total())))));
+                                    executor.id(),
+                                    device.name(),
+                                    Units.size(device.allocated()),
+                                    Units.size(device.peak()),
+                                    Units.size(device.total())))));
   }
 
-  private static Html communicator(CommunicatorRecord record) {
-    RankFacts latest = record.latest;
-    Optional<CommunicatorRecord.Rank> straggler = record.straggler();
+  private static Html resident(List<Snapshot.Executor> executors) {
+    return section(
+        "Resident data",
+        List.of("Executor", "In all", "Spilled to the host"),
+        executors.stream()
+            .filter(executor -> executor.resident() > 0)
+            .map(
+                executor ->
+                    List.of(
+                        executor.id(),
+                        Units.size(executor.resident()),
+                        Units.size(executor.spilled()))));
+  }
+
+  private static Html communicator(Snapshot.Communicator comm) {
     return Html.of(
         "<section class=\"lockstep-communicator\"><h4>Communicator of stage %s: %d rank(s) on"
             + " %s</h4><p>Latest stage: %s, %s. Options: %s. %s %s</p>%s%s</section>",
-        stage(latest.communicator()),
-        latest.size(),
-        latest.library(),
-        stage(latest.stage()),
-        record.state(),
-        latest.options().isEmpty() ? "the defaults" : latest.options(),
-        record.splits.isEmpty() ? "" : "Splits: " + String.join("; ", record.splits) + ".",
-        straggler
-            .map(
-                rank ->
-                    Html.of(
-                        "<strong class=\"lockstep-straggler\">The others wait for rank"
-                            + " %d.</strong>",
-                        rank.facts().rank()))
-            .orElse(Html.EMPTY),
-        ranks(record, straggler),
-        operations("operations", record.operations));
+        stage(comm.built()),
+        comm.size(),
+        comm.library(),
+        stage(comm.stage()),
+        comm.state(),
+        comm.options().isEmpty() ? "the defaults" : comm.options(),
+        comm.splits().isEmpty() ? "" : "Splits: " + String.join("; ", comm.splits()) + ".",
+        Html.join(
+            comm.ranks().stream()
+                .filter(Snapshot.Rank::straggler)
+                .map(
+                    rank ->
+                        Html.of(
+                            "<strong class=\"lockstep-straggler\">The others wait for rank"
+                                + " %d.</strong>",
+                            rank.rank()))),
+        ranks(comm.ranks()),
+        operations("operations", comm.operations()));
   }
 
-  private static Html ranks(
-      CommunicatorRecord record, Optional<CommunicatorRecord.Rank> straggler) {
-    long longest = record.longestWaitNanos();
+  private static Html ranks(List<Snapshot.Rank> ranks) {
+    long longest = ranks.stream().mapToLong(Snapshot.Rank::waitedNanos).reduce(1, Math::max);
     return Html.table(
         "ranks",
         List.of("Rank", "Executor", "Host", "Device", "Waiting in the latest stage"),
-        record.ranks.values().stream()
+        ranks.stream()
             .map(
                 rank ->
                     List.of(
-                        rank.facts().rank(),
-                        rank.facts().executor(),
-                        rank.facts().host(),
-                        rank.facts().device(),
+                        rank.rank(),
+                        rank.executor(),
+                        rank.host(),
+                        rank.device(),
                         Html.of(
                             "<svg width=\"%d\" height=\"14\" aria-hidden=\"true\"><rect"
                                 + " width=\"%.1f\" height=\"14\" fill=\"%s\"/></svg> %s",
                             BAR_PIXELS,
-                            1 + (BAR_PIXELS - 1.0) * rank.waitedNanos() / Math.max(1, longest),
-                            straggler.equals(Optional.of(rank)) ? "#d55e00" : "#3e9bd6",
+                            1 + (BAR_PIXELS - 1.0) * rank.waitedNanos() / longest,
+                            rank.straggler() ? "#d55e00" : "#3e9bd6",
                             time(rank.waitedNanos())))));
   }
 
-  private static Html operations(String kind, Map<String, Totals> operations) {
+  private static Html operations(String kind, List<Snapshot.Operation> operations) {
     return Html.table(
         kind,
         List.of("Operation", "Calls", "Bytes", "Time", "Time per call", "Bandwidth"),
-        operations.entrySet().stream()
+        operations.stream()
             .map(
-                entry -> {
-                  Totals totals = entry.getValue();
-                  return List.of(
-                      entry.getKey(),
-                      totals.calls(),
-                      Units.size(totals.bytes()),
-                      time(totals.nanos()),
-                      time(totals.nanos() / totals.calls()),
-                      Units.size((long) totals.bytesPerSecond()) + "/s");
-                }));
+                sums ->
+                    List.of(
+                        sums.name(),
+                        sums.calls(),
+                        Units.size(sums.bytes()),
+                        time(sums.nanos()),
+                        time(sums.nanos() / sums.calls()),
+                        Units.size(
+                                (long)
+                                    new Totals(sums.calls(), sums.bytes(), sums.nanos())
+                                        .bytesPerSecond())
+                            + "/s")));
   }
 
   private static Html section(String title, List<String> headings, Stream<List<Object>> rows) {
@@ -173,11 +205,5 @@ final class Page {
     return nanos >= 1_000_000
         ? String.format(Locale.ROOT, "%.1f ms", nanos / 1e6)
         : String.format(Locale.ROOT, "%.1f µs", nanos / 1e3);
-  }
-
-  private static <T> Stream<T> newestFirst(Collection<T> oldestFirst) {
-    List<T> items = new ArrayList<>(oldestFirst);
-    Collections.reverse(items);
-    return items.stream();
   }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.failure.WaitPolicy;
-import dev.lockstep.internal.metrics.DeviceUse;
 import dev.lockstep.internal.metrics.Observer;
 import dev.lockstep.internal.metrics.RankMetrics;
 import dev.lockstep.internal.metrics.RankReport;
@@ -44,7 +43,7 @@ public final class Reporter implements Observer, AutoCloseable {
 
   private final Map<String, String> failures = new ConcurrentHashMap<>();
   private final Thread thread = Threads.create("reporter", this::run);
-  private List<DeviceUse> sentDevices = List.of();
+  private MetricsUpdate.Memory sentMemory = MetricsUpdate.Memory.NONE;
   private volatile boolean closed;
 
   public Reporter(String executor) {
@@ -63,8 +62,8 @@ public final class Reporter implements Observer, AutoCloseable {
   @Override
   public void ended(RankMetrics metrics) {
     CompletableFuture<Boolean> sent = allMetrics.get(metrics);
+    LockSupport.unpark(thread); // The application may end with this task.
     if (sent != null && metrics.facts().traces()) {
-      LockSupport.unpark(thread);
       sent.completeOnTimeout(false, TRACE_LIMIT_SECONDS, TimeUnit.SECONDS).join();
     }
   }
@@ -97,7 +96,13 @@ public final class Reporter implements Observer, AutoCloseable {
       }
       Map<String, String> failed = Map.copyOf(failures);
       failures.keySet().removeAll(failed.keySet());
-      send(new MetricsUpdate(executor, ExecutorState.devices(), reports, failed));
+      long[] resident = ExecutorState.residentBytes();
+      send(
+          new MetricsUpdate(
+              executor,
+              new MetricsUpdate.Memory(ExecutorState.devices(), resident[0], resident[1]),
+              reports,
+              failed));
       ended.forEach(metrics -> requireNonNull(allMetrics.remove(metrics)).complete(true));
     }
   }
@@ -105,10 +110,10 @@ public final class Reporter implements Observer, AutoCloseable {
   private void send(MetricsUpdate update) {
     if (update.ranks().isEmpty()
         && update.failures().isEmpty()
-        && update.devices().equals(sentDevices)) {
+        && update.memory().equals(sentMemory)) {
       return;
     }
-    sentDevices = update.devices();
+    sentMemory = update.memory();
     try {
       ExecutorState.endpoint()
           .ask(new Message.Metrics(JavaSerde.of(update)), SENDING.start("the driver"));

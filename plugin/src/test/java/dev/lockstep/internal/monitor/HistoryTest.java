@@ -8,8 +8,10 @@ import dev.lockstep.internal.metrics.FitProgress;
 import dev.lockstep.internal.metrics.RankFacts;
 import dev.lockstep.internal.metrics.RankReport;
 import dev.lockstep.internal.metrics.Totals;
+import dev.lockstep.internal.spark.job.JobObserver;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -38,7 +40,7 @@ class HistoryTest {
     read(update(MARKUP, report(0, 0, RankReport.State.RUNNING, 1, MARKUP + "%s")));
     history.fail(MARKUP);
 
-    assertThat(Page.of(history)).doesNotContain("<img").contains("&lt;img src=&quot;x&quot;");
+    assertThat(page()).doesNotContain("<img").contains("&lt;img src=&quot;x&quot;");
   }
 
   @ParameterizedTest
@@ -52,9 +54,9 @@ class HistoryTest {
     read(update("e", report(0, 1, RankReport.State.RUNNING, second * 1_000_000, "")));
 
     if (verdict == null) {
-      assertThat(Page.of(history)).doesNotContain("The others wait");
+      assertThat(page()).doesNotContain("The others wait");
     } else {
-      assertThat(Page.of(history)).contains(verdict);
+      assertThat(page()).contains(verdict);
     }
   }
 
@@ -64,17 +66,19 @@ class HistoryTest {
         List.of(waiting("0.0.0", 0, 0), waiting("0.0.0", 1, 60), waiting("1.0.0", 0, 10))) {
       read(update("e", report));
     }
-    assertThat(Page.of(history)).as("while rank 1 has yet to report").doesNotContain("others wait");
+    assertThat(page()).as("while rank 1 has yet to report").doesNotContain("others wait");
 
     read(update("e", waiting("1.0.0", 1, 0)));
 
-    assertThat(Page.of(history)).contains("The others wait for rank 1.");
+    assertThat(page()).contains("The others wait for rank 1.");
   }
 
   @Test
   void aFailedStageCountsOnceThoughAllItsRanksReportIt() {
     for (String stage : List.of("0.0.0", "0.0.0", "1.0.0")) {
-      read(new MetricsUpdate("e", List.of(), List.of(), Map.of(stage, "the same text")));
+      read(
+          new MetricsUpdate(
+              "e", MetricsUpdate.Memory.NONE, List.of(), Map.of(stage, "the same text")));
     }
 
     assertThat(gauge("failures")).isEqualTo(2L);
@@ -101,8 +105,45 @@ class HistoryTest {
     metrics.lose("e");
     read(update);
 
-    assertThat(Page.of(history)).contains("failed").doesNotContain("running", "Device memory");
+    assertThat(page()).contains("failed").doesNotContain("running", "Device memory");
     assertThat(registry.getNames()).noneMatch(name -> name.startsWith("executor."));
+  }
+
+  @Test
+  void gaugesSumOverJobsAndLiveExecutors() {
+    history.book("nccl", 500_000_000);
+    history.book("nccl", 250_000_000);
+    metrics.addBackend("nccl");
+    history.retry(JobObserver.RetryCause.SHUFFLE);
+    List.of("a", "b", "c").forEach(executor -> read(update(executor, waiting("0.0.0", 0, 0))));
+    history.lose("b");
+
+    assertThat(
+            Stream.of(
+                    "backend.nccl.attempts",
+                    "queueSeconds",
+                    "retries.shuffle",
+                    "retries.executor",
+                    "residentBytes",
+                    "spilledBytes")
+                .map(this::gauge))
+        .containsExactly(2L, 0.75, 1L, 0L, 10L, 8L);
+    assertThat(page()).contains("nccl: 2", "750.0 ms", "shuffle: 1", "Resident data");
+  }
+
+  @Test
+  void aDamagedEntryOfALogIsShownAsText() {
+    assertThat(new HistoryTab().render("{\"fits\": \"<img>\"}"))
+        .contains("damaged")
+        .doesNotContain("<img");
+    assertThat(new HistoryTab().render("{}")).contains("damaged");
+  }
+
+  /** Returns the tab, which must be the same in the history server. */
+  private String page() {
+    String live = Page.of(history.snapshot());
+    assertThat(new HistoryTab().render(history.snapshot().toJson())).isEqualTo(live);
+    return live;
   }
 
   private void read(MetricsUpdate update) {
@@ -116,7 +157,10 @@ class HistoryTest {
 
   private static MetricsUpdate update(String executor, RankReport report) {
     return new MetricsUpdate(
-        executor, List.of(new DeviceUse(executor, 1, 2, 3)), List.of(report), Map.of());
+        executor,
+        new MetricsUpdate.Memory(List.of(new DeviceUse(executor, 1, 2, 3)), 5, 4),
+        List.of(report),
+        Map.of());
   }
 
   private static RankReport report(

@@ -3,13 +3,17 @@ package dev.lockstep.internal.spark.attempt;
 import dev.lockstep.LockstepException;
 import dev.lockstep.LockstepTimeoutException;
 import dev.lockstep.RankLostException;
+import dev.lockstep.internal.config.Encryption;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.config.Warnings;
 import dev.lockstep.internal.failure.Wait;
 import dev.lockstep.internal.failure.WaitPolicy;
 import dev.lockstep.internal.spark.job.JobContext;
+import dev.lockstep.internal.spark.job.JobObserver;
 import dev.lockstep.internal.spark.placement.ClusterView;
 import dev.lockstep.internal.spark.placement.ExecutorAwaiter;
+import dev.lockstep.internal.spark.placement.RankSlot;
 import dev.lockstep.internal.spark.placement.SlotAllocator;
 import dev.lockstep.internal.spark.placement.SlotOffers;
 import dev.lockstep.internal.spark.rpc.AttemptReports;
@@ -18,6 +22,7 @@ import dev.lockstep.internal.spark.shim.scheduler.QueuedJob;
 import dev.lockstep.internal.spark.shim.scheduler.ShuffleShim;
 import dev.lockstep.internal.spark.task.RpcDriverClient;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
 import org.slf4j.Logger;
@@ -42,6 +47,8 @@ public final class JobRunner {
   private final ExecutorAwaiter awaiter;
   private final JobCheckpoints checkpoints;
   private int attempt;
+  private List<RankSlot> booked = List.of();
+  private long waitingSince = System.nanoTime();
 
   private JobRunner(JobContext job) {
     this.job = job;
@@ -118,12 +125,23 @@ public final class JobRunner {
         ShuffleShim.forgetLostOutput(job.spark(), loss.getCause());
         boolean wasSpread = count <= offers.defaultRanks();
         int fewest = Math.min(count, options.get(Setting.MIN_RANKS).orElse(count));
+        waitingSince = System.nanoTime();
         offers = awaitReplacements(fewest, loss);
+        job.services().observer().retried(causeOf(loss));
         count =
             Math.max(
                 fewest, Math.min(count, wasSpread ? offers.defaultRanks() : offers.slots().size()));
       }
     }
+  }
+
+  private JobObserver.RetryCause causeOf(RankLostException loss) {
+    if (!cluster.stillHas(booked)) {
+      return JobObserver.RetryCause.EXECUTOR;
+    }
+    return ShuffleShim.isFetchFailure(loss.getCause())
+        ? JobObserver.RetryCause.SHUFFLE
+        : JobObserver.RetryCause.CONNECTION;
   }
 
   /** Results depend on the number of ranks, so it waits for as many unless told otherwise. */
@@ -151,6 +169,7 @@ public final class JobRunner {
       if (bookAndRun(offers, count, body) instanceof AttemptResult.Done<R> done) {
         return done.value();
       }
+      waitingSince = System.nanoTime();
       LOG.info("The ranks' executors were busy or gone. Placing them again.");
       queue.sleep(Duration.ofMillis(backoff));
       offers = awaiter.await(OptionalInt.of(count));
@@ -161,7 +180,14 @@ public final class JobRunner {
     try (SlotAllocator.Booking booking =
         cluster.book(offers, count, body.near(offers, count), body.data(), queuePolicy())) {
       checkCancelled();
-      job.services().logFirstJob(cluster.backend().name(), booking.slots());
+      booked = booking.slots();
+      job.services().observer().booked(cluster.backend().name(), System.nanoTime() - waitingSince);
+      job.services().logFirstJob(cluster.backend().name(), booked);
+      if (cluster.backend().usesGpus()
+          && Encryption.isOn(cluster.settings()::get)
+          && booked.stream().map(RankSlot::host).distinct().count() > 1) {
+        boolean unused = Warnings.once(Encryption.NCCL_WARNING);
+      }
       return booking.hasWaited() && !cluster.stillHas(booking.slots())
           ? new AttemptResult.Misplaced<>()
           : body.run(new BookedRanks(this, job, offers, booking));

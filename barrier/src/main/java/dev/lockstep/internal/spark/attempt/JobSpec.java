@@ -6,6 +6,7 @@ import dev.lockstep.CtaPolicy;
 import dev.lockstep.LockstepException;
 import dev.lockstep.barrier.RankFunction;
 import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.spark.conf.SparkSettings;
 import dev.lockstep.internal.spark.input.Input;
 import dev.lockstep.internal.spark.job.DriverServices;
 import dev.lockstep.internal.spark.job.JobContext;
@@ -13,6 +14,7 @@ import dev.lockstep.internal.spark.placement.ClusterView;
 import dev.lockstep.internal.spark.placement.ExecutorAwaiter;
 import dev.lockstep.internal.spark.placement.RankSlot;
 import dev.lockstep.internal.spark.placement.SlotOffers;
+import dev.lockstep.internal.spark.shim.ContextShim;
 import dev.lockstep.internal.spark.shim.Interrupts;
 import dev.lockstep.internal.spark.shim.scheduler.JobLabel;
 import dev.lockstep.internal.spark.shim.scheduler.QueuedJob;
@@ -93,9 +95,11 @@ public record JobSpec<T>(String name, Input<T> input, OptionalInt ranks, Options
         input.context(), name + ": mapPartitions", () -> lazyStage(function, tag));
   }
 
-  /** Returns the job's own options over those that are set in Spark now. */
+  /** Returns the job's own options over those that are set in Spark now, within the limits. */
   public Options options() {
-    return input.options().with(overrides);
+    return new SparkSettings(ContextShim.conf(input.context()))
+        .limits()
+        .apply(input.options().with(overrides));
   }
 
   /** Reads the settings as they are now, and chooses the backend. */

@@ -3,6 +3,7 @@ package dev.lockstep.internal.spark.conf;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.LockstepException;
+import dev.lockstep.internal.config.Limits;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.spark.shim.ContextShim;
@@ -18,6 +19,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -57,20 +59,64 @@ public record SparkSettings(SparkConf conf) {
     return conf.get(key, "");
   }
 
+  /** Returns the application's options, within its limits. */
   public Options options() {
+    return limits().apply(unlimitedOptions());
+  }
+
+  public Limits limits() {
+    return Limits.of(
+        startingWith(Limits.CONF_PREFIX, Arrays.asList(conf.getAll()).iterator()),
+        unlimitedOptions());
+  }
+
+  private Options unlimitedOptions() {
     return options(Arrays.asList(conf.getAll()).iterator());
   }
 
-  /** Reads Lockstep's among any settings. */
+  /** Reads Lockstep's options among any settings. Limits count only in the application's conf. */
   public static Options options(Iterator<Tuple2<String, String>> settings) {
-    Map<String, String> ours = new TreeMap<>();
+    Map<String, String> ours = startingWith(Setting.CONF_PREFIX, settings);
+    ours.keySet().removeIf(key -> key.toLowerCase(Locale.ROOT).startsWith(Limits.CONF_PREFIX));
+    return Options.of(ours);
+  }
+
+  private static Map<String, String> startingWith(
+      String prefix, Iterator<Tuple2<String, String>> settings) {
+    Map<String, String> found = new TreeMap<>();
     settings.forEachRemaining(
         setting -> {
-          if (setting._1().toLowerCase(Locale.ROOT).startsWith(Setting.CONF_PREFIX)) {
-            ours.put(setting._1(), setting._2());
+          if (setting._1().toLowerCase(Locale.ROOT).startsWith(prefix)) {
+            found.put(setting._1(), setting._2());
           }
         });
-    return Options.of(ours);
+    return found;
+  }
+
+  /** On an executor, returns the size of the container that Spark asked YARN for, if it did. */
+  public OptionalLong yarnContainerBytes() {
+    if (!master().equals("yarn")) {
+      return OptionalLong.empty();
+    }
+    long heap = conf.getSizeAsMb("spark.executor.memory", "1g");
+    long usual =
+        Math.max(
+            conf.getSizeAsMb("spark.executor.minMemoryOverhead", "384m"),
+            (long) (heap * conf.getDouble("spark.executor.memoryOverheadFactor", 0.1)));
+    long overhead = conf.getSizeAsMb("spark.executor.memoryOverhead", Long.toString(usual));
+    long python =
+        conf.getBoolean("spark.yarn.isPython", false)
+            ? conf.getSizeAsMb("spark.executor.pyspark.memory", "0")
+            : 0;
+    long offHeap =
+        conf.getBoolean("spark.memory.offHeap.enabled", false)
+            ? conf.getSizeAsBytes("spark.memory.offHeap.size", "0")
+            : 0;
+    // A resource profile may have given this executor a larger heap than the conf has.
+    return OptionalLong.of(
+        Math.max(heap << 20, Runtime.getRuntime().maxMemory())
+            + ((overhead + python) << 20)
+            + offHeap);
   }
 
   public boolean hasPlugin() {

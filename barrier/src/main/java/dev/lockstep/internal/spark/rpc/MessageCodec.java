@@ -18,7 +18,7 @@ import java.util.zip.CRC32C;
 /** The bytes of a {@link Message}: a version, a tag, the fields, and a checksum of those. */
 final class MessageCodec {
   /** Raise it with any change to a message, so that unlike jars refuse each other by name. */
-  static final byte VERSION = 2;
+  static final byte VERSION = 3;
 
   /** Above the largest checkpoint that is sent, and below the limit of Spark's RPC. */
   static final int MAX_BYTES = 64 << 20;

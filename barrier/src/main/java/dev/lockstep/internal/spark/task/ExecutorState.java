@@ -4,8 +4,10 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.internal.bootstrap.ExecutorRuntime;
 import dev.lockstep.internal.metrics.DeviceUse;
 import dev.lockstep.internal.metrics.Observer;
+import dev.lockstep.internal.spark.conf.SparkSettings;
 import dev.lockstep.internal.spark.rpc.ExecutorEndpoint;
 import dev.lockstep.internal.spark.shim.TaskShim;
+import dev.lockstep.internal.util.HostMemory;
 import dev.lockstep.internal.util.Threads;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -35,7 +37,9 @@ public final class ExecutorState {
   private final Thread exitHook = new Thread(this::close, "lockstep-exit");
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private ExecutorState() {}
+  private ExecutorState() {
+    new SparkSettings(env.conf()).yarnContainerBytes().ifPresent(HostMemory::grant);
+  }
 
   public static ExecutorRuntime runtime() {
     return current().runtime;
@@ -90,6 +94,14 @@ public final class ExecutorState {
   public static List<DeviceUse> devices() {
     ExecutorState state = current;
     return state == null ? List.of() : state.runtime.devices().glance();
+  }
+
+  /** Returns the size of all resident data here, and then that of its spilled part. */
+  public static long[] residentBytes() {
+    ExecutorState state = current;
+    return state == null
+        ? new long[2]
+        : new long[] {state.runtime.store().bytes(), state.runtime.store().spilledBytes()};
   }
 
   private void tidyUntilStopped() {

@@ -4,9 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.config.Setting;
+import java.util.List;
 import java.util.OptionalInt;
 import org.apache.spark.SparkConf;
 import org.junit.jupiter.api.Test;
+import scala.Tuple2;
 
 class SparkSettingsTest {
   @Test
@@ -32,5 +36,31 @@ class SparkSettingsTest {
 
   private static SparkSettings settings(String master, String key, String value) {
     return new SparkSettings(new SparkConf(false).setMaster(master).set(key, value));
+  }
+
+  @Test
+  void limitsComeOnlyFromTheApplication() {
+    SparkSettings settings =
+        new SparkSettings(new SparkConf(false).set("spark.lockstep.limit.timeout", "1m"));
+    Options session =
+        SparkSettings.options(
+            List.of(
+                    new Tuple2<>("spark.lockstep.limit.timeout", "1h"),
+                    new Tuple2<>("spark.lockstep.timeout", "1h"))
+                .iterator());
+
+    assertThat(settings.options().get(Setting.TIMEOUT)).hasMinutes(1);
+    assertThatThrownBy(() -> settings.limits().apply(session)).hasMessageContaining("at most '1m'");
+  }
+
+  @Test
+  void aYarnContainerHasTheHeapAndItsOverhead() {
+    SparkConf conf = new SparkConf(false).setMaster("yarn").set("spark.executor.memory", "1000g");
+    assertThat(new SparkSettings(conf).yarnContainerBytes()).hasValue(1100L << 30);
+    conf.set("spark.executor.memoryOverhead", "2048")
+        .set("spark.memory.offHeap.enabled", "true")
+        .set("spark.memory.offHeap.size", "3g");
+    assertThat(new SparkSettings(conf).yarnContainerBytes()).hasValue(1005L << 30);
+    assertThat(new SparkSettings(conf.setMaster("local")).yarnContainerBytes()).isEmpty();
   }
 }

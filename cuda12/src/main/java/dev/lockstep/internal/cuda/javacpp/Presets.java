@@ -3,6 +3,7 @@ package dev.lockstep.internal.cuda.javacpp;
 import dev.lockstep.internal.gpu.api.CudaApi;
 import dev.lockstep.internal.gpu.api.NcclConfig;
 import org.bytedeco.cuda.cudart.CUstream_st;
+import org.bytedeco.cuda.cudart.CUuuid;
 import org.bytedeco.cuda.global.cudart;
 import org.bytedeco.cuda.global.nccl;
 import org.bytedeco.cuda.nccl.ncclComm;
@@ -21,8 +22,11 @@ public final class Presets {
   public static final int CUDA = 12;
   public static final String VERSION = "12.9-9.10-1.5.12";
 
-  /** The first GPU driver that reports a kernel's parameters. */
-  public static final int OLDEST_DRIVER = 12_040;
+  /** The first GPU driver that loads kernels as libraries. */
+  public static final int OLDEST_DRIVER = 12_000;
+
+  /** The first compute capability that adds doubles atomically. */
+  public static final int OLDEST_GPU = 60;
 
   /** The newest NCCL whose options and calls the presets have. */
   public static final int NEWEST_NCCL = nccl.NCCL_VERSION_CODE;
@@ -31,6 +35,11 @@ public final class Presets {
   public static final String WHEEL_SUFFIX = "-cu12";
 
   private Presets() {}
+
+  /** The older call gives a MIG instance the UUID of its whole GPU. */
+  static int deviceUuid(CUuuid uuid, int device) {
+    return cudart.cuDeviceGetUuid_v2(uuid, device);
+  }
 
   /** Queues the copies one by one, since drivers before CUDA 12.8 have no call for a batch. */
   static int copyBatch(long[] to, long[] from, long[] bytes, CUstream_st stream) {

@@ -4,6 +4,7 @@ import dev.lockstep.internal.gpu.api.ConfigField;
 import dev.lockstep.internal.gpu.api.NcclConfig;
 import org.bytedeco.cuda.cudart.CUmemcpyAttributes_v1;
 import org.bytedeco.cuda.cudart.CUstream_st;
+import org.bytedeco.cuda.cudart.CUuuid;
 import org.bytedeco.cuda.global.cudart;
 import org.bytedeco.cuda.global.nccl;
 import org.bytedeco.cuda.nccl.ncclComm;
@@ -24,6 +25,9 @@ public final class Presets {
   public static final String VERSION = "13.3-9.25-1.5.14";
   public static final int OLDEST_DRIVER = 13_000;
 
+  /** The first compute capability for which its libraries have code. */
+  public static final int OLDEST_GPU = 75;
+
   /** The newest NCCL whose options and calls the presets have. */
   public static final int NEWEST_NCCL = nccl.NCCL_VERSION_CODE;
 
@@ -31,6 +35,10 @@ public final class Presets {
   public static final String WHEEL_SUFFIX = "";
 
   private Presets() {}
+
+  static int deviceUuid(CUuuid uuid, int device) {
+    return cudart.cuDeviceGetUuid(uuid, device);
+  }
 
   static int copyBatch(long[] to, long[] from, long[] bytes, CUstream_st stream) {
     try (SizeTPointer sizes = new SizeTPointer(bytes.length).put(bytes);

@@ -63,7 +63,7 @@ public final class JavaCppCuda implements CudaApi {
   @Override
   public int cuDeviceGetUuid(long[] out, int device) {
     try (CUuuid uuid = new CUuuid()) {
-      int result = cudart.cuDeviceGetUuid(uuid, device);
+      int result = Presets.deviceUuid(uuid, device);
       byte[] bytes = new byte[2 * Long.BYTES];
       new BytePointer(new RawPointer(uuid.address())).get(bytes);
       ByteBuffer.wrap(bytes).asLongBuffer().get(out, 0, 2);

@@ -57,6 +57,11 @@ public final class JavaCppNvrtc implements KernelCompiler {
     int result =
         nvrtc.nvrtcCompileProgram(
             program, options.size(), new PointerPointer<>(options.toArray(String[]::new)));
+    if (result == nvrtc.NVRTC_ERROR_INVALID_OPTION && source.options().isEmpty()) {
+      throw new BackendException(
+          "its NVRTC is older than its GPU, of the compute capability %s. Install a newer one; Blackwell needs 12.8. It said: %s"
+              .formatted(capability / 10.0, log(program)));
+    }
     if (result == nvrtc.NVRTC_ERROR_COMPILATION || result == nvrtc.NVRTC_ERROR_INVALID_OPTION) {
       throw new IllegalArgumentException(
           "The kernel %s does not compile:%n%s".formatted(source.name(), log(program)));

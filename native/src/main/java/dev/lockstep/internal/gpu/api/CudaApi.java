@@ -16,6 +16,7 @@ public interface CudaApi {
   // Values of CUdevice_attribute.
   int CAPABILITY_MAJOR = 75;
   int CAPABILITY_MINOR = 76;
+  int HAS_MEMORY_POOLS = 115;
   int SAME_ADDRESS_IF_REGISTERED = 91;
   int MAX_SHARED_BYTES = 97;
 

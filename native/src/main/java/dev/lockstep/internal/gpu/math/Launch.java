@@ -6,12 +6,16 @@ import dev.lockstep.internal.spi.DeviceFunction.Extent;
 import dev.lockstep.internal.spi.DeviceFunction.Shape;
 import dev.lockstep.internal.spi.math.Dense;
 import dev.lockstep.internal.spi.math.Sparse;
+import java.util.List;
 
 /** A launch of one of this package's kernels, whose arguments are added in order. */
 final class Launch {
   static final int WARP = 32;
   static final int THREADS = 256;
   private static final int ITEMS = 4;
+
+  /** CUDA reads only as many as the kernel has. */
+  private static final int MOST_ARGUMENTS = 256;
 
   private final DeviceFunction kernel;
   private final Shape shape;
@@ -21,7 +25,7 @@ final class Launch {
   Launch(DeviceFunction kernel, Extent grid, Extent block) {
     this.kernel = kernel;
     this.shape = new Shape(grid, block, 0);
-    this.arguments = new long[kernel.parameterBytes().size()];
+    this.arguments = new long[kernel.parameterBytes().map(List::size).orElse(MOST_ARGUMENTS)];
   }
 
   /** Returns a launch of at least this many threads. */

@@ -27,6 +27,10 @@ public final class GpuLibraries {
 
   private static final int ZERO_POLICY_SINCE = 22800;
   private static final int ALL_TO_ALL_SINCE = 22803;
+  private static final int HOST_MEMORY_FALLBACK_SINCE = 22605;
+
+  /** The first GPU driver that reports a kernel's parameters. */
+  private static final int PARAMETERS_SINCE = 12_040;
 
   /** Ranks that differ in one of these choose different algorithms, and hang or mix up data. */
   private static final List<String> SHARED_VARIABLES =
@@ -47,6 +51,7 @@ public final class GpuLibraries {
   private final NcclApi nccl;
   private final String hostId;
   private final List<String> visibleDevices;
+  private final int driverVersion;
   private final int ncclVersion;
 
   public GpuLibraries(
@@ -71,15 +76,24 @@ public final class GpuLibraries {
     }
     long[] version = new long[1];
     checkCuda(cuda.cuDriverGetVersion(version), "cuDriverGetVersion");
-    vendor.checkDriver().accept((int) version[0]);
+    this.driverVersion = (int) version[0];
+    vendor.checkDriver().accept(driverVersion);
     checkCuda(cuda.cuInit(), "cuInit");
     checkNccl(nccl.ncclGetVersion(version), "ncclGetVersion");
     this.ncclVersion = (int) version[0];
     if (ncclVersion < vendor.oldestNccl()) {
       throw new BackendException(
-          "this host has %s, and Lockstep needs %s or later. Install a newer one and name its folder in %s."
+          "this host has %s, and Lockstep needs %s or later. Install a newer one, as with pip, and name its folder in %s."
               .formatted(
                   ncclName(ncclVersion), ncclName(vendor.oldestNccl()), Setting.LIBRARY_PATH));
+    }
+    if (ncclVersion < HOST_MEMORY_FALLBACK_SINCE
+        && !environment.containsKey("NCCL_CUMEM_HOST_ENABLE")) {
+      boolean unused =
+          Warnings.once(
+              ncclName(ncclVersion)
+                  + " can fail to allocate host memory in a container. Set"
+                  + " spark.executorEnv.NCCL_CUMEM_HOST_ENABLE=0, or install 2.26.5 or later.");
     }
   }
 
@@ -123,6 +137,24 @@ public final class GpuLibraries {
    */
   public boolean hasAllToAll() {
     return Math.min(ncclVersion, vendor.newestConfig()) >= ALL_TO_ALL_SINCE;
+  }
+
+  public boolean reportsParameters() {
+    return driverVersion >= PARAMETERS_SINCE;
+  }
+
+  /** Returns a GPU's compute capability, such as 90, or refuses the GPU. */
+  public int capability(int device) {
+    int capability =
+        10 * attribute(CudaApi.CAPABILITY_MAJOR, device)
+            + attribute(CudaApi.CAPABILITY_MINOR, device);
+    vendor.checkGpu().accept(capability);
+    if (attribute(CudaApi.HAS_MEMORY_POOLS, device) == 0) {
+      throw new BackendException(
+          "its GPU has no memory pools, as a fraction of a virtual GPU often has none. Use whole"
+              + " GPUs, or MIG instances.");
+    }
+    return capability;
   }
 
   /** Refuses to capture a communicator on which graphs and other launches cannot be mixed. */

@@ -10,6 +10,7 @@ import java.util.function.IntConsumer;
  * @param collectives the name of the collectives library in messages, such as NCCL
  * @param visibleDevicesVariable the environment variable that hides and renumbers GPUs
  * @param checkDriver takes the GPU driver's version, and throws if that is too old
+ * @param checkGpu takes a GPU's compute capability, such as 75, and throws if that is too old
  * @param oldestNccl the oldest version that Lockstep accepts
  * @param newestConfig the newest version whose calls and {@code ncclConfig_t} fields the binding
  *     has
@@ -20,6 +21,7 @@ public record Vendor(
     String collectives,
     String visibleDevicesVariable,
     IntConsumer checkDriver,
+    IntConsumer checkGpu,
     int oldestNccl,
     int newestConfig,
     String newerConfigAdvice) {}

@@ -36,6 +36,10 @@ public final class ShuffleShim {
     }
   }
 
+  public static boolean isFetchFailure(@Nullable Throwable cause) {
+    return cause instanceof FetchFailedException;
+  }
+
   private static MapOutputTrackerMaster tracker(SparkContext context) {
     return (MapOutputTrackerMaster) context.env().mapOutputTracker();
   }

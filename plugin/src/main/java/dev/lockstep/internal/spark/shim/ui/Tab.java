@@ -39,10 +39,13 @@ public final class Tab extends SparkUITab {
 
   /** Adds the tab, if the application has a UI. */
   public static void attach(SparkContext context, Supplier<String> html) {
-    if (context.ui().isEmpty()) {
-      return;
+    if (context.ui().isDefined()) {
+      attach(context.ui().get(), html);
     }
-    Tab tab = new Tab(context.ui().get());
+  }
+
+  static void attach(SparkUI ui, Supplier<String> html) {
+    Tab tab = new Tab(ui);
     tab.attachPage(
         new WebUIPage("") {
           @Override
@@ -57,7 +60,7 @@ public final class Tab extends SparkUITab {
             return tab.frame(request, html.get());
           }
         });
-    context.ui().get().attachTab(tab);
+    ui.attachTab(tab);
   }
 
   @SuppressWarnings("unchecked") // Spark's pages are sequences of nodes.
