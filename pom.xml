@@ -1,13 +1,26 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<project xmlns="http://maven.apache.org/POM/4.0.0">
+<project xmlns="http://maven.apache.org/POM/4.0.0" child.project.url.inherit.append.path="false">
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>dev.lockstep</groupId>
   <artifactId>lockstep-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Lockstep</name>
   <description>NCCL collectives for the tasks of a Spark barrier stage</description>
+
+  <url>${lockstep.url}</url>
+
+  <developers>
+    <developer>
+      <name>The Lockstep maintainers</name>
+    </developer>
+  </developers>
+
+  <scm child.scm.connection.inherit.append.path="false" child.scm.url.inherit.append.path="false">
+    <connection>scm:git:${lockstep.url}.git</connection>
+    <url>${lockstep.url}</url>
+  </scm>
 
   <licenses>
     <license>
@@ -44,6 +57,10 @@
     <!-- The newest releases that run on Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <google-java-format.version>1.28.0</google-java-format.version>
+    <!-- The address of the repository that a release is made from. -->
+    <lockstep.url/>
+    <!-- Only the two jars that users ship are published. -->
+    <maven.deploy.skip>true</maven.deploy.skip>
     <argLine/>
     <lockstep.full>false</lockstep.full>
     <lockstep.forks>2</lockstep.forks>
@@ -118,6 +135,10 @@
           <version>3.4.2</version>
         </plugin>
         <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
         </plugin>
@@ -174,7 +195,11 @@
             <outputDirectory>${project.build.directory}</outputDirectory>
             <pomElements>
               <dependencies>remove</dependencies>
+              <name>resolve</name>
               <description>resolve</description>
+              <url>resolve</url>
+              <developers>resolve</developers>
+              <scm>resolve</scm>
             </pomElements>
           </configuration>
           <executions>
@@ -306,6 +331,82 @@
         <!-- Those tests need both cores of a small machine to meet their deadlines. -->
         <lockstep.forks>1</lockstep.forks>
       </properties>
+    </profile>
+    <profile>
+      <!-- With the goal deploy, writes the two jars, their sources and Javadoc to a repository. -->
+      <id>release</id>
+      <properties>
+        <altDeploymentRepository>release::file:${maven.multiModuleProjectDirectory}/target/repository</altDeploymentRepository>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.5.0</version>
+            <inherited>false</inherited>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <rules>
+                    <requireProperty>
+                      <property>lockstep.url</property>
+                      <regex>\w+://.+</regex>
+                      <message>Give the address of the source repository with -Dlockstep.url=...</message>
+                      <regexMessage>Give the address of the source repository with -Dlockstep.url=...</regexMessage>
+                    </requireProperty>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <artifactId>maven-source-plugin</artifactId>
+              <version>3.3.1</version>
+              <executions>
+                <execution>
+                  <goals>
+                    <goal>jar-no-fork</goal>
+                  </goals>
+                </execution>
+              </executions>
+            </plugin>
+            <plugin>
+              <groupId>org.codehaus.mojo</groupId>
+              <artifactId>build-helper-maven-plugin</artifactId>
+              <executions>
+                <execution>
+                  <!-- After compiling, so that only the jars of sources and of Javadoc get them. -->
+                  <id>shaded-sources</id>
+                  <phase>prepare-package</phase>
+                  <goals>
+                    <goal>add-source</goal>
+                  </goals>
+                  <configuration>
+                    <sources>
+                      <source>../core/src/main/java</source>
+                      <source>../native/src/main/java</source>
+                      <source>../barrier/src/main/java</source>
+                      <source>../barrier/src/main/scala</source>
+                      <source>../plugin/src/main/java</source>
+                      <source>../ml/src/main/java</source>
+                      <source>../ml/src/main/scala</source>
+                      <source>../connect/src/main/java</source>
+                      <source>../bundle/src/main/java</source>
+                      <source>${lockstep.presets}</source>
+                    </sources>
+                  </configuration>
+                </execution>
+              </executions>
+            </plugin>
+          </plugins>
+        </pluginManagement>
+      </build>
     </profile>
   </profiles>
 </project>

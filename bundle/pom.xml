@@ -5,15 +5,18 @@
   <parent>
     <groupId>dev.lockstep</groupId>
     <artifactId>lockstep-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>lockstep</artifactId>
-  <description>The one jar that users ship, its command line, and the end-to-end tests</description>
+  <name>Lockstep for CUDA 13</name>
+  <description>NCCL collectives for Apache Spark, and Spark ML estimators that run on them</description>
 
   <properties>
     <!-- bin/gpu-check runs the first kind, and -Pfull the second. -->
     <excludedGroups>gpu,full</excludedGroups>
+    <maven.deploy.skip>false</maven.deploy.skip>
+    <lockstep.presets>../native/src/cuda13/java</lockstep.presets>
   </properties>
 
   <dependencies>
@@ -136,6 +139,7 @@
         </configuration>
         <executions>
           <execution>
+            <id>tests</id>
             <goals>
               <goal>test-jar</goal>
             </goals>
@@ -153,7 +157,7 @@
             <configuration>
               <outputDirectory>${project.build.directory}/test-lib</outputDirectory>
               <stripVersion>true</stripVersion>
-              <overWriteSnapshots>true</overWriteSnapshots>
+              <overWriteReleases>true</overWriteReleases>
               <artifactItems>
                 <artifactItem>
                   <groupId>org.junit.platform</groupId>
@@ -222,6 +226,49 @@
       <properties>
         <excludedGroups>gpu</excludedGroups>
       </properties>
+    </profile>
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <!-- The tests are not published. -->
+            <artifactId>maven-jar-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>tests</id>
+                <phase>none</phase>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.11.2</version>
+            <configuration>
+              <sourcepath>../core/src/main/java:../barrier/src/main/java:../plugin/src/main/java:../ml/src/main/java</sourcepath>
+              <excludePackageNames>dev.lockstep.internal:dev.lockstep.internal.*</excludePackageNames>
+              <doctitle>Lockstep ${project.version}</doctitle>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -5,15 +5,18 @@
   <parent>
     <groupId>dev.lockstep</groupId>
     <artifactId>lockstep-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>lockstep-cuda12</artifactId>
-  <description>The jar that users ship, for CUDA 12</description>
+  <name>Lockstep for CUDA 12</name>
+  <description>NCCL collectives for Apache Spark, and Spark ML estimators that run on them</description>
 
   <properties>
     <javacpp.version>1.5.12</javacpp.version>
     <cuda.version>12.9-9.10-${javacpp.version}</cuda.version>
+    <maven.deploy.skip>false</maven.deploy.skip>
+    <lockstep.presets>src/main/java</lockstep.presets>
   </properties>
 
   <dependencies>
@@ -121,4 +124,38 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <!-- Both jars have the same API. -->
+                <id>javadoc</id>
+                <goals>
+                  <goal>attach-artifact</goal>
+                </goals>
+                <configuration>
+                  <artifacts>
+                    <artifact>
+                      <file>../bundle/target/lockstep-javadoc.jar</file>
+                      <classifier>javadoc</classifier>
+                    </artifact>
+                  </artifacts>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -33,7 +33,7 @@ def pytest_configure(config):
         f"spark.sql.warehouse.dir {work / 'warehouse'}\n"
         "spark.driver.extraJavaOptions -XX:TieredStopAtLevel=1\n"
         "spark.executor.extraJavaOptions -XX:TieredStopAtLevel=1\n"
-        "spark.lockstep.backend cpu\n"
+        f"spark.lockstep.backend {os.environ.get('LOCKSTEP_BACKEND', 'cpu')}\n"
     )
     os.environ["SPARK_CONF_DIR"] = str(work)
 

@@ -1,7 +1,12 @@
+import os
+import signal
+import socket
 import subprocess
 import sys
 import textwrap
 import time
+import urllib.request
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -56,3 +61,42 @@ def loads(spark):
 
 def java_class(stage):
     return stage._java_obj.getClass().getName()
+
+
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def fetch(url):
+    with DIRECT.open(url, timeout=60) as answer:
+        return answer.read().decode()
+
+
+def answers(url):
+    try:
+        return fetch(url)
+    except OSError:
+        return ""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@contextmanager
+def running(log, *command, **options):
+    """Runs a server, and afterwards ends it with all that it has started."""
+    with log.open("w") as out:
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            stdout=out,
+            stderr=out,
+            start_new_session=True,
+            **options,
+        )
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

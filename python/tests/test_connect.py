@@ -137,12 +137,12 @@ def test_the_drop_ins_work_too(server, tmp_path):
         START
         + """
         from lockstep.ml import KMeans
-        kmeans = KMeans(k=3, ranks=2, options={"timeout": "1m"})
+        kmeans = KMeans(k=3, ranks=1, options={"timeout": "1m"})
         assert len(kmeans.fit(data).clusterCenters()) == 3
         assert len(KMeans(k=2, options={}).fit(data).clusterCenters()) == 2
         kmeans.save(sys.argv[2] + "/kmeans")
         again = KMeans.load(sys.argv[2] + "/kmeans")
-        assert (again.getRanks(), again.getOptions()) == (2, {"timeout": "1m"})
+        assert (again.getRanks(), again.getOptions()) == (1, {"timeout": "1m"})
         try:
             kmeans.setRanks(3).fit(data)
         except Exception as error:

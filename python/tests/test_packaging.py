@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from xml.etree import ElementTree
 
 import pytest
 from support import PLUGIN, ROOT, SPARK_HOME, pip, python, run
@@ -75,10 +76,75 @@ def test_it_installs_from_a_git_url_and_runs_the_readme(tmp_path, empty_home):
     assert "[50000, 50000]" in python(readme_block("python"), env=env, cwd=tmp_path)
 
 
+def release(folder):
+    """Makes a release, which also installs it, and returns its repository."""
+    repository = folder / "repository"
+    command = ["mvn", "-q", "-B", "-Prelease", "-DskipTests", "-Dspotless.check.skip"]
+    command += ["-Dlockstep.url=https://example.org/lockstep"]
+    command += [f"-DaltDeploymentRepository=test::{repository.as_uri()}"]
+    run(*command, "-pl", "cuda12", "-am", "deploy", cwd=ROOT)
+
+    artifacts = sorted(repository.glob(f"dev/lockstep/*/{VERSION}"))
+    assert [path.parent.name for path in artifacts] == ["lockstep", "lockstep-cuda12"]
+    for path, cuda in zip(artifacts, (13, 12), strict=True):
+        stem = path / f"{path.parent.name}-{VERSION}"
+        assert len(list(path.glob("*.jar"))) == 3
+        with zipfile.ZipFile(f"{stem}-sources.jar") as sources:
+            presets = sources.read("dev/lockstep/internal/cuda/javacpp/Presets.java")
+            assert f"CUDA = {cuda};".encode() in presets
+            assert "dev/lockstep/barrier/Lockstep.java" in sources.namelist()
+        with zipfile.ZipFile(f"{stem}-javadoc.jar") as pages:
+            assert "dev/lockstep/ml/KMeans.html" in pages.namelist()
+            assert not [name for name in pages.namelist() if "/internal/" in name]
+        pom = ElementTree.parse(f"{stem}.pom")
+        for element in ("name", "description", "licenses", "developers"):
+            assert pom.find(f"{{*}}{element}") is not None
+        for element in ("{*}url", "{*}scm/{*}url"):
+            assert pom.findtext(element) == "https://example.org/lockstep"
+    return repository
+
+
+def ivy_settings(folder):
+    """Returns settings with no repository, so that Spark looks only in the one that it is given."""
+    file = folder / "ivy.xml"
+    empty = f'<filesystem name="none"><artifact pattern="{folder}/[artifact]"/></filesystem>'
+    file.write_text(
+        f'<ivysettings><settings defaultResolver="none"/><resolvers>{empty}</resolvers>'
+        "</ivysettings>"
+    )
+    return file
+
+
+def test_the_command_line_runs_from_pip(tmp_path):
+    command = [sys.executable, "-m", "lockstep"]
+    report = run(*command, "doctor", "--ranks", 2, "--conf", "spark.lockstep.timeout=41s")
+    assert re.search(r"timeout=41s(?s:.*)Ranks 0 .* and 1 (?s:.*)No faults", report)
+    results = tmp_path / "bench.json"
+    run(*command, "--cuda", 12, "bench", "-e", 16, "--json", results, "--", "--master", "local[1]")
+    assert "all_reduce" in results.read_text()
+
+
+def test_spark_takes_the_pod_template_and_the_image_has_this_version(spark):
+    jvm = spark._jvm
+    mapper = jvm.com.fasterxml.jackson.databind.ObjectMapper(
+        jvm.com.fasterxml.jackson.dataformat.yaml.YAMLFactory()
+    )
+    pod = mapper.readValue(
+        (ROOT / "kubernetes/executor.yaml").read_text(),
+        jvm.java.lang.Class.forName("io.fabric8.kubernetes.api.model.Pod"),
+    )
+    # The model keeps the keys that Kubernetes does not know apart.
+    assert set(re.findall(r"additionalProperties=(..)", pod.toString())) == {"{}"}
+    mount = pod.getSpec().getContainers()[0].getVolumeMounts()[0]
+    assert mount.getName() == pod.getSpec().getVolumes()[0].getName()
+    wheels = re.findall(r"lockstep-(.*?)-py3", (ROOT / "kubernetes/Dockerfile").read_text())
+    assert set(wheels) == {VERSION}
+
+
 def test_a_project_outside_builds_against_it_and_runs_the_readme_with_packages(
     tmp_path, empty_home
 ):
-    run("mvn", "-q", "-B", "-DskipTests", "-pl", "cuda12", "-am", "install", cwd=ROOT)
+    repository = release(tmp_path)
     source = tmp_path / "src/main/java/Total.java"
     source.parent.mkdir(parents=True)
     source.write_text(
@@ -126,13 +192,9 @@ def test_a_project_outside_builds_against_it_and_runs_the_readme_with_packages(
     for artifact in ("lockstep", "lockstep-cuda12"):
         command = [SPARK_HOME / "bin/spark-submit", "--class", "Total"]
         command += ["--packages", f"dev.lockstep:{artifact}:{VERSION}"]
-        command += [
-            "--conf",
-            f"spark.jars.ivy={tmp_path / 'ivy'}",
-            "--conf",
-            f"spark.plugins={PLUGIN}",
-        ]
-        assert "totals [7.0]" in run(*command, tmp_path / "target/total-1.jar")
+        command += ["--repositories", repository.as_uri(), "--conf", f"spark.plugins={PLUGIN}"]
+        command += ["--conf", f"spark.jars.ivySettings={ivy_settings(tmp_path)}"]
+        assert "totals [7.0]" in run(*command, tmp_path / "target/total-1.jar", env=empty_home)
     command = [SPARK_HOME / "bin/spark-submit", "--class", "Total", "--jars", lockstep.jar()]
     assert "totals [7.0]" in run(*command, tmp_path / "target/total-1.jar", env=empty_home)
 

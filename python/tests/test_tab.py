@@ -11,12 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from support import eventually, frame, run
+from support import DIRECT, eventually, fetch, frame, run
 
 from lockstep.ml import KMeans, LogisticRegression
 
 PREFIX = "/gateway/app-1"
-DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +48,6 @@ def proxy(spark):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
-
-
-def fetch(url):
-    with DIRECT.open(url) as answer:
-        return answer.read().decode()
 
 
 def browse(url, profile):

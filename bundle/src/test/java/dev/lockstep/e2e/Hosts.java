@@ -20,6 +20,7 @@ import java.util.stream.Collectors;
  */
 final class Hosts implements AutoCloseable {
   static final List<String> NAMES = List.of("driver", "a", "b", "c");
+  static final Path SPARK = Submission.spark("4");
   static final int WORKER_PORT = 7078;
   private static final String SWITCH = "switch";
   private static final List<String> UNSHARE = List.of("unshare", "--net", "--uts", "--mount");
@@ -103,10 +104,12 @@ final class Hosts implements AutoCloseable {
             "--uts",
             "--mount",
             "--wd=" + Path.of("").toAbsolutePath(),
-            "env");
+            "env",
+            "--unset=SPARK_LOCAL_IP",
+            "SPARK_HOME=" + SPARK);
     return ipv6 && NAMES.contains(name)
         ? with(enter, "SPARK_PREFER_IPV6=true", "SPARK_LOCAL_IP=[" + address(name) + "]")
-        : with(enter, "--unset=SPARK_LOCAL_IP");
+        : enter;
   }
 
   String run(String name, String script) throws Exception {
@@ -115,19 +118,18 @@ final class Hosts implements AutoCloseable {
   }
 
   /** Starts the master and the workers, with these system properties. */
-  void startSpark(Path spark, List<String> settings) throws Exception {
+  void startSpark(List<String> settings) throws Exception {
     for (String name : NAMES) {
       List<String> command =
           with(
               on(name),
-              "SPARK_HOME=" + spark,
               "SPARK_SCALA_VERSION=2.13",
               "timeout",
               "20m",
               Path.of(System.getProperty("java.home"), "bin/java").toString(),
               "-Xmx256m",
               "-cp",
-              spark + "/jars/*");
+              SPARK + "/jars/*");
       settings.forEach(setting -> command.add("-D" + setting));
       command.addAll(
           name.equals("driver")

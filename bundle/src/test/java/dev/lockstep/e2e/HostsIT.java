@@ -46,7 +46,7 @@ class HostsIT {
               "spark.authenticate=true",
               "spark.authenticate.secret=" + UUID.randomUUID(),
               "spark.network.crypto.enabled=true");
-      hosts.startSpark(Submission.spark("4"), secure);
+      hosts.startSpark(secure);
       List<String> settings =
           Hosts.with(
               secure,
@@ -63,7 +63,7 @@ class HostsIT {
   void onIpv6AloneWithoutThePlugin() throws Exception {
     try (Hosts hosts = new Hosts(true)) {
       hosts.connect();
-      hosts.startSpark(Submission.spark("4"), List.of("java.net.preferIPv6Addresses=true"));
+      hosts.startSpark(List.of("java.net.preferIPv6Addresses=true"));
 
       assertThat(check(hosts, List.of())).contains("fd00:").doesNotContain("TLS");
     }
@@ -88,7 +88,7 @@ class HostsIT {
         .containsPattern("Ranks 1 .* and 2 .*: \\d+ us, .*/s");
 
     Submission suites =
-        new Submission("hosts", Submission.spark("4"), hosts.master())
+        new Submission("hosts", Hosts.SPARK, hosts.master())
             .through(hosts.on("driver"))
             .expect("cpu", 3);
     settings.forEach(setting -> suites.conf(setting.split("=", 2)[0], setting.split("=", 2)[1]));

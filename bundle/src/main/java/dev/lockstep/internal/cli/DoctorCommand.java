@@ -103,6 +103,10 @@ final class DoctorCommand implements Callable<Integer> {
       }
     } catch (LockstepException | IllegalArgumentException e) {
       findings.fault(String.valueOf(e.getMessage()));
+    } catch (IllegalStateException e) {
+      findings.fault(
+          "Spark stopped (%s). Its log has the reason, such as a master that does not answer."
+              .formatted(e.getMessage()));
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.lockstep.internal.monitor;
 
-
 import dev.lockstep.internal.metrics.FitProgress;
 import dev.lockstep.internal.metrics.RankFacts;
 import dev.lockstep.internal.metrics.RankReport;

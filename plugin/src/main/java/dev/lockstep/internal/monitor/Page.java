@@ -1,6 +1,5 @@
 package dev.lockstep.internal.monitor;
 
-
 import dev.lockstep.internal.metrics.Totals;
 import dev.lockstep.internal.util.Units;
 import java.util.List;
