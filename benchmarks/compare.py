@@ -3,7 +3,8 @@
 
 The peers need nvcc and nccl.h (nccl-1, nccl-2, graph), and PyTorch (nccl-2, cpu-2, cpu-4,
 network, arithmetic, fits-iteration). fits-scaling needs a GPU of 48 GB, and a host of 100 GB.
-The cases whole-* and trees-* run whole_jobs.py, which says what it needs.
+The cases whole-* and trees-* run whole_jobs.py, which says what it needs. trees-xgboost
+also needs XGBoost's build for GPUs.
 """
 
 import argparse
@@ -299,6 +300,15 @@ def wide_step(rounds: int) -> None:
         print(f"| {count} | {show(results, one_pass)} | {show(results, step)} | {ratio:.2f} |")
 
 
+def beside_xgboost(rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        whole_jobs(rounds, "nccl", 1, "rounds", "forest", "--only=Lockstep", f"--folder={folder}")
+        data = next(Path(folder).glob("table-*"))
+        for _ in range(rounds):
+            command = [sys.executable, HERE / "peers/xgboost_trees.py", data, "cuda"]
+            subprocess.run([str(word) for word in command], check=True, timeout=LIMIT_SECONDS)
+
+
 def whole_jobs(rounds: int, backend: str, scale: float, *jobs: str) -> None:
     options = [*jobs, f"--rounds={rounds}", f"--backend={backend}", f"--scale={scale}"]
     command = [sys.executable, str(HERE / "whole_jobs.py"), *options]
@@ -333,6 +343,7 @@ CASES: dict[str, Callable[[int], None]] = {
     "whole-nccl": lambda n: whole_jobs(n, "nccl", 1),
     "whole-cpu": lambda n: whole_jobs(n, "cpu", 0.1),
     "trees-nccl": lambda n: whole_jobs(n, "nccl", 1, "boosting", "forest"),
+    "trees-xgboost": beside_xgboost,
     "trees-cpu": lambda n: whole_jobs(n, "cpu", 0.025, "boosting", "forest"),
 }
 

@@ -35,6 +35,7 @@ DATA = {
     "pipeline": TABLE,
     "boosting": TABLE,
     "forest": TABLE,
+    "rounds": TABLE,
 }
 DEFAULT_JOBS = ["embeddings", "projection", "tuning", "text"]
 

@@ -134,9 +134,18 @@ def forest(rows: DataFrame) -> Answers:
     return trees(rows, RandomForestClassifier(numTrees=50, maxDepth=12, maxBins=128, seed=1))
 
 
+def rounds(rows: DataFrame) -> Answers:
+    """The last two fits find the rows loaded, so they differ by the time of 300 rounds."""
+    vectors = with_numbers(rows).select("features", "label").cache()
+    for name, count in (("loading and 30 rounds", 30), ("1 round", 1), ("301 rounds", 301)):
+        with step(name):
+            model = GBTClassifier(maxIter=count, maxDepth=6, maxBins=128, seed=1).fit(vectors)
+    return {"AUC": [BinaryClassificationEvaluator().evaluate(model.transform(vectors))]}
+
+
 def main() -> None:
     name, folder, output = sys.argv[1:]
-    jobs = (embeddings, projection, pipeline, tuning, text, boosting, forest)
+    jobs = (embeddings, projection, pipeline, tuning, text, boosting, forest, rounds)
     job = {job.__name__: job for job in jobs}[name]
     with step("start"):
         spark = SparkSession.builder.appName(name).getOrCreate()

@@ -15,6 +15,9 @@ import lockstep
 
 SERVERS = "org.apache.hadoop.yarn.server"
 SCHEDULER = f"{SERVERS}.resourcemanager.scheduler.fifo.FifoScheduler"
+# What YARN's servers need beyond Spark's jars.
+LIBRARIES = [f"org.bouncycastle:bc{part}-jdk18on:1.78.1" for part in ("prov", "pkix", "util")]
+LIBRARIES += ["javax.xml.bind:jaxb-api:2.2.11", "javax.activation:activation:1.1.1"]
 
 JOB = """
 import json, sys
@@ -56,9 +59,10 @@ def yarn(tmp_path_factory):
     """Yields the environment of a client."""
     folder = tmp_path_factory.mktemp("yarn")
     client = next(SPARK_HOME.glob("jars/hadoop-client-api-*.jar"))
-    artifact = f"org.apache.hadoop:hadoop-client-minicluster:{client.stem.split('-')[-1]}"
-    copy = ["dependency:copy", f"-Dartifact={artifact}", f"-DoutputDirectory={folder}"]
-    run("mvn", "-q", "-B", "-N", *copy, cwd=ROOT)
+    minicluster = f"org.apache.hadoop:hadoop-client-minicluster:{client.stem.split('-')[-1]}"
+    for artifact in (minicluster, *LIBRARIES):
+        copy = ["dependency:copy", f"-Dartifact={artifact}", f"-DoutputDirectory={folder}"]
+        run("mvn", "-q", "-B", "-N", *copy, cwd=ROOT)
     names = ["", "scheduler.", "resource-tracker.", "admin.", "webapp."]
     common = addresses("resourcemanager", *names) | {
         "resourcemanager.hostname": "127.0.0.1",
@@ -72,6 +76,12 @@ def yarn(tmp_path_factory):
     java = re.search(r"java.home = (.*)", run("sh", "-c", "java -XshowSettings -version 2>&1"))[1]
     env = {**os.environ, "JAVA_HOME": java, "SPARK_HOME": str(SPARK_HOME)}
 
+    processes = []
+
+    def metrics():
+        assert all(process.poll() is None for process in processes), f"See the logs in {folder}."
+        return answers(f"http://{common['resourcemanager.webapp.address']}/ws/v1/cluster/metrics")
+
     with ExitStack() as servers:
 
         def start(name, main, settings):
@@ -79,13 +89,14 @@ def yarn(tmp_path_factory):
             path = f"{conf}:{folder}/*:{SPARK_HOME}/jars/*"
             command = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", path]
             command += ["--add-opens=java.base/java.lang=ALL-UNNAMED", f"{SERVERS}.{main}"]
-            servers.enter_context(running(folder / f"{name}.log", *command, env=env))
+            processes.append(
+                servers.enter_context(running(folder / f"{name}.log", *command, env=env))
+            )
             return conf
 
         servers.callback(end_containers, folder)
         conf = start("manager", "resourcemanager.ResourceManager", {})
-        web = f"http://{common['resourcemanager.webapp.address']}/ws/v1/cluster/metrics"
-        eventually(lambda: answers(web), 90)
+        eventually(metrics, 90)
         for node in range(2):
             own = addresses("nodemanager", "", "localizer.", "webapp.") | {
                 "nodemanager.hostname": "127.0.0.1",
@@ -94,7 +105,7 @@ def yarn(tmp_path_factory):
                 "nodemanager.resource.memory-mb": 3072,
             }
             start(f"node-{node}", "nodemanager.NodeManager", own)
-        eventually(lambda: '"activeNodes":2' in answers(web), 90)
+        eventually(lambda: '"activeNodes":2' in metrics(), 90)
         yield {**env, "HADOOP_CONF_DIR": str(conf)}
 
 
