@@ -1,4 +1,4 @@
-"""Times XGBoost on rows that are already in its memory. Arguments: the Parquet folder, the device."""
+"""Times XGBoost on rows that are in its memory. Arguments: the Parquet folder, and the device."""
 
 import sys
 import time
@@ -14,7 +14,7 @@ def main() -> None:
     columns = [table[name].to_numpy() for name in table.column_names if name.startswith("x")]
     rows = xgboost.QuantileDMatrix(np.stack(columns, 1), table["label"].to_numpy(), max_bin=128)
     common = {"device": device, "objective": "binary:logistic", "max_bin": 128, "eta": 0.1}
-    # As MLlib's forest: the distinct rows of a bootstrap, and the root of the features at each node.
+    # As in MLlib: the distinct rows of a bootstrap, and the root of the features at each node.
     forest = {"num_parallel_tree": 50, "subsample": 0.632, "colsample_bynode": 6 / 28, "eta": 1}
     for name, settings, rounds in (
         ("a first fit", {"max_depth": 6}, 2),
