@@ -51,7 +51,11 @@ INSTANCES = [
     *(f"fused<double, {threads}, {items}>" for threads, items in FUSED_SHAPES),
     *(f"fused<float, {threads}, {items}>" for threads, items in FUSED_SHAPES[::8]),
     # The kernels of trees.
-    *(f"{kernel}<{bin_type}>" for kernel in TREE_KERNELS.split() for bin_type in ["Narrow", "Wide"]),
+    *(
+        f"{kernel}<{bin_type}>"
+        for kernel in TREE_KERNELS.split()
+        for bin_type in ["Narrow", "Wide"]
+    ),
     "sumLeaves",
     # The kernels of minibatches.
     "pickRows",
