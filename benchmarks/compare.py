@@ -4,7 +4,7 @@
 The peers need nvcc and nccl.h (nccl-1, nccl-2, graph), and PyTorch (nccl-2, cpu-2, cpu-4,
 network, arithmetic, fits-iteration). fits-scaling needs a GPU of 48 GB, and a host of 100 GB.
 The cases whole-* and trees-* run whole_jobs.py, which says what it needs. trees-xgboost
-also needs XGBoost's build for GPUs.
+also needs XGBoost's build for GPUs. python-* need the package lockstep, and PyTorch.
 """
 
 import argparse
@@ -300,6 +300,12 @@ def wide_step(rounds: int) -> None:
         print(f"| {count} | {show(results, one_pass)} | {show(results, step)} | {ratio:.2f} |")
 
 
+def python_ranks(rounds: int, backend: str) -> None:
+    command = [sys.executable, str(HERE / "python_ranks.py"), backend]
+    for _ in range(rounds):
+        subprocess.run(command, env={**os.environ, **LOOPBACK}, check=True, timeout=LIMIT_SECONDS)
+
+
 def beside_xgboost(rounds: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         whole_jobs(rounds, "nccl", 1, "rounds", "forest", "--only=Lockstep", f"--folder={folder}")
@@ -343,6 +349,8 @@ CASES: dict[str, Callable[[int], None]] = {
     "whole-nccl": lambda n: whole_jobs(n, "nccl", 1),
     "whole-cpu": lambda n: whole_jobs(n, "cpu", 0.1),
     "trees-nccl": lambda n: whole_jobs(n, "nccl", 1, "boosting", "forest"),
+    "python-cpu": lambda n: python_ranks(n, "cpu"),
+    "python-nccl": lambda n: python_ranks(n, "nccl"),
     "trees-xgboost": beside_xgboost,
     "trees-cpu": lambda n: whole_jobs(n, "cpu", 0.025, "boosting", "forest"),
 }

@@ -26,7 +26,7 @@ def pytest_configure(config):
     os.environ["PYTHONPATH"] = str(work / "site")
 
     (work / "spark-defaults.conf").write_text(
-        "spark.master local[2]\n"
+        f"spark.master {os.environ.get('LOCKSTEP_MASTER', 'local[2]')}\n"
         "spark.ui.enabled false\n"
         "spark.ui.showConsoleProgress false\n"
         "spark.sql.shuffle.partitions 2\n"
@@ -35,6 +35,9 @@ def pytest_configure(config):
         "spark.executor.extraJavaOptions -XX:TieredStopAtLevel=1\n"
         f"spark.lockstep.backend {os.environ.get('LOCKSTEP_BACKEND', 'cpu')}\n"
     )
+    if "LOCKSTEP_MASTER" in os.environ:
+        with (work / "spark-defaults.conf").open("a") as defaults:
+            defaults.write("spark.lockstep.shareGpus true\n")
     os.environ["SPARK_CONF_DIR"] = str(work)
 
 

@@ -11,6 +11,7 @@ from pyspark.ml.util import _jvm
 from pyspark.ml.wrapper import JavaParams, JavaWrapper
 from pyspark.sql.utils import is_remote
 
+from lockstep._errors import raising_lockstep_errors
 from lockstep._session import require_lockstep
 
 JAVA_PACKAGE = "dev.lockstep.ml"
@@ -90,6 +91,11 @@ class HasRanks(JavaDropIn):
         """Returns the options that were set here."""
         entries = self.getOrDefault(self.options) if self.isDefined(self.options) else []
         return dict(_pairs(entries))
+
+    def _evaluate(self, dataset: Any) -> Any:
+        """Only an evaluator has this method."""
+        with raising_lockstep_errors(also_py4js=True):
+            return super()._evaluate(dataset)  # type: ignore[misc]
 
 
 def stock_class(ours: type) -> Any:

@@ -14,6 +14,7 @@ from pyspark.sql.utils import is_remote
 
 from lockstep._call_site import call_site
 from lockstep._drop_in import HasRanks
+from lockstep._errors import raising_lockstep_errors
 from lockstep._grid import SharedFitsIterator
 
 M = TypeVar("M", bound=JavaTransformer)
@@ -55,7 +56,8 @@ def fit_on_shared_rows(
 def fit_in_jvm(estimator: JavaEstimator[M], java_estimator: Any, dataset: DataFrame) -> Any:
     """Returns the Java model from one of Lockstep's Java estimators, which stands for this one."""
     shared_fits = getattr(estimator, "_shared_fits", None)
-    with call_site(dataset.sparkSession.sparkContext, "fit"):
+    context = dataset.sparkSession.sparkContext
+    with call_site(context, "fit"), raising_lockstep_errors(also_py4js=True):
         if shared_fits is None:
             return java_estimator.fit(dataset._jdf)
         return shared_fits.fit(java_estimator, dataset._jdf)

@@ -13,6 +13,7 @@ from pyspark.sql.utils import is_remote
 
 from lockstep._acceleration import counterpart, is_replaced
 from lockstep._drop_in import JavaDropIn
+from lockstep._errors import raising_lockstep_errors
 from lockstep._estimator import ParamMap
 from lockstep._stages import Stages, only_wraps_java
 
@@ -53,7 +54,10 @@ class JvmGrid:
     def score(self, training: DataFrame, validation: DataFrame) -> tuple[list[float], list[Model]]:
         """Returns a metric for each map, and its model if the validator collects those."""
         head = Pipeline(stages=self.head).fit(training)
-        metrics = self._fits.metrics(head.transform(training)._jdf, head.transform(validation)._jdf)
+        with raising_lockstep_errors(also_py4js=True):
+            metrics = self._fits.metrics(
+                *(head.transform(df)._jdf for df in (training, validation))
+            )
         models = [
             self._python_model(head, java, pairs)
             for java, pairs in zip(self._fits.models(), self._maps, strict=False)

@@ -14,6 +14,7 @@ from pyspark.sql import DataFrame
 from lockstep import ml
 from lockstep._acceleration import counterpart, is_on, is_replaced, replaced_classes
 from lockstep._drop_in import stock_class
+from lockstep._errors import raising_lockstep_errors
 from lockstep._estimator import ParamMap, fit_in_jvm, fit_on_shared_rows
 from lockstep._models import java_model_in_batches
 from lockstep._tuning import tune
@@ -67,7 +68,8 @@ def _transform(stock: Method, model: JavaModel, dataset: DataFrame) -> Any:
 def _evaluate(stock: Method, evaluator: JavaEvaluator, dataset: DataFrame) -> Any:
     if not is_replaced(evaluator, dataset.sparkSession):
         return stock(evaluator, dataset)
-    return counterpart(evaluator).evaluate(dataset._jdf)
+    with raising_lockstep_errors(also_py4js=True):
+        return counterpart(evaluator).evaluate(dataset._jdf)
 
 
 def _tune(stock: Method, validator: Any, dataset: DataFrame) -> Any:

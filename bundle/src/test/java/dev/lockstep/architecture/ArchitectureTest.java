@@ -39,7 +39,7 @@ class ArchitectureTest {
           gpu.api gpu.runtime gpu.comm gpu.math gpu cuda.javacpp cuda
           spark.shim spark.shim.scheduler spark.shim.sql spark.conf spark.serde spark.input spark.placement
           spark.rpc spark.storage spark.task spark.job spark.attempt spark.resident
-          spark.columns spark.output
+          spark.columns spark.output spark.python
           spark.shim.ui monitor
           spark.shim.mllib.plan spark.shim.mllib.input ml.features ml.score spark.shim.mllib.scoring
           spark.shim.mllib spark.shim.mllib.trees spark.shim.mllib.models

@@ -218,13 +218,16 @@ public final class DeviceContext {
     }
   }
 
-  /** Frees a pinned slab, now or when the stream is next idle. */
-  public void unpin(HostSlab slab) {
+  /**
+   * Runs a step that frees memory and would wait for the device, now or when the stream is next
+   * idle.
+   */
+  public void freeWhenIdle(Runnable free) {
     synchronized (lock) {
       if (released) {
         return;
       }
-      deferredFrees.add(slab::close);
+      deferredFrees.add(free);
       touch();
       if (isIdle()) {
         freeDeferred();

@@ -4,7 +4,10 @@ import dev.lockstep.internal.spi.comm.Connection;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,6 +24,15 @@ public final class Sockets {
     } catch (IOException e) {
       LOG.warn("Could not close {}", closeable, e);
     }
+  }
+
+  /** Returns the name of the network interface that has this host's address, if one has. */
+  public static Optional<String> interfaceOf(String host) throws IOException {
+    InetAddress address = InetAddress.getByName(host);
+    return Optional.ofNullable(
+            NetworkInterface.getByInetAddress(
+                address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address))
+        .map(NetworkInterface::getName);
   }
 
   /** Reads what has arrived, and returns whether the buffer is now full. */

@@ -63,6 +63,6 @@ final class SpillAllocator implements AutoCloseable {
 
   /** Static, so that resident data does not keep its loading task from being collected. */
   private static RefCount unpinning(DeviceContext deviceContext, HostSlab memory) {
-    return new RefCount(() -> deviceContext.unpin(memory));
+    return new RefCount(() -> deviceContext.freeWhenIdle(memory::close));
   }
 }

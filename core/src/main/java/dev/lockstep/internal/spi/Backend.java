@@ -36,6 +36,14 @@ public interface Backend {
     return List.of();
   }
 
+  /**
+   * On an executor, returns the variables that it has set for its libraries, which a child needs
+   * too.
+   */
+  default Map<String, String> exportedVariables() {
+    return Map.of();
+  }
+
   /** On an executor that has loaded nothing yet, prepares for {@link #transports}. */
   default void recordTransports() {}
 

@@ -31,6 +31,16 @@ public interface DeviceDriver {
   void checkBorrowable(long address, long bytes);
 
   /**
+   * Returns the address of another process's allocation on this device. The stream must be idle.
+   */
+  default long openShared(byte[] handle) {
+    throw new UnsupportedOperationException("This backend's memory has no handles.");
+  }
+
+  /** Closes what {@link #openShared} returned. The stream must be idle. */
+  default void closeShared(long address) {}
+
+  /**
    * Returns memory that later operations on the stream may use, or 0 if the device has too little.
    */
   long allocate(long bytes);

@@ -8,6 +8,7 @@ import java.lang.reflect.Field;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.MappedByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +41,9 @@ public final class OffHeap {
       unsafe("putLong", void.class, Object.class, long.class, long.class);
   private static final MethodHandle PUT_INT_FIELD =
       unsafe("putInt", void.class, Object.class, long.class, int.class);
+  private static final MethodHandle GET_LONG_FIELD =
+      unsafe("getLong", long.class, Object.class, long.class);
+  private static final MethodHandle CLEAN = unsafe("invokeCleaner", void.class, ByteBuffer.class);
   private static final long BUFFER_ADDRESS = bufferField("address");
   private static final long BUFFER_CAPACITY = bufferField("capacity");
 
@@ -153,6 +157,23 @@ public final class OffHeap {
   public static void putDouble(long address, double value) {
     try {
       PUT_DOUBLE.invokeExact(address, value);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+  }
+
+  public static long addressOf(MappedByteBuffer buffer) {
+    try {
+      return (long) GET_LONG_FIELD.invokeExact((Object) buffer, BUFFER_ADDRESS);
+    } catch (Throwable e) {
+      throw unexpected(e);
+    }
+  }
+
+  /** Unmaps a file now, and not when its buffer is collected. */
+  public static void unmap(MappedByteBuffer buffer) {
+    try {
+      CLEAN.invokeExact((ByteBuffer) buffer);
     } catch (Throwable e) {
       throw unexpected(e);
     }

@@ -42,6 +42,11 @@ public final class NcclBackend extends GpuBackend {
   }
 
   @Override
+  public Map<String, String> exportedVariables() {
+    return ProcessEnvironment.changed();
+  }
+
+  @Override
   public void recordTransports() {
     transports.start(NcclEnvironment.ofProcess(), ProcessEnvironment::set);
   }

@@ -4,9 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.cuda.javacpp.ProcessEnvironment;
+import dev.lockstep.internal.net.Sockets;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.NetworkInterface;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -116,15 +115,9 @@ final class NcclEnvironment {
   /** NCCL's own guess can be a container bridge that no peer reaches. Spark's is known to work. */
   void useInterfaceOf(String host) {
     try {
-      InetAddress address = InetAddress.getByName(host);
-      NetworkInterface network =
-          NetworkInterface.getByInetAddress(
-              address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address);
-      if (network != null && setDefault(INTERFACE, "=" + network.getName())) {
-        LOG.info(
-            "NCCL's sockets use {}, as Spark does. {} overrides that.",
-            network.getName(),
-            INTERFACE);
+      String network = Sockets.interfaceOf(host).orElse("");
+      if (!network.isEmpty() && setDefault(INTERFACE, "=" + network)) {
+        LOG.info("NCCL's sockets use {}, as Spark does. {} overrides that.", network, INTERFACE);
       }
     } catch (IOException e) {
       LOG.warn(

@@ -164,6 +164,18 @@ final class GpuDriver implements DeviceDriver {
   }
 
   @Override
+  public long openShared(byte[] handle) {
+    return context.create(
+        "cuIpcOpenMemHandle", out -> cuda.cuIpcOpenMemHandle(out, handle), this::closeShared);
+  }
+
+  @Override
+  public void closeShared(long address) {
+    context.release(
+        () -> libraries.checkCuda(cuda.cuIpcCloseMemHandle(address), "cuIpcCloseMemHandle"));
+  }
+
+  @Override
   public long allocate(long bytes) {
     return context.create(
         "cuMemAllocFromPoolAsync",

@@ -247,6 +247,17 @@ public final class FakeCuda implements CudaApi {
     return SUCCESS;
   }
 
+  /** A handle starts with the address of memory in this process. */
+  @Override
+  public int cuIpcOpenMemHandle(long[] out, byte[] handle) {
+    return give(out, ByteBuffer.wrap(handle).getLong());
+  }
+
+  @Override
+  public int cuIpcCloseMemHandle(long address) {
+    return SUCCESS;
+  }
+
   @Override
   public int cuMemHostUnregister(long address) {
     pinned.remove(address);

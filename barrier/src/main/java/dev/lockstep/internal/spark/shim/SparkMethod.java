@@ -35,6 +35,11 @@ public final class SparkMethod implements BooleanSupplier {
     return method != null;
   }
 
+  /** Returns the class of its results, or {@code Object} if this Spark lacks it. */
+  public Class<?> returnType() {
+    return method == null ? Object.class : method.getReturnType();
+  }
+
   /** Calls it. */
   public Object call(Object target, Object... arguments) {
     try {

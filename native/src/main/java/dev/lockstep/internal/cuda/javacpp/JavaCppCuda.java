@@ -10,6 +10,7 @@ import org.bytedeco.cuda.cudart.CUevent_st;
 import org.bytedeco.cuda.cudart.CUfunc_st;
 import org.bytedeco.cuda.cudart.CUgraphExec_st;
 import org.bytedeco.cuda.cudart.CUgraph_st;
+import org.bytedeco.cuda.cudart.CUipcMemHandle_v1;
 import org.bytedeco.cuda.cudart.CUkern_st;
 import org.bytedeco.cuda.cudart.CUlib_st;
 import org.bytedeco.cuda.cudart.CUmemPoolHandle_st;
@@ -177,6 +178,19 @@ public final class JavaCppCuda implements CudaApi {
   @Override
   public int cuMemHostUnregister(long address) {
     return cudart.cuMemHostUnregister(new RawPointer(address));
+  }
+
+  @Override
+  public int cuIpcOpenMemHandle(long[] out, byte[] handle) {
+    try (CUipcMemHandle_v1 own = new CUipcMemHandle_v1()) {
+      new BytePointer(new RawPointer(own.address())).put(handle, 0, cudart.CU_IPC_HANDLE_SIZE);
+      return cudart.cuIpcOpenMemHandle(out, own, cudart.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    }
+  }
+
+  @Override
+  public int cuIpcCloseMemHandle(long address) {
+    return cudart.cuIpcCloseMemHandle(address);
   }
 
   /** The presets have no {@code madvise}, so it goes through a callback type with its registers. */

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.internal.spi.BackendException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.Loader;
 import org.bytedeco.javacpp.Pointer;
@@ -17,7 +19,14 @@ import org.bytedeco.javacpp.PointerPointer;
  * be reading.
  */
 public final class ProcessEnvironment {
+  private static final Map<String, String> CHANGED = new HashMap<>();
+
   private ProcessEnvironment() {}
+
+  /** Returns what was set. Java's own view of the environment, which children inherit, lacks it. */
+  public static synchronized Map<String, String> changed() {
+    return Map.copyOf(CHANGED);
+  }
 
   public static synchronized void set(String name, String value) {
     Loader.load(Pointer.class);
@@ -41,5 +50,6 @@ public final class ProcessEnvironment {
       table.put(i, entries.get(i));
     }
     environ.put(0, table);
+    CHANGED.put(name, value);
   }
 }

@@ -80,6 +80,10 @@ public interface CudaApi {
 
   int cuMemHostUnregister(long address);
 
+  int cuIpcOpenMemHandle(long[] out, byte[] handle);
+
+  int cuIpcCloseMemHandle(long address);
+
   /** Asks the system for huge pages, which are far faster to pin. It may not give them. */
   void adviseHugePages(long address, long bytes);
 

@@ -16,7 +16,16 @@ public final class CatalystRdds {
       new SparkMethod(
           sessionClass(), "internalCreateDataFrame", RDD.class, StructType.class, boolean.class);
 
+  private static final SparkMethod TO_ARROW =
+      new SparkMethod(CREATE.returnType(), "toArrowBatchRdd");
+
   private CatalystRdds() {}
+
+  /** Returns the rows as Arrow's messages of record batches, with no schema before them. */
+  @SuppressWarnings("unchecked") // The method returns that.
+  public static JavaRDD<byte[]> arrowBatches(Dataset<?> query) {
+    return ((RDD<byte[]>) TO_ARROW.call(query)).toJavaRDD();
+  }
 
   /** Under adaptive execution, the first call runs the query's shuffles. */
   public static JavaRDD<InternalRow> internalRows(Dataset<?> query) {
