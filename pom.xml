@@ -388,6 +388,7 @@
                     <goal>add-source</goal>
                   </goals>
                   <configuration>
+                    <skipAddSource>${maven.deploy.skip}</skipAddSource>
                     <sources>
                       <source>../core/src/main/java</source>
                       <source>../native/src/main/java</source>

@@ -179,6 +179,11 @@ def test_a_rank_that_raises_is_named_with_its_traceback_and_ends_a_busy_peer(spa
     assert re.search(r"in step\n(?s:.*)KeyError: 'no such column'$", error.traceback)
 
 
+def test_a_rank_that_exits_or_returns_what_cannot_be_pickled_fails_the_job(spark):
+    assert "SystemExit: 3" in failure(spark, lambda comm: sys.exit(3)).traceback
+    assert "cannot pickle" in failure(spark, lambda comm: comm).traceback
+
+
 def test_a_worker_that_dies_fails_the_job(spark):
     def step(comm):
         if comm.rank == 1:

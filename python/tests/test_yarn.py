@@ -27,8 +27,9 @@ from lockstep.ml import KMeans
 spark = lockstep.configure().getOrCreate()
 points = spark.range(1000).selectExpr("array(randn(1) + if(id < 300, 0, 20)) as features")
 sizes = sorted(KMeans(k=2, ranks=2).fit(points).summary.clusterSizes)
+counts = lockstep.run(points, lambda comm, batches: sum(map(len, batches)), ranks=2)
 with open(sys.argv[1], "w") as out:
-    json.dump(sizes, out)
+    json.dump([*sizes, sum(counts)], out)
 spark.stop()
 """
 
@@ -155,7 +156,7 @@ def test_a_python_fit_in_cluster_mode_under_dynamic_allocation(yarn, tmp_path):
         },
     )
 
-    assert json.loads((tmp_path / "result.json").read_text()) == [300, 700]
+    assert json.loads((tmp_path / "result.json").read_text()) == [300, 700, 1000]
     events = map(json.loads, next(tmp_path.glob("application_*")).read_text().splitlines())
     last = json.loads([event for event in events if "Snapshot" in event["Event"]][-1]["json"])
     # The size of a container: the heap, and Spark's least overhead.

@@ -199,6 +199,11 @@ class Communicator:
             text = self._channel.ask("CHECKPOINT")
         return pickle.loads(text) if text else None
 
+    def _fail(self, traceback: str) -> None:
+        """Returns once the driver knows, so no peer's error about this worker can come first."""
+        with self._lock:
+            self._channel.ask("FAIL", text=traceback.encode(errors="replace"))
+
     def _close(self) -> None:
         with self._lock:
             self._channel.close()

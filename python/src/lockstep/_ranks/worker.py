@@ -16,7 +16,6 @@ from pyspark import cloudpickle
 from lockstep._ranks.communicator import Communicator
 from lockstep._ranks.pytorch import as_under_torchrun
 
-_RESULT, _FAILED = b"\0", b"\1"
 _TRACEBACK_CHARS = 12_000  # The end matters most, and the driver keeps only the start of a message.
 _BATCH_BYTES = 8 << 20
 
@@ -39,15 +38,16 @@ class Worker:
             with as_under_torchrun(comm, welcome) if self.torch else nullcontext():
                 result = self.function(comm, batches)
                 if self.output is None:
-                    yield _RESULT + cloudpickle.dumps(result)
+                    yield cloudpickle.dumps(result)
                 else:
-                    yield from (_RESULT + text for text in _encoded(result, self.output))
+                    yield from _encoded(result, self.output)
         except (Exception, SystemExit):
             text = traceback.format_exc().strip()
             if len(text) > _TRACEBACK_CHARS:
                 text = f"{text[:1000]}\n...\n{text[1000 - _TRACEBACK_CHARS :]}"
-            yield _FAILED + text.encode(errors="replace")
-            return
+            comm._fail(text)
+            # The worker's state is in doubt, so it must not serve another task.
+            raise
         comm._close()
         deque(messages, maxlen=0)
 

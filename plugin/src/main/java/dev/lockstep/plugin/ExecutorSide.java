@@ -14,7 +14,9 @@ final class ExecutorSide implements ExecutorPlugin {
 
   @Override
   public void init(PluginContext plugin, Map<String, String> extraConf) {
-    Reporter started = new Reporter(plugin.executorID());
+    Reporter started =
+        new Reporter(
+            plugin.executorID(), plugin.conf().getBoolean("spark.eventLog.enabled", false));
     reporter = started;
     ExecutorState.observe(started);
   }

@@ -12,8 +12,8 @@ public interface Observer {
   default void began(RankMetrics metrics) {}
 
   /**
-   * Called when the metrics have their final values. It waits, briefly, only for a rank that
-   * traces.
+   * Called when the metrics have their final values. It waits, briefly, only for a trace or an
+   * event log.
    */
   default void ended(RankMetrics metrics) {}
 

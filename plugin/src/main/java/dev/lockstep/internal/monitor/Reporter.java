@@ -29,13 +29,14 @@ public final class Reporter implements Observer, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Reporter.class);
   private static final long PERIOD_NANOS = 500_000_000;
 
-  /** A trace should be whole when its job returns, but no task may hang on that. */
-  private static final long TRACE_LIMIT_SECONDS = 10;
+  /** A trace or a log should be whole when its job returns, but no task may hang on that. */
+  private static final long LAST_REPORT_SECONDS = 10;
 
   private static final WaitPolicy SENDING =
       WaitPolicy.of("The plugin", Options.DEFAULTS, Setting.TIMEOUT, () -> {});
 
   private final String executor;
+  private final boolean logsEvents;
 
   /** With each, what completes once its last figures are sent. */
   private final Map<RankMetrics, CompletableFuture<Boolean>> allMetrics =
@@ -46,7 +47,9 @@ public final class Reporter implements Observer, AutoCloseable {
   private MetricsUpdate.Memory sentMemory = MetricsUpdate.Memory.NONE;
   private volatile boolean closed;
 
-  public Reporter(String executor) {
+  /** With {@code logsEvents}, a task ends only once the driver has its figures. */
+  public Reporter(String executor, boolean logsEvents) {
+    this.logsEvents = logsEvents;
     this.executor = executor;
     thread.start();
   }
@@ -62,9 +65,10 @@ public final class Reporter implements Observer, AutoCloseable {
   @Override
   public void ended(RankMetrics metrics) {
     CompletableFuture<Boolean> sent = allMetrics.get(metrics);
-    LockSupport.unpark(thread); // The application may end with this task.
-    if (sent != null && metrics.facts().traces()) {
-      sent.completeOnTimeout(false, TRACE_LIMIT_SECONDS, TimeUnit.SECONDS).join();
+    // The application may end with this task, and the event log with it.
+    if (sent != null && (metrics.facts().traces() || logsEvents)) {
+      LockSupport.unpark(thread);
+      sent.completeOnTimeout(false, LAST_REPORT_SECONDS, TimeUnit.SECONDS).join();
     }
   }
 

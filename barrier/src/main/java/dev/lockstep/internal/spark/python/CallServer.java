@@ -6,9 +6,11 @@ import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
 import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
+import dev.lockstep.LockstepException;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.Work;
 import dev.lockstep.internal.buffer.TaskDevice;
+import dev.lockstep.internal.task.RankContext;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A collective's words are its operation, type, reduction and root; the region, offset and count
  * of its input and of its output; and the counts of any unequal parts, the input's first.
  */
+@SuppressWarnings("EnumOrdinal") // The worker has the codes from the same lists, in its Welcome.
 final class CallServer implements AutoCloseable {
   private static final byte[] NOTHING = {};
   private static final int INPUT = 4;
@@ -44,7 +47,9 @@ final class CallServer implements AutoCloseable {
     OPEN_GPU,
     CLOSE_GPU,
     SAVE_CHECKPOINT,
-    CHECKPOINT
+    CHECKPOINT,
+    /** Fails the job with the text, which is the function's traceback. */
+    FAIL
   }
 
   private final Communicator comm;
@@ -63,12 +68,22 @@ final class CallServer implements AutoCloseable {
       case OPEN_GPU -> memory.openGpu(words[1], text);
       case CLOSE_GPU -> memory.closeGpu(words[1]);
       case SAVE_CHECKPOINT -> comm.saveCheckpoint(text);
+      case FAIL -> fail(new String(text, UTF_8));
       case CHECKPOINT -> {
         return comm.checkpoint(byte[].class).orElse(NOTHING);
       }
       default -> collective(operation, words);
     }
     return NOTHING;
+  }
+
+  private void fail(String traceback) {
+    RankContext context = ((TaskDevice) comm.device()).context();
+    LockstepException unused =
+        context
+            .failures()
+            .fail(new LockstepException(context.spec().who() + " failed: " + traceback));
+    context.failures().report();
   }
 
   private void collective(Operation operation, long[] words) {

@@ -4,13 +4,8 @@ import dev.lockstep.internal.spark.attempt.JobSpec;
 import dev.lockstep.internal.spark.input.ArrowInput;
 import dev.lockstep.internal.spark.output.StoredOutput;
 import dev.lockstep.internal.spark.shim.FeedRdd;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Spliterator;
-import java.util.Spliterators;
-import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -42,7 +37,7 @@ public final class PythonJob {
   /** Returns each rank's one result. */
   public List<byte[]> run(JavaRDD<byte[]> worker) {
     PythonRank rank = new PythonRank(FeedRdd.prepare(worker.rdd()));
-    return job.run((comm, batches) -> stream(rank.call(comm, batches)).toList().get(0));
+    return job.run((comm, batches) -> rank.stream(comm, batches).toList().get(0));
   }
 
   /** Returns a DataFrame with a row for each of the ranks' results. */
@@ -52,13 +47,8 @@ public final class PythonJob {
         job,
         BATCHES,
         (comm, batches) ->
-            stream(rank.call(comm, batches))
+            rank.stream(comm, batches)
                 .map(batch -> RowFactory.create(new Object[] {batch}))
                 .iterator());
-  }
-
-  private static Stream<byte[]> stream(Iterator<byte[]> results) {
-    return StreamSupport.stream(
-        Spliterators.spliteratorUnknownSize(results, Spliterator.ORDERED), false);
   }
 }

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
 @EnabledOnOs({OS.LINUX, OS.MAC})
+@SuppressWarnings("serial") // Its lambda uses its own members.
 class WorkerChannelTest {
   @Test
   void onlyTheFirstClientWithTheSecretIsServed() {
