@@ -17,6 +17,7 @@ from pyspark.sql import SparkSession
 import lockstep
 
 SIZES = [4 << 10, 64 << 10, 1 << 20, 4 << 20, 16 << 20, 64 << 20]
+WARM_UP = [4 << 10, 4 << 10, 4 << 20]  # For the JIT.
 SECONDS_PER_SIZE = 0.5
 
 
@@ -39,7 +40,7 @@ def all_reduces(comm: lockstep.Communicator, _: object) -> list[list[float]]:
             torch.cuda.synchronize()
 
     medians = []
-    for size in SIZES:
+    for size in [*WARM_UP, *SIZES]:
         tensor = torch.zeros(size // 4, device=comm.device)
         steps = [
             partial(comm.all_reduce, tensor if on_gpu else tensor.numpy()),
@@ -50,7 +51,7 @@ def all_reduces(comm: lockstep.Communicator, _: object) -> list[list[float]]:
         calls = max(3, int(SECONDS_PER_SIZE / 3 / slowest.item()))
         rounds = [[[seconds(step) for _ in range(calls)] for step in steps] for _ in range(3)]
         medians.append([statistics.median(t for r in rounds for t in r[side]) for side in (0, 1)])
-    return medians
+    return medians[len(WARM_UP) :]
 
 
 def one_call(*_: object) -> None:

@@ -20,7 +20,7 @@ import org.apache.spark.ml.classification.ProbabilisticClassifier;
  * Spark, and one that an estimator lacks has the value with which it is one plain tree.
  */
 record TreeParams(Predictor<?, ?, ?> from) {
-  private static final long FIRST_CHECKPOINT_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long FIRST_CHECKPOINT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   boolean isClassifier() {
     return from instanceof ProbabilisticClassifier<?, ?, ?>;
