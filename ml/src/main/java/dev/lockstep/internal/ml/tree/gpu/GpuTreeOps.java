@@ -174,7 +174,10 @@ public final class GpuTreeOps implements TreeOps {
     // Only categories are sorted.
     long sorted = batch.maskWords() == 0 ? 0 : batch.bins(nodes);
     DeviceView order = gpu.scratch("order", ElementType.INT32, sorted);
-    int parts = (int) Math.max(1, Math.min(WARP, SEARCHED_LANES / (searches * lanes)));
+    // A part holds the lanes of two sides. With four bins each, the parts take at most half the
+    // memory of the histograms, whose size follows maxDeviceMemory.
+    long mostParts = Math.min(WARP, batch.bins(nodes) / (4 * searches));
+    int parts = (int) Math.max(1, Math.min(mostParts, SEARCHED_LANES / (searches * lanes)));
     DeviceView found = gpu.scratch("found", ElementType.INT64, 2 * searches * parts);
     Work unusedSearch =
         kernels
