@@ -53,6 +53,25 @@ def test_a_drop_in_gives_the_stock_model(spark, data, stock, params, numbers):
     np.testing.assert_allclose(numbers(model), numbers(expected), atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("stock", "params"),
+    [
+        (classification.GBTClassifier, {"maxIter": 3}),
+        (regression.RandomForestRegressor, {"numTrees": 3}),
+    ],
+)
+def test_an_ensemble_wraps_its_trees_only_when_asked(data, stock, params):
+    ours = getattr(ml, stock.__name__)(maxDepth=2, seed=1, **params)
+
+    model, expected = ours.fit(data), stock(maxDepth=2, seed=1, **params).fit(data)
+
+    assert "trees" not in vars(model)
+    assert model.uid == ours.uid
+    assert model.getMaxDepth() == 2
+    assert [param.name for param in model.params] == [param.name for param in expected.params]
+    assert [tree.numNodes for tree in model.trees] == [tree.numNodes for tree in expected.trees]
+
+
 def test_summaries_work(data):
     summary = ml.LinearRegression().fit(data).summary
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from pyspark.ml import Estimator
 from pyspark.ml.param import Param
+from pyspark.ml.tree import _TreeEnsembleParams
 from pyspark.ml.util import _jvm
 from pyspark.ml.wrapper import JavaEstimator, JavaTransformer
 from pyspark.sql import DataFrame
@@ -41,6 +42,24 @@ class OnRanks(HasRanks, JavaEstimator[M]):
 
     def _fit_java(self, dataset: DataFrame) -> Any:
         return fit_in_jvm(self, self._to_java(), dataset)
+
+    def _create_model(self, java_model: Any) -> M:
+        return wrap_model(self, super()._create_model, java_model)  # type: ignore[safe-super]
+
+
+def wrap_model(estimator: JavaEstimator[M], create: Callable[[Any], M], java_model: Any) -> M:
+    """Is `create(java_model)`, but leaves an ensemble's trees in the JVM until they are asked for.
+
+    PySpark 4.1 reads a new model's `trees` while it looks for parameters. That makes a Python
+    object of each tree, which takes longer than growing the tree on a GPU.
+    """
+    if is_remote() or not isinstance(estimator, _TreeEnsembleParams):
+        return create(java_model)
+    model = create(None)
+    vars(model)["trees"] = None
+    type(model).__init__(model, java_model)
+    del vars(model)["trees"]
+    return model
 
 
 def fit_on_shared_rows(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -15,7 +16,7 @@ from lockstep import ml
 from lockstep._acceleration import counterpart, is_on, is_replaced, replaced_classes
 from lockstep._drop_in import stock_class
 from lockstep._errors import raising_lockstep_errors
-from lockstep._estimator import ParamMap, fit_in_jvm, fit_on_shared_rows
+from lockstep._estimator import ParamMap, fit_in_jvm, fit_on_shared_rows, wrap_model
 from lockstep._models import java_model_in_batches
 from lockstep._tuning import tune
 
@@ -33,6 +34,7 @@ def replacements() -> Iterator[tuple[type, str, Method]]:
             replaced_classes.update(map(_java_name, (stock, model)))
             yield model, "_transform", _transform
             yield stock, "_fit_java", _fit_java
+            yield stock, "_create_model", _create_model
             yield stock, "fitMultiple", _fit_multiple
         elif issubclass(stock, JavaEvaluator):
             replaced_classes.add(_java_name(stock))
@@ -49,6 +51,10 @@ def _fit_java(stock: Method, estimator: JavaEstimator[Any], dataset: DataFrame) 
     if not is_replaced(estimator, dataset.sparkSession):
         return stock(estimator, dataset)
     return fit_in_jvm(estimator, counterpart(estimator), dataset)
+
+
+def _create_model(stock: Method, estimator: JavaEstimator[Any], java_model: Any) -> Any:
+    return wrap_model(estimator, partial(stock, estimator), java_model)
 
 
 def _fit_multiple(

@@ -233,6 +233,13 @@ class TreeSuite {
   }
 
   @Test
+  void theSampleForThresholdsSkipsRowsThatValidate() {
+    SameTrees.assertAsMllib(
+        with(new GBTRegressor(), "validationIndicatorCol", "held", "maxIter", 1, "maxDepth", 3),
+        rows(11, 24_000, 0).withColumn("held", expr("hash(label) % 3 = 0")));
+  }
+
+  @Test
   void boostingStopsWhereMllibsDoes() {
     Dataset<Row> data =
         rows(10, 1500, 0)

@@ -125,12 +125,18 @@ final class RowNumbers {
       long number = firsts[run.segment.partition()] + run.before;
       int found = Arrays.binarySearch(wanted, number);
       int next = found >= 0 ? found : -found - 1;
-      for (int row = run.from; row < run.to && next < wanted.length; row++) {
-        if (trains(row) && number++ == wanted[next]) {
+      // Each turn takes consecutive rows that train, so the rows between samples cost nothing.
+      for (int from = validating.nextClearBit(run.from); from < run.to; ) {
+        int marked = validating.nextSetBit(from);
+        int to = marked < 0 ? run.to : Math.min(marked, run.to);
+        while (next < wanted.length && wanted[next] - number < to - from) {
+          int row = from + (int) (wanted[next] - number);
           ownRows[stored.size()] = row;
           places[stored.size()] = next++;
           stored.add(context.firstRow(run.segment) + row - run.from);
         }
+        number += to - from;
+        from = validating.nextClearBit(to);
       }
     }
     double[] weights = new double[wanted.length];

@@ -50,6 +50,10 @@ final class ScoredRows implements Iterator<InternalRow> {
   private final List<FileBlock> blocks = new ArrayList<>();
   private List<?> results = List.of();
   private DenseVector dense = new DenseVector(new double[0]);
+
+  /** The block that the thread has now. */
+  private FileBlock block = FileBlock.current();
+
   private int next;
   private int wanted = FIRST_ROWS;
 
@@ -86,7 +90,7 @@ final class ScoredRows implements Iterator<InternalRow> {
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
-    blocks.get(next).restore();
+    restore(blocks.get(next));
     result.update(0, output.write(results.get(next)));
     rowCount.add(1L);
     return toUnsafe.apply(joined.apply(batch.get(next++), result));
@@ -94,7 +98,7 @@ final class ScoredRows implements Iterator<InternalRow> {
 
   private void readBatch() {
     if (blocks.size() > batch.size()) {
-      blocks.get(batch.size()).restore();
+      restore(blocks.get(batch.size()));
     }
     batch.clear();
     blocks.clear();
@@ -103,10 +107,27 @@ final class ScoredRows implements Iterator<InternalRow> {
     wanted = 2 * rows;
     while (batch.size() < rows && !batch.isFull() && source.hasNext()) {
       batch.add(source.next());
-      blocks.add(FileBlock.current());
+      noteBlock();
     }
     // One more, for where the source stands now.
-    blocks.add(FileBlock.current());
+    noteBlock();
+  }
+
+  // Spark makes a path anew for each block, so the rows of one block share an object.
+  @SuppressWarnings("ReferenceEquality")
+  private void noteBlock() {
+    if (InputFileBlockHolder.getInputFilePath() != block.path) {
+      block = FileBlock.current();
+    }
+    blocks.add(block);
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private void restore(FileBlock other) {
+    if (other != block) {
+      other.restore();
+      block = other;
+    }
   }
 
   private void scoreBatch() {
@@ -173,9 +194,6 @@ final class ScoredRows implements Iterator<InternalRow> {
     }
 
     void restore() {
-      if (equals(current())) {
-        return;
-      }
       if (start < 0) {
         InputFileBlockHolder.unset();
       } else {
