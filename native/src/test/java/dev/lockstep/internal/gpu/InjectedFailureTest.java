@@ -14,12 +14,15 @@ import dev.lockstep.Graph;
 import dev.lockstep.LockstepException;
 import dev.lockstep.OutOfDeviceMemoryException;
 import dev.lockstep.Work;
+import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.cuda.FakeCuda;
 import dev.lockstep.internal.cuda.FakeHost;
+import dev.lockstep.internal.device.DeviceContext;
 import dev.lockstep.internal.gpu.api.CudaApi;
 import dev.lockstep.internal.gpu.api.NcclApi;
 import dev.lockstep.testing.LocalRanks;
 import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -129,6 +132,7 @@ class InjectedFailureTest {
             comm.receive(output, comm.size() - 1 - comm.rank());
           });
     }
+    openSharedMemory((TaskDevice) comm.device());
     Communicator part = comm.split(0, 0);
     try (DeviceBuffer window = part.allocateWindow(INT32, part.size());
         DeviceBuffer own = comm.device().borrow(window.address(), INT32, 1);
@@ -144,6 +148,16 @@ class InjectedFailureTest {
       comm.device().allocate(INT8, FakeCuda.GPU_BYTES * 3 / 4);
     } catch (OutOfDeviceMemoryException expected) {
       comm.device().allocate(INT8, 1); // Left for the task's end to free.
+    }
+  }
+
+  private static void openSharedMemory(TaskDevice device) {
+    DeviceContext context = device.context().deviceContext();
+    try (DeviceBuffer memory = device.allocate(INT32, 1)) {
+      byte[] handle = ByteBuffer.allocate(Long.BYTES).putLong(memory.address()).array();
+      long address =
+          device.context().waiter().lockWhenIdleAndGet(() -> context.driver().openShared(handle));
+      context.freeWhenIdle(() -> context.driver().closeShared(address));
     }
   }
 }
