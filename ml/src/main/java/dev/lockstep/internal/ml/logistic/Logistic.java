@@ -95,11 +95,7 @@ public record Logistic(
   @Override
   public Optional<Fit> fit(FitContext context) {
     RowStats stats = context.stats();
-    if (stats.classes() > classes) {
-      throw new IllegalArgumentException(
-          "The rows have more classes since they were loaded again. Checkpoint an input that is"
-              + " random.");
-    }
+    context.checkClasses(classes);
     boolean centred = settings.fitIntercept() && (bounds == null || bounds.interceptsAreFree());
     Scaling scaling = Scaling.of(context, outputs(), settings.fitIntercept(), centred);
     Loss loss = multinomial ? MULTINOMIAL : BINOMIAL;

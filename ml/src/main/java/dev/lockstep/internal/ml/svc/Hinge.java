@@ -41,6 +41,7 @@ public record Hinge(RegressionSettings settings) implements Algorithm<Hinge.Fit>
 
   @Override
   public Optional<Fit> fit(FitContext context) {
+    context.checkClasses(2);
     Scaling scaling = Scaling.of(context, 1, settings.fitIntercept(), settings.fitIntercept());
     return new MeanLoss(context, LOSS, scaling, settings)
         .minimiseByOwlqn(new double[scaling.length()])

@@ -128,6 +128,15 @@ public final class FitContext {
     return stats;
   }
 
+  /** Refuses more classes than the driver saw. A retry loads some rows again, which may differ. */
+  public void checkClasses(int classes) {
+    if (stats.classes() > classes) {
+      throw new IllegalArgumentException(
+          "The rows have more classes since they were loaded again. Checkpoint an input that is"
+              + " random.");
+    }
+  }
+
   public int features() {
     return stats.features();
   }

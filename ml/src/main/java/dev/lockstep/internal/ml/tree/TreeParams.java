@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.SparkContext;
 import org.apache.spark.ml.Predictor;
 import org.apache.spark.ml.classification.ProbabilisticClassifier;
 
@@ -59,12 +60,14 @@ record TreeParams(Predictor<?, ?, ?> from) {
 
   /** {@code classes} is the number that the labels have, or 0. */
   Algorithm<ArrayList<GrownTree>> algorithm(
-      int classes, Map<Integer, Integer> arities, boolean hasCheckpointFolder) {
+      int classes, Map<Integer, Integer> arities, SparkContext context) {
     boolean validates = !columns().validation().isEmpty();
     String subsets = word("featureSubsetStrategy", "all");
     if (subsets.equals("auto")) {
       subsets = trees() == 1 || isBoosted() ? "all" : isClassifier() ? "sqrt" : "onethird";
     }
+    long maxResult = context.getConf().getSizeAsBytes("spark.driver.maxResultSize", "1g");
+    int interval = get("checkpointInterval", -1);
     TreeSettings settings =
         new TreeSettings(
             trees(),
@@ -82,8 +85,11 @@ record TreeParams(Predictor<?, ?, ?> from) {
             get("seed", 0L),
             (long) get("maxMemoryInMB", 0) << 20,
             validates || !columns().weight().isEmpty(),
+            maxResult > 0 ? Math.min(maxResult, Integer.MAX_VALUE) : Integer.MAX_VALUE,
             new Checkpoints.Policy(
-                get("checkpointInterval", -1), FIRST_CHECKPOINT_NANOS, hasCheckpointFolder));
+                isBoosted() ? interval : Math.min(interval, 1),
+                FIRST_CHECKPOINT_NANOS,
+                context.getCheckpointDir().isDefined()));
     return isBoosted()
         ? new Boosting(
             settings,

@@ -89,11 +89,7 @@ public final class TreeTrainer {
       runner.checkWeighted(columns);
       int classes = params.isClassifier() ? classes(dataset, runner.stats().classes()) : 0;
       List<GrownTree> trees =
-          runner.run(
-              params.algorithm(
-                  classes,
-                  arities,
-                  dataset.sparkSession().sparkContext().getCheckpointDir().isDefined()));
+          runner.run(params.algorithm(classes, arities, dataset.sparkSession().sparkContext()));
       runner.releaseRows();
       long nodes = trees.stream().mapToLong(GrownTree::size).sum();
       double bytes =

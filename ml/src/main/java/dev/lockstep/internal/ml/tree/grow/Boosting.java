@@ -42,6 +42,7 @@ public record Boosting(
 
   @Override
   public Optional<ArrayList<GrownTree>> fit(FitContext context) {
+    context.checkClasses(2);
     RowNumbers numbers = new RowNumbers(context, validates);
     if (validates && numbers.validationWeight() == 0) {
       throw new IllegalArgumentException(
@@ -53,7 +54,7 @@ public record Boosting(
     ArrayList<GrownTree> trees = saved.trees();
     int best = saved.best();
     double lowest = saved.error();
-    try (Grower grower = new Grower(context, settings, numbers, 1, true)) {
+    try (Grower grower = new Grower(context, settings, numbers, saved, 1, true)) {
       grower.ops().addTree(new long[0], loss);
       for (int i = 0; i < trees.size(); i++) {
         grower.ops().addTree(trees.get(i).table(grower.binning(), weightOf(i)), loss);
@@ -77,7 +78,8 @@ public record Boosting(
           best = trees.size();
           lowest = error;
         }
-        checkpoints.offer(new Checkpoints.State(trees, best, lowest));
+        checkpoints.offer(
+            new Checkpoints.State(trees, best, lowest, grower.binning().thresholds()));
       }
     }
     return Optional.of(new ArrayList<>(trees.subList(0, best)));

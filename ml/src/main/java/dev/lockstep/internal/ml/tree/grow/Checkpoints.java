@@ -3,9 +3,14 @@ package dev.lockstep.internal.ml.tree.grow;
 import dev.lockstep.Communicator;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Saves the trees so far now and then, so that a lost executor costs only the last few. */
 public final class Checkpoints {
+  private static final Logger LOG = LoggerFactory.getLogger(Checkpoints.class);
+
   /** The driver holds 16 MiB, and the serialised form is a little larger than the arrays. */
   private static final long MAX_BYTES_ON_DRIVER = 14L << 20;
 
@@ -18,6 +23,7 @@ public final class Checkpoints {
   private final Policy policy;
   private int savedTrees;
   private long notBefore;
+  private boolean warned;
 
   /**
    * When to save.
@@ -28,8 +34,20 @@ public final class Checkpoints {
    */
   public record Policy(int interval, long firstNanos, boolean hasFolder) implements Serializable {}
 
-  /** Of the trees, the first {@code best} have the lowest error on any rows that validate. */
-  record State(ArrayList<GrownTree> trees, int best, double error) implements Serializable {}
+  /**
+   * Of the trees, the first {@code best} have the lowest error on any rows that validate.
+   *
+   * @param thresholds that number the trees' bins; empty before the first save. Rows that are
+   *     loaded again may come in another order, and so give another sample.
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record State(ArrayList<GrownTree> trees, int best, double error, double[][] thresholds)
+      implements Serializable {
+    long bytes() {
+      return trees.stream().mapToLong(GrownTree::bytes).sum()
+          + Stream.of(thresholds).mapToLong(own -> Double.BYTES * (own.length + 2L)).sum();
+    }
+  }
 
   Checkpoints(Communicator comm, Policy policy) {
     this.comm = comm;
@@ -39,7 +57,9 @@ public final class Checkpoints {
 
   /** Returns what earlier attempts saved, or no trees. */
   State resume() {
-    State state = comm.checkpoint(State.class).orElseGet(() -> new State(new ArrayList<>(), 0, 0));
+    State state =
+        comm.checkpoint(State.class)
+            .orElseGet(() -> new State(new ArrayList<>(), 0, 0, new double[0][]));
     savedTrees = state.trees.size();
     return state;
   }
@@ -52,9 +72,15 @@ public final class Checkpoints {
         || start - notBefore < 0) {
       return;
     }
-    if (state.trees.stream().mapToLong(GrownTree::bytes).sum()
-        <= (policy.hasFolder ? MAX_BYTES : MAX_BYTES_ON_DRIVER)) {
+    if (state.bytes() <= (policy.hasFolder ? MAX_BYTES : MAX_BYTES_ON_DRIVER)) {
       comm.saveCheckpoint(state);
+    } else if (!warned) {
+      warned = true;
+      LOG.warn(
+          "{} trees are too large to save, so a lost executor would cost all since the last"
+              + " save.{}",
+          state.trees.size(),
+          policy.hasFolder ? "" : " Set a checkpoint directory.");
     }
     savedTrees = state.trees.size();
     notBefore = start + PATIENCE * (System.nanoTime() - start);

@@ -17,8 +17,8 @@ final class Features {
   private final int[] all;
   private final List<Slot> allSlots;
 
-  /** It is collective. */
-  Features(FitContext context, RowNumbers numbers, TreeSettings settings) {
+  /** It is collective. It finds thresholds unless some were {@code saved}. */
+  Features(FitContext context, RowNumbers numbers, TreeSettings settings, double[][] saved) {
     int[] arities = new int[context.features()];
     int maxBins = (int) Math.min(settings.maxBins(), numbers.trainingRows());
     settings
@@ -44,7 +44,11 @@ final class Features {
                         : arity <= mostUnordered ? Slot.Kind.UNORDERED : Slot.Kind.ORDERED)
             .toArray(Slot.Kind[]::new);
     this.binning =
-        Binning.of(arities, Thresholds.find(context, numbers, settings, arities, maxBins));
+        Binning.of(
+            arities,
+            saved.length > 0
+                ? saved
+                : Thresholds.find(context, numbers, settings, arities, maxBins));
     this.all = IntStream.range(0, arities.length).toArray();
     this.featureOfColumn =
         Arrays.stream(all).filter(feature -> binning.columns()[feature] >= 0).toArray();

@@ -24,12 +24,14 @@ public record Forest(TreeSettings settings, long mostEntries)
 
   @Override
   public Optional<ArrayList<GrownTree>> fit(FitContext context) {
+    context.checkClasses(settings.classes());
     RowNumbers numbers = new RowNumbers(context, false);
     int atOnce =
         (int) Math.max(1, Math.min(settings.trees(), mostEntries / numbers.trainingRows()));
     Checkpoints checkpoints = new Checkpoints(context.comm(), settings.checkpoints());
-    ArrayList<GrownTree> trees = checkpoints.resume().trees();
-    try (Grower grower = new Grower(context, settings, numbers, atOnce, false)) {
+    Checkpoints.State saved = checkpoints.resume();
+    ArrayList<GrownTree> trees = saved.trees();
+    try (Grower grower = new Grower(context, settings, numbers, saved, atOnce, false)) {
       double centre = settings.classes() > 0 ? 0 : Grower.centre(context.stats());
       double spread = settings.classes() > 0 ? 1 : grower.spread(centre);
       while (trees.size() < settings.trees()) {
@@ -39,7 +41,8 @@ public record Forest(TreeSettings settings, long mostEntries)
             grower.grow(Math.min(atOnce, settings.trees() - trees.size()), seed, centre, spread));
         context.progress().reached(trees.size(), settings.trees(), Double.NaN);
         if (trees.size() < settings.trees()) {
-          checkpoints.offer(new Checkpoints.State(trees, trees.size(), 0));
+          checkpoints.offer(
+              new Checkpoints.State(trees, trees.size(), 0, grower.binning().thresholds()));
         }
       }
     }

@@ -48,18 +48,21 @@ final class Grower implements AutoCloseable {
   private Bagging.@Nullable Draw draw;
   private DeviceView entries;
   private double reservedForNodes;
+  private long resultBytes;
 
   /** {@code mostTrees} is how many it will be asked to grow at once. */
   Grower(
       FitContext context,
       TreeSettings settings,
       RowNumbers numbers,
+      Checkpoints.State saved,
       int mostTrees,
       boolean boosted) {
     this.context = context;
     this.settings = settings;
     this.numbers = numbers;
-    this.features = new Features(context, numbers, settings);
+    this.features = new Features(context, numbers, settings, saved.thresholds());
+    this.resultBytes = saved.trees().stream().mapToLong(GrownTree::bytes).sum();
     Shard shard = context.tiles().shard();
     Device device = context.comm().device();
     this.rows =
@@ -151,9 +154,14 @@ final class Grower implements AutoCloseable {
     context
         .workers()
         .forEach(trees, tree -> grown[tree] = GrownTree.of(roots.get(tree), features, rules));
-    context.reserveHeap(
-        (double) Stream.of(grown).mapToLong(GrownTree::bytes).sum()
-            * (context.comm().rank() == 0 ? COPIES_OF_RESULT : 1));
+    long bytes = Stream.of(grown).mapToLong(GrownTree::bytes).sum();
+    resultBytes += bytes;
+    if (resultBytes > settings.maxResultBytes()) {
+      throw new IllegalArgumentException(
+          "The trees so far take %d bytes, but the driver accepts %d. Raise spark.driver.maxResultSize, which helps up to 2 GiB, or lower maxDepth or the number of trees."
+              .formatted(resultBytes, settings.maxResultBytes()));
+    }
+    context.reserveHeap((double) bytes * (context.comm().rank() == 0 ? COPIES_OF_RESULT : 1));
     return List.of(grown);
   }
 

@@ -32,6 +32,7 @@ public record TreeSettings(
     long seed,
     long groupBytes,
     boolean weighted,
+    long maxResultBytes,
     Checkpoints.Policy checkpoints)
     implements Serializable {
 

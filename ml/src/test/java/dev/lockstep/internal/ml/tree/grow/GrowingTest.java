@@ -1,6 +1,7 @@
 package dev.lockstep.internal.ml.tree.grow;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.internal.ml.train.Algorithm;
@@ -34,6 +35,11 @@ class GrowingTest {
   }
 
   private static Algorithm<ArrayList<GrownTree>> algorithm(boolean boosted, int treesAtOnce) {
+    return algorithm(boosted, treesAtOnce, Long.MAX_VALUE);
+  }
+
+  private static Algorithm<ArrayList<GrownTree>> algorithm(
+      boolean boosted, int treesAtOnce, long maxResultBytes) {
     TreeSettings settings =
         new TreeSettings(
             TREES,
@@ -51,6 +57,7 @@ class GrowingTest {
             5,
             1 << 20,
             true,
+            maxResultBytes,
             new Checkpoints.Policy(3, 0, false));
     return boosted
         ? new Boosting(settings, BoostingLoss.LOGISTIC, 0.2, false, 0)
@@ -85,23 +92,50 @@ class GrowingTest {
   @ValueSource(booleans = {true, false})
   void theNextAttemptGoesOnFromTheCheckpoint(boolean boosted) {
     List<Checkpoints.State> saved = new ArrayList<>();
-    List<GrownTree> whole = fit(boosted, 1, Optional.empty(), saved);
+    List<GrownTree> whole = fit(rows(6), boosted, 1, Optional.empty(), saved);
     Checkpoints.State first = saved.get(0);
     assertThat(first.trees()).hasSize(3);
 
-    List<GrownTree> resumed = fit(boosted, 2, Optional.of(first), new ArrayList<>());
+    List<GrownTree> resumed = fit(rows(6), boosted, 2, Optional.of(first), new ArrayList<>());
     assertSame(resumed, whole);
     // A tree that was grown again would have arrays of its own.
     assertThat(resumed.get(2)).isSameAs(first.trees().get(2));
   }
 
+  @Test
+  void rowsThatAreLoadedAgainKeepTheSavedTreesBins() {
+    List<Checkpoints.State> saved = new ArrayList<>();
+    fit(rows(6), true, 1, Optional.empty(), saved);
+    double[][] first = saved.get(0).thresholds();
+    List<Checkpoints.State> anew = new ArrayList<>();
+    fit(rows(7), true, 1, Optional.empty(), anew);
+    assertThat(Arrays.deepEquals(anew.get(0).thresholds(), first)).isFalse();
+
+    for (GrownTree tree : fit(rows(7), true, 2, Optional.of(saved.get(0)), new ArrayList<>())) {
+      for (int node = 0; node < tree.size(); node++) {
+        if (tree.lefts()[node] > 0) {
+          assertThat(tree.thresholds()[node])
+              .isEqualTo(first[tree.features()[node]][tree.tests()[node]]);
+        }
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void treesThatTheDriverWouldNotAcceptAreRefused(boolean boosted) {
+    assertThatThrownBy(() -> rows(6).fit(algorithm(boosted, 3, 2000), 2))
+        .hasMessageContainingAll("the driver accepts 2000", "spark.driver.maxResultSize");
+  }
+
   /** Fits with a driver that has a checkpoint, and that keeps the new ones. */
   private static List<GrownTree> fit(
+      LocalRows rows,
       boolean boosted,
       int size,
       Optional<Checkpoints.State> earlier,
       List<Checkpoints.State> saved) {
-    Ranks.Body<Optional<ArrayList<GrownTree>>> body = rows(6).onRank(algorithm(boosted, 3));
+    Ranks.Body<Optional<ArrayList<GrownTree>>> body = rows.onRank(algorithm(boosted, 3));
     try (LocalRanks ranks = LocalRanks.onCpu(size)) {
       return ranks
           .run(
@@ -124,6 +158,7 @@ class GrowingTest {
   }
 
   private static Checkpoints.State copy(Checkpoints.State state) {
-    return new Checkpoints.State(new ArrayList<>(state.trees()), state.best(), state.error());
+    return new Checkpoints.State(
+        new ArrayList<>(state.trees()), state.best(), state.error(), state.thresholds());
   }
 }

@@ -3,7 +3,6 @@ package dev.lockstep.internal.spark.shim.mllib.trees;
 import dev.lockstep.internal.ml.score.FlatTrees;
 import dev.lockstep.internal.spark.shim.mllib.scoring.ArrayFeatures;
 import dev.lockstep.internal.spark.shim.mllib.scoring.BatchModelReader;
-import java.util.Arrays;
 import org.apache.spark.ml.classification.DecisionTreeClassificationModel;
 import org.apache.spark.ml.classification.RandomForestClassificationModel;
 import org.apache.spark.ml.linalg.DenseVector;
@@ -86,8 +85,15 @@ public final class BatchRandomForestClassificationModel extends RandomForestClas
   }
 
   private static double[] shares(double[] weights) {
-    double total = Arrays.stream(weights).reduce(0, Double::sum);
-    return Arrays.stream(weights).map(weight -> total == 0 ? 0 : weight / total).toArray();
+    double total = 0;
+    for (double weight : weights) {
+      total += weight;
+    }
+    double[] shares = new double[weights.length];
+    for (int i = 0; total != 0 && i < shares.length; i++) {
+      shares[i] = weights[i] / total;
+    }
+    return shares;
   }
 
   private static DecisionTreeClassificationModel[] stumps() {

@@ -68,7 +68,9 @@ final class Flattener {
     if (!(node instanceof InternalNode fork)) {
       links[2 * place] = -1;
       links[2 * place + 1] = leafCount++;
-      Arrays.stream(leaves.of(node, tree)).forEach(values);
+      for (double value : leaves.of(node, tree)) {
+        values.add(value);
+      }
       return 0;
     }
     int left = nodes;
