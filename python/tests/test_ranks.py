@@ -68,6 +68,40 @@ def test_every_collective(spark, ranks):
     assert on_ranks(spark, check, ranks) == [(True, [[(ranks + 1) / 2] * 3] * 2)] * ranks
 
 
+@pytest.mark.parametrize("equal", [None, []])
+def test_only_some_ranks_give_the_sizes_of_their_parts(spark, equal):
+    def step(comm):
+        sizes = [2, 3] if comm.rank == 1 else equal
+        sent, got = np.arange(4 + comm.rank) + 10 * comm.rank, np.zeros(4 + comm.rank, "int64")
+        comm.all_to_all_single(got, sent, sizes, sizes)
+        return got.tolist()
+
+    assert on_ranks(spark, step) == [[0, 1, 10, 11], [2, 3, 12, 13, 14]]
+
+
+def test_a_long_exchange_may_write_over_its_input(spark):
+    def step(comm):
+        n = 1 << 19
+        data = np.arange(8 * n, dtype="int64")
+        got, sent = ([0, 2 * n], [0, 4 * n]) if comm.rank == 0 else ([4 * n] * 2, [2 * n, 4 * n])
+        comm.all_to_all_single(data[: sum(got)], data[: sum(sent)], got, sent)
+        expected = np.r_[: 4 * n, 2 * n : 6 * n] if comm.rank == 1 else np.arange(2 * n)
+        return np.array_equal(data[: sum(got)], expected)
+
+    assert on_ranks(spark, step) == [True, True]
+
+
+def test_strings_are_read_whatever_arrows_offsets_are(spark):
+    key = "spark.sql.execution.arrow.useLargeVarTypes"
+    spark.conf.set(key, True)
+    try:
+        rows = spark.range(8, 12).selectExpr("string(id) text")
+        back = lockstep.map_in_arrow(rows, lambda comm, batches: batches, rows.schema, ranks=1)
+        assert sorted(row.text for row in back.collect()) == ["10", "11", "8", "9"]
+    finally:
+        spark.conf.unset(key)
+
+
 def test_three_ranks_on_executors_that_lack_the_package_and_a_retry():
     output = python(
         """
@@ -226,12 +260,14 @@ def test_a_rank_that_never_comes_times_out(spark):
 
 def test_a_bad_argument_is_named_and_leaves_the_communicator_usable(spark):
     def step(comm):
-        frozen, three = np.frombuffer(bytes(16)), np.zeros(3)
+        frozen, three, odd = np.frombuffer(bytes(16)), np.zeros(3), np.zeros((3, 2))
         for call, kind, words in [
             (lambda: comm.all_reduce(np.zeros((4, 4))[:, 1]), ValueError, "not contiguous"),
             (lambda: comm.all_reduce(np.zeros((2, 3)).T), ValueError, "not contiguous"),
             (lambda: comm.all_reduce(OnlyDlpack(np.zeros(4)[::2])), ValueError, "not contiguous"),
             (lambda: comm.all_reduce(frozen), ValueError, "read-only"),
+            (lambda: comm.all_reduce(pa.array([1.0])), ValueError, "read-only"),
+            (lambda: comm.all_to_all_single(odd, odd), ValueError, "3 rows has no equal parts"),
             (lambda: comm.all_reduce(np.float64(1)), ValueError, "read-only"),
             (lambda: comm.all_reduce(np.zeros(2, "int16")), TypeError, "type int16"),
             (lambda: comm.all_reduce(np.zeros(2, ">f8")), TypeError, "byte order"),

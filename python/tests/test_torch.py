@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import time
 
 import contract
 import pytest
@@ -10,6 +11,7 @@ from pyspark import cloudpickle
 from support import ROOT, run
 
 import lockstep
+from lockstep._ranks.pytorch import as_under_torchrun
 
 cloudpickle.register_pickle_by_value(contract)
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
@@ -98,6 +100,22 @@ def test_a_process_group_works_in_each_job_and_leaves_nothing(rows):
     assert set(on_ranks(rows, lambda comm: os.environ.get("RANK"))) == {None}
 
 
+def test_a_rank_may_work_alone_for_longer_than_the_timeout(rows):
+    def step(comm):
+        time.sleep(14 if comm.rank == 0 else 0)
+        return comm.rank
+
+    # The timeout leaves room for the workers to load PyTorch at different speeds.
+    assert on_ranks(rows, step, torch=True, options={"timeout": "10s"}) == [*range(rows.count())]
+
+
+def test_a_call_that_no_other_rank_makes_fails_the_job(rows):
+    if rows.count() == 1:
+        pytest.skip("It needs two ranks.")
+    with pytest.raises(lockstep.LockstepError, match="different calls"):
+        on_ranks(rows, lambda comm: comm.rank or comm.barrier(), torch=True)
+
+
 def test_a_rank_that_raises_ends_those_that_wait_inside_pytorch(rows):
     def step(comm):
         import torch
@@ -111,6 +129,12 @@ def test_a_rank_that_raises_ends_those_that_wait_inside_pytorch(rows):
     with pytest.raises(lockstep.LockstepError, match="the loss is NaN") as caught:
         on_ranks(rows, step, torch=True)
     assert caught.value.rank == rows.count() - 1
+
+
+def test_pytorch_is_refused_where_traffic_must_be_encrypted():
+    refusal = pytest.raises(lockstep.LockstepError, match="PyTorch does not encrypt")
+    with refusal, as_under_torchrun(None, {"mustEncrypt": True}):
+        pass
 
 
 def test_the_ddp_example():

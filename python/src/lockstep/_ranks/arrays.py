@@ -6,6 +6,7 @@ import ctypes
 import math
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -80,9 +81,13 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c
 def range_of(array: Any, *, writes: bool) -> Range:
     if interface := getattr(array, "__array_interface__", None):
         return _from_interface(array, interface, None, writes)
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(array, torch.Tensor):
+        # PyTorch exports no tensor that has a gradient, or whose GPU is not the current one.
+        with torch.cuda.device(array.device) if array.is_cuda else nullcontext():
+            return _from_dlpack(array.detach(), writes)
     if hasattr(array, "__dlpack__"):
-        # PyTorch exports no tensor that has a gradient, though its own collectives take them.
-        return _from_dlpack(array.detach() if hasattr(array, "detach") else array, writes)
+        return _from_dlpack(array, writes)
     if interface := getattr(array, "__cuda_array_interface__", None):
         return _from_interface(array, interface, interface.get("stream") or LEGACY_STREAM, writes)
     raise TypeError(
@@ -123,8 +128,9 @@ def _from_dlpack(array: Any, writes: bool) -> Range:
     name = _type_name(array, tensor.kind, tensor.bits if tensor.lanes == 1 else 0)
     shape = tensor.shape[: tensor.ndim]
     strides = tensor.strides[: tensor.ndim] if tensor.strides else None
-    # The two flags say that it is read-only, or a copy.
-    _check(shape, strides, 1, writes and versioned is not None and versioned.flags & 3 != 0)
+    # The two flags say that it is read-only, or a copy. Arrow sets none, but is immutable.
+    read_only = versioned.flags & 3 != 0 if versioned else type(array).__module__ == "pyarrow.lib"
+    _check(shape, strides, 1, writes and read_only)
     return Range(
         tensor.data + tensor.offset,
         math.prod(shape),

@@ -84,8 +84,7 @@ class Communicator:
 
         Two lists may have arrays of any lengths, each the same as at its other end.
         """
-        unequal = isinstance(input, list | tuple) or isinstance(output, list | tuple)
-        self._exchange(self._parts(output, True), self._parts(input, False), unequal)
+        self._exchange(self._parts(output, True), self._parts(input, False))
 
     def all_to_all_single(
         self,
@@ -95,9 +94,10 @@ class Communicator:
         input_split_sizes: Sequence[int] | None = None,
     ) -> None:
         """Is `all_to_all` for two arrays, whose parts have so many rows."""
-        got = self._parts(output, True, output_split_sizes)
-        sent = self._parts(input, False, input_split_sizes)
-        self._exchange(got, sent, output_split_sizes is not None or input_split_sizes is not None)
+        self._exchange(
+            self._rows(output, True, output_split_sizes),
+            self._rows(input, False, input_split_sizes),
+        )
 
     all_gather_into_tensor = all_gather
     reduce_scatter_tensor = reduce_scatter
@@ -113,7 +113,7 @@ class Communicator:
         self._run(Call("SCATTER", self._roots(scatter_list, False, own, src), [own], root=src))
 
     def send(self, array: Any, dst: int) -> None:
-        """Sends to a rank. It may wait for that rank's `recv`, so only one may send first."""
+        """Sends to a rank. It may wait for that rank's `recv`, so sends must form no circle."""
         self._check_peer(dst)
         self._run(Call("SEND", [range_of(array, writes=False)], [], root=dst))
 
@@ -126,6 +126,8 @@ class Communicator:
         """Waits until every rank has made this call."""
         with self._lock:
             self._channel.ask("BARRIER")
+            if self._gpu is not None:
+                self._gpu.release_freed()
 
     def all_gather_object(self, object_list: list[Any], obj: Any) -> None:
         """Fills a list that has a place for each rank with copies of the ranks' objects."""
@@ -199,6 +201,10 @@ class Communicator:
             text = self._channel.ask("CHECKPOINT")
         return pickle.loads(text) if text else None
 
+    def _await_peers(self) -> None:
+        with self._lock:
+            self._channel.ask("AWAIT_PEERS")
+
     def _fail(self, traceback: str) -> None:
         """Returns once the driver knows, so no peer's error about this worker can come first."""
         with self._lock:
@@ -226,9 +232,10 @@ class Communicator:
                 self._gpu = self._gpu or GpuCalls(self._channel, self._ordinal)
                 self._gpu.run(call)
 
-    def _exchange(self, got: list[Range], sent: list[Range], unequal: bool) -> None:
+    def _exchange(self, got: list[Range], sent: list[Range]) -> None:
         _check_part(got[self.rank], sent[self.rank])
-        self._run(Call("ALL_TO_ALL", sent, got, unequal=unequal))
+        # Another rank's parts may be unequal even if this one's are not.
+        self._run(Call("ALL_TO_ALL", sent, got, unequal=True))
 
     def _exchange_objects(self, by_rank: dict[int, Any]) -> list[Any]:
         """Returns what the ranks sent to this one, in their order."""
@@ -242,20 +249,29 @@ class Communicator:
             self.all_to_all([_Buffer(text) for text in got], [_Buffer(text) for text in sent])
         return [pickle.loads(text) for text in got if text]
 
-    def _parts(self, arrays: Any, writes: bool, rows: Sequence[int] | None = None) -> list[Range]:
+    def _parts(self, arrays: Any, writes: bool) -> list[Range]:
         if isinstance(arrays, list | tuple):
             self._check_length(arrays)
             return [range_of(array, writes=writes) for array in arrays]
         whole = range_of(arrays, writes=writes)
-        if rows is None:
-            if whole.count % self.size != 0:
-                raise ValueError(
-                    f"An array of {whole.count} elements has no equal parts for {self.size} ranks. "
-                    "Pad it, or pass a list of arrays."
-                )
-            return whole.cut([whole.count // self.size] * self.size)
-        self._check_length(rows)
+        if whole.count % self.size != 0:
+            raise ValueError(
+                f"An array of {whole.count} elements has no equal parts for {self.size} ranks. "
+                "Pad it, or pass a list of arrays."
+            )
+        return whole.cut([whole.count // self.size] * self.size)
+
+    def _rows(self, array: Any, writes: bool, rows: Sequence[int] | None) -> list[Range]:
+        whole = range_of(array, writes=writes)
         length, *rest = whole.shape or (1,)
+        if rows is None or len(rows) == 0:
+            if length % self.size != 0:
+                raise ValueError(
+                    f"An array of {length} rows has no equal parts for {self.size} ranks. "
+                    "Pad it, or pass the sizes of its parts."
+                )
+            rows = [length // self.size] * self.size
+        self._check_length(rows)
         if min(rows) < 0 or sum(rows) != length:
             raise ValueError(f"The sizes {list(rows)} must add up to the array's {length} rows.")
         return whole.cut([int(count) * math.prod(rest) for count in rows])

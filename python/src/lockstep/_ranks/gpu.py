@@ -63,6 +63,12 @@ class GpuCalls:
             if packed:
                 self._copy(call.outputs, packed, back=True)
 
+    def release_freed(self) -> None:
+        """Has the executor close the memory that its owner has freed since a call used it."""
+        self._swept = 0.0
+        with self._current():
+            self._sweep()
+
     def _place(self, parts: Sequence[Range], side: int) -> tuple[Place, int]:
         """Returns where the executor finds a side, and that address if it is a copy."""
         filled = [part for part in parts if part.count > 0]
@@ -90,8 +96,7 @@ class GpuCalls:
     def _share(self, allocation: _Allocation) -> None:
         if self._open.pop(allocation.id, None) is None:
             # A new allocation may lie where a freed one did, and CUDA opens no address twice.
-            self._swept = 0.0
-            self._sweep()
+            self.release_freed()
             if len(self._open) == _MOST_OPEN:
                 self._withdraw(next(iter(self._open)))
             handle = ctypes.create_string_buffer(_HANDLE_BYTES)

@@ -9,6 +9,7 @@ import tempfile
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 
 from lockstep._errors import LockstepError
 from lockstep._ranks.arrays import Range
@@ -43,8 +44,10 @@ class HostCalls:
         parts = self._size if call.operation in _WITH_PARTS else 1
         step = _AREA_BYTES // parts // call.ranges[0].itemsize
         longest = max(part.count for part in call.ranges)
-        if longest > step or (call.unequal and call.operation == "ALL_TO_ALL"):
+        if longest > step or call.operation == "ALL_TO_ALL":
             longest = self._agree(call, longest)
+        if longest > step and _overlaps(call):
+            call = replace(call, inputs=[_copy(part) for part in call.inputs])
         pending: deque[tuple[int, Place, list[int]]] = deque()
         try:
             for number, first in enumerate(range(0, max(longest, 1), step)):
@@ -67,9 +70,7 @@ class HostCalls:
             self.run(Call(call.operation, *sides, root=call.root))
         else:
             self.run(Call("ALL_REDUCE", both, both, "MAX"))
-        if {ends[0], -ends[1]} != {longest} and not (
-            call.unequal and call.operation == "ALL_TO_ALL"
-        ):
+        if {ends[0], -ends[1]} != {longest} and call.operation != "ALL_TO_ALL":
             other = -ends[1] if ends[0] == longest else ends[0]
             raise LockstepError(
                 f"The ranks made different calls: this one has {call.operation.lower()} of "
@@ -100,6 +101,21 @@ class HostCalls:
 
     def close(self) -> None:
         self._memory.close()
+
+
+def _overlaps(call: Call) -> bool:
+    """Returns whether an early piece of an output could overwrite a later piece of an input."""
+    return any(
+        0 < written.address - read.address < read.count * read.itemsize
+        for read in call.inputs
+        for written in call.outputs
+    )
+
+
+def _copy(part: Range) -> Range:
+    memory = ctypes.create_string_buffer(part.count * part.itemsize)
+    ctypes.memmove(memory, part.address, len(memory))
+    return replace(part, address=ctypes.addressof(memory), owner=memory)
 
 
 def _lengths(parts: Sequence[Range], first: int, step: int) -> list[int]:

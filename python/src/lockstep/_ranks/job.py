@@ -88,7 +88,6 @@ def _prepare(
     """Returns the JVM's job, and the RDD through which its ranks run the function."""
     from pyspark import RDD
     from pyspark.serializers import NoOpSerializer
-    from pyspark.sql.pandas.types import to_arrow_schema
 
     from lockstep._ranks.worker import Worker
 
@@ -102,10 +101,20 @@ def _prepare(
     texts = {key: str(value) for key, value in (options or {}).items()}
     job = jvm.dev.lockstep.internal.spark.python.PythonJob(df._jdf, int(ranks or 0), texts)
     _ship_package(context)
-    worker = Worker(function, to_arrow_schema(df.schema), output, torch)
+    worker = Worker(function, _schema_of_batches(df), output, torch)
     mapped: Any = RDD(job.feed(), context, NoOpSerializer()).mapPartitions(worker)
     mapped._bypass_serializer = True
     return job, mapped._jrdd
+
+
+def _schema_of_batches(df: DataFrame) -> pa.Schema:
+    """The batches carry none, and from Spark 4 on a setting changes how they hold strings."""
+    from pyspark.sql.pandas.types import to_arrow_schema
+
+    session = df.sparkSession
+    if session.version.startswith("3."):
+        return to_arrow_schema(df.schema)
+    return to_arrow_schema(df.schema, prefers_large_types=session._jconf.arrowUseLargeVarTypes())
 
 
 def _ship_package(context: SparkContext) -> None:

@@ -5,15 +5,22 @@ from __future__ import annotations
 import os
 import random
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from lockstep._errors import LockstepError
 from lockstep._ranks.communicator import Communicator
 
 
 @contextmanager
 def as_under_torchrun(comm: Communicator, welcome: dict[str, Any]) -> Iterator[None]:
+    if welcome["mustEncrypt"]:
+        raise LockstepError(
+            "spark.lockstep.requireEncryption is true, and the ranks are on several hosts, but "
+            "PyTorch does not encrypt. Use one host, or comm's own collectives without torch=True."
+        )
     import torch
 
     hosts: list[str] = welcome["hosts"]
@@ -45,15 +52,20 @@ def as_under_torchrun(comm: Communicator, welcome: dict[str, Any]) -> Iterator[N
 
     # This is for the worker's next task. After a failure Spark ends the worker, and to close the
     # group first would make the peers' errors come before this rank's.
-    comm.barrier()
+    comm._await_peers()
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
-    if on_gpu:
-        torch.cuda.empty_cache()
     for name, value in before.items():
         os.environ.pop(name, None)
         if value is not None:
             os.environ[name] = value
+
+
+def free_cached_memory() -> None:
+    """The worker outlives its task, and would keep the GPU's memory from other jobs."""
+    torch = sys.modules.get("torch")
+    if torch is not None and torch.cuda.is_initialized():
+        torch.cuda.empty_cache()
 
 
 def _free_port(first: int, last: int) -> int:

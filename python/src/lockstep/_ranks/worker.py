@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyspark import cloudpickle
 
 from lockstep._ranks.communicator import Communicator
-from lockstep._ranks.pytorch import as_under_torchrun
+from lockstep._ranks.pytorch import as_under_torchrun, free_cached_memory
 
 _TRACEBACK_CHARS = 12_000  # The end matters most, and the driver keeps only the start of a message.
 _BATCH_BYTES = 8 << 20
@@ -49,6 +49,7 @@ class Worker:
             # The worker's state is in doubt, so it must not serve another task.
             raise
         comm._close()
+        free_cached_memory()
         deque(messages, maxlen=0)
 
 

@@ -121,7 +121,7 @@ public record CallSignature(
       case SCATTER -> " of " + type + " from rank " + root;
       case SEND, RECEIVE, ALLOCATE_WINDOW -> elements;
       case BROADCAST_OBJECT, ALL_REDUCE_OBJECTS -> " from rank " + root;
-      case BARRIER, BATCHES, SPLIT, ALL_GATHER_OBJECTS -> "";
+      case BARRIER, BATCHES, SPLIT, ALL_GATHER_OBJECTS, RETURN -> "";
     };
   }
 }

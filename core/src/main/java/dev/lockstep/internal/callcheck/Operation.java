@@ -21,7 +21,9 @@ public enum Operation {
   ALLOCATE_WINDOW("allocateWindow"),
   BROADCAST_OBJECT("broadcastObject"),
   ALL_GATHER_OBJECTS("allGatherObjects"),
-  ALL_REDUCE_OBJECTS("allReduceObjects");
+  ALL_REDUCE_OBJECTS("allReduceObjects"),
+  /** The wait of a function that has returned, for the other ranks' to return too. */
+  RETURN("return");
 
   private final String methodName;
 

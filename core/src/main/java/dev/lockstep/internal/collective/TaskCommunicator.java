@@ -19,6 +19,7 @@ import dev.lockstep.internal.buffer.TaskBuffer;
 import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.callcheck.Call;
 import dev.lockstep.internal.callcheck.CallSignature;
+import dev.lockstep.internal.callcheck.NumberedCall;
 import dev.lockstep.internal.callcheck.Operation;
 import dev.lockstep.internal.comm.CommHandle;
 import dev.lockstep.internal.device.TrackedStream;
@@ -248,6 +249,16 @@ public final class TaskCommunicator implements Communicator {
                   .withSignature(CallSignature.of(Operation.BARRIER)))
           .await();
     }
+  }
+
+  /**
+   * Waits until every rank's function has returned. A rank may work alone for hours, so this has no
+   * deadline, and uses only the control channel.
+   */
+  public void awaitPeersReturn() {
+    Call call = Call.collective(handle.rankSet(), CallSignature.of(Operation.RETURN));
+    NumberedCall unused = launcher.runExclusively("return", () -> context.callLog().record(call));
+    context.waiter().awaitMatchedWithoutLimit();
   }
 
   @Override

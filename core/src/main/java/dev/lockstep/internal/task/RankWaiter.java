@@ -201,10 +201,25 @@ public final class RankWaiter {
 
   /** Waits until the peers have matched this rank's calls. */
   public void awaitMatched() {
+    awaitMatched(policy);
+  }
+
+  /** The same without a deadline. A failure or a kill still ends it. */
+  public void awaitMatchedWithoutLimit() {
+    awaitMatched(
+        new WaitPolicy(
+            policy.who(),
+            policy.setting(),
+            Duration.ofNanos(Long.MAX_VALUE),
+            policy.clock(),
+            policy.check()));
+  }
+
+  private void awaitMatched(WaitPolicy rules) {
     context.checkActive(); // Rank 0 has forgotten an ended task, and would never answer.
     metrics.beginWait();
     try {
-      failures.failOnError(() -> callLog.awaitMatched(policy.start(peersCalls)));
+      failures.failOnError(() -> callLog.awaitMatched(rules.start(peersCalls)));
     } finally {
       metrics.endWait();
     }

@@ -10,6 +10,7 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.Work;
 import dev.lockstep.internal.buffer.TaskDevice;
+import dev.lockstep.internal.collective.TaskCommunicator;
 import dev.lockstep.internal.task.RankContext;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -41,6 +42,8 @@ final class CallServer implements AutoCloseable {
     SEND,
     RECV,
     BARRIER,
+    /** Waits until all ranks' functions have returned, however long that takes. */
+    AWAIT_PEERS,
     /** Maps the file that the text names as region 0. */
     MAP_HOST,
     /** Opens the GPU memory whose handle is the text, as the region of the next word. */
@@ -64,6 +67,7 @@ final class CallServer implements AutoCloseable {
     Operation operation = Operation.values()[(int) words[0]];
     switch (operation) {
       case BARRIER -> comm.barrier();
+      case AWAIT_PEERS -> ((TaskCommunicator) comm).awaitPeersReturn();
       case MAP_HOST -> memory.mapHost(Path.of(new String(text, UTF_8)));
       case OPEN_GPU -> memory.openGpu(words[1], text);
       case CLOSE_GPU -> memory.closeGpu(words[1]);

@@ -5,6 +5,7 @@ import dev.lockstep.Communicator;
 import dev.lockstep.ElementType;
 import dev.lockstep.ReduceOp;
 import dev.lockstep.internal.buffer.TaskDevice;
+import dev.lockstep.internal.comm.PeerInfo;
 import dev.lockstep.internal.comm.RankSpec;
 import dev.lockstep.internal.config.PortRange;
 import dev.lockstep.internal.config.Setting;
@@ -48,6 +49,10 @@ final class Welcome {
     PortRange ports = spec.options().get(Setting.PORTS);
     facts.put("ports", List.of(ports.first(), ports.last()));
     facts.put("maxObjectSize", spec.options().get(Setting.MAX_OBJECT_SIZE));
+    facts.put(
+        "mustEncrypt",
+        spec.options().get(Setting.REQUIRE_ENCRYPTION)
+            && PeerInfo.spanMachines(context.cachedComm().peers()));
     return new ObjectMapper().writeValueAsBytes(facts);
   }
 }
