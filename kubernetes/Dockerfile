@@ -7,7 +7,8 @@ FROM ${SPARK_IMAGE}
 
 USER root
 COPY python/dist/lockstep-0.2.0-py3-none-any.whl /tmp/
-RUN python3 -m pip install --no-cache-dir "numpy==2.2.6" "/tmp/lockstep-0.2.0-py3-none-any.whl[cu13]" \
+RUN python3 -m pip install --no-cache-dir "numpy==2.2.6" "pandas==2.3.3" "pyarrow==21.0.0" \
+    "/tmp/lockstep-0.2.0-py3-none-any.whl[cu13]" \
     && rm /tmp/lockstep-0.2.0-py3-none-any.whl \
     && mkdir -p /opt/lockstep \
     && ln -s "$(python3 -m lockstep jar)" /opt/spark/jars/lockstep.jar \

@@ -17,7 +17,9 @@ def logs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("events")
     python(
         """
-        import sys
+        import sys, time
+        from contextlib import suppress
+        from pathlib import Path
         import lockstep
         from lockstep.ml import KMeans
 
@@ -25,10 +27,19 @@ def logs(tmp_path_factory):
         builder.config("spark.eventLog.enabled", "true").config("spark.eventLog.compress", "false")
         spark = builder.getOrCreate()
         rows = spark.range(100).selectExpr("array(randn(1)) as features")
-        try:
+        KMeans(ranks=2, options={"timeout": "77s"}).fit(rows)
+        deadline = time.monotonic() + 60
+        # The fit's end is written after a pause, and the failure below only as Spark stops.
+        while not any(
+            b"SnapshotEvent" in line and b"succeeded" in line.lower()
+            for file in Path(sys.argv[1]).rglob("*local-*")
+            if file.is_file()
+            for line in file.read_bytes().splitlines()
+        ):
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+        with suppress(Exception):
             KMeans().fit(rows.where(f"raise_error('{sys.argv[2]}') is null"))
-        except Exception:
-            KMeans(ranks=2, options={"timeout": "77s"}).fit(rows)
         spark.stop()
         """,
         folder,

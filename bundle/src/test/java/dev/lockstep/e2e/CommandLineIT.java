@@ -46,7 +46,13 @@ class CommandLineIT {
     assertThat(
             Command.run(
                 folder.resolve("output"),
-                List.of("bin/lockstep", "doctor", "--option", "backend=cpu")))
+                List.of(
+                    "bin/lockstep",
+                    "doctor",
+                    "--option",
+                    "backend=cpu",
+                    "--conf",
+                    "spark.lockstep.limit.shareGpus=true")))
         .contains(
             "Executor 0 on",
             "Executor 1 on",

@@ -113,11 +113,16 @@ final class DoctorCommand implements Callable<Integer> {
   private boolean checkNetwork(
       JavaSparkContext spark, SparkSettings settings, Options options, int executors) {
     findings.section("Network");
-    if (settings.limits().limits().get(Setting.BACKEND).equals("nccl")) {
+    Options limits = settings.limits().limits();
+    if (limits.given().contains(Setting.BACKEND) && settings.backend(options).usesGpus()) {
       findings.note("This application allows only NCCL, so TCP is not tested on its own.");
       return true;
     }
-    boolean reachable = checkRanks(JobFlags.job(spark, Backends.moveTo("cpu", options)));
+    Options onCpu = Backends.moveTo("cpu", options);
+    for (Setting<?> setting : limits.given()) { // A job may not reset these.
+      onCpu = onCpu.with(setting.key(), options.text(setting));
+    }
+    boolean reachable = checkRanks(JobFlags.job(spark, onCpu));
     if (reachable) {
       findings.ok(
           executors > 1

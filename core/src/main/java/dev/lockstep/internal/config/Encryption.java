@@ -12,11 +12,11 @@ public final class Encryption {
           + Setting.REQUIRE_ENCRYPTION
           + "=true.";
 
+  /** Only Spark 4 has this switch. */
+  public static final String RPC_SSL = "spark.ssl.rpc.enabled";
+
   private static final List<String> SWITCHES =
-      List.of(
-          "spark.network.crypto.enabled",
-          "spark.ssl.rpc.enabled",
-          "spark.authenticate.enableSaslEncryption");
+      List.of("spark.network.crypto.enabled", RPC_SSL, "spark.authenticate.enableSaslEncryption");
 
   private Encryption() {}
 

@@ -9,7 +9,7 @@ import java.util.List;
  * Where a rank listens.
  *
  * @param host the name or address that Spark uses for its executor
- * @param machine the kernel's name for its host, by which NCCL also tells hosts apart
+ * @param machine its kernel's host name and boot id, by which NCCL also tells hosts apart
  * @param loopback whether {@code host} means a loopback address there
  * @param certificate for TLS; empty if traffic is not encrypted
  */

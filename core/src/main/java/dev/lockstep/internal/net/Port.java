@@ -83,7 +83,8 @@ public final class Port implements AutoCloseable {
 
   private static String machine() {
     try {
-      return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+      return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip()
+          + Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
     } catch (IOException notLinux) {
       return "";
     }

@@ -1,6 +1,7 @@
 package dev.lockstep.internal.monitor;
 
 import dev.lockstep.internal.spark.shim.ui.EventLog;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.SparkContext;
 
@@ -25,10 +26,19 @@ final class EventLogger {
     this.history = history;
   }
 
+  /** A change during a pause is written at its end, since no other may follow. */
   synchronized void onChange() {
-    long now = System.nanoTime();
-    changed = now - next < 0;
     if (!changed) {
+      changed = true;
+      CompletableFuture.delayedExecutor(next - System.nanoTime(), TimeUnit.NANOSECONDS)
+          .execute(this::post);
+    }
+  }
+
+  private synchronized void post() {
+    if (changed && !context.isStopped()) {
+      changed = false;
+      long now = System.nanoTime();
       next = now + Math.max(SHORTEST_PAUSE_NANOS, (now - start) / PARTS);
       EventLog.post(context, () -> history.snapshot().toJson());
     }

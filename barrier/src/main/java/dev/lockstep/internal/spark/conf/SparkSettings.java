@@ -3,6 +3,7 @@ package dev.lockstep.internal.spark.conf;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.LockstepException;
+import dev.lockstep.internal.config.Encryption;
 import dev.lockstep.internal.config.Limits;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
@@ -25,6 +26,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
+import org.apache.spark.package$;
 import org.apache.spark.resource.ResourceProfile;
 import scala.Tuple2;
 
@@ -55,8 +57,11 @@ public record SparkSettings(SparkConf conf) {
     return conf.getInt("spark.task.maxFailures", 4);
   }
 
+  /** Returns "" for a key that is not set, or that would promise what this Spark ignores. */
   public String get(String key) {
-    return conf.get(key, "");
+    boolean ignored =
+        key.equals(Encryption.RPC_SSL) && package$.MODULE$.SPARK_VERSION().startsWith("3.");
+    return ignored ? "" : conf.get(key, "");
   }
 
   /** Returns the application's options, within its limits. */
@@ -98,7 +103,11 @@ public record SparkSettings(SparkConf conf) {
     if (!master().equals("yarn")) {
       return OptionalLong.empty();
     }
-    long heap = conf.getSizeAsMb("spark.executor.memory", "1g");
+    // A resource profile may have given this executor a larger heap than the conf has.
+    long heap =
+        Math.max(
+            conf.getSizeAsMb("spark.executor.memory", "1g"),
+            Runtime.getRuntime().maxMemory() >> 20);
     long usual =
         Math.max(
             conf.getSizeAsMb("spark.executor.minMemoryOverhead", "384m"),
@@ -112,11 +121,7 @@ public record SparkSettings(SparkConf conf) {
         conf.getBoolean("spark.memory.offHeap.enabled", false)
             ? conf.getSizeAsBytes("spark.memory.offHeap.size", "0")
             : 0;
-    // A resource profile may have given this executor a larger heap than the conf has.
-    return OptionalLong.of(
-        Math.max(heap << 20, Runtime.getRuntime().maxMemory())
-            + ((overhead + python) << 20)
-            + offHeap);
+    return OptionalLong.of(((heap + overhead + python) << 20) + offHeap);
   }
 
   public boolean hasPlugin() {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.internal.config.Encryption;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import java.util.List;
@@ -62,5 +63,13 @@ class SparkSettingsTest {
         .set("spark.memory.offHeap.size", "3g");
     assertThat(new SparkSettings(conf).yarnContainerBytes()).hasValue(1005L << 30);
     assertThat(new SparkSettings(conf.setMaster("local")).yarnContainerBytes()).isEmpty();
+  }
+
+  @Test
+  void aSwitchThatSpark3IgnoresIsNoEncryption() {
+    SparkConf conf = new SparkConf(false).set(Encryption.RPC_SSL, "true");
+    assertThat(Encryption.isOn(new SparkSettings(conf)::get)).isFalse();
+    conf.set("spark.network.crypto.enabled", "true");
+    assertThat(Encryption.isOn(new SparkSettings(conf)::get)).isTrue();
   }
 }
