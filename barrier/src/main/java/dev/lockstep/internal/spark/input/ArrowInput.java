@@ -1,33 +1,15 @@
 package dev.lockstep.internal.spark.input;
 
-import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spark.shim.scheduler.Lineage;
 import dev.lockstep.internal.spark.shim.sql.CatalystRdds;
 import java.util.Optional;
-import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 
 /** A DataFrame as a job's input, in Arrow's record batches. */
-public record ArrowInput(Dataset<?> query) implements Input<byte[]> {
-  @Override
-  public SparkContext context() {
-    return session().sparkContext();
-  }
-
-  @Override
-  public SparkSession session() {
-    return query.sparkSession();
-  }
-
-  @Override
-  public Options options() {
-    return new DatasetInput<>(query).options();
-  }
-
+public record ArrowInput(Dataset<?> query) implements QueryInput<byte[]> {
   @Override
   public Optional<ResourceProfile> executorProfile() {
     return new CatalystInput(query).executorProfile();

@@ -1,34 +1,16 @@
 package dev.lockstep.internal.spark.input;
 
-import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.spark.shim.scheduler.Lineage;
 import dev.lockstep.internal.spark.shim.sql.CatalystRdds;
 import java.util.Optional;
-import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 
 /** A query's rows in Catalyst's own format, as the input of a load. */
-public record CatalystInput(Dataset<?> query) implements Input<InternalRow> {
-  @Override
-  public SparkContext context() {
-    return session().sparkContext();
-  }
-
-  @Override
-  public SparkSession session() {
-    return query.sparkSession();
-  }
-
-  @Override
-  public Options options() {
-    return new DatasetInput<>(query).options();
-  }
-
+public record CatalystInput(Dataset<?> query) implements QueryInput<InternalRow> {
   @Override
   public Optional<ResourceProfile> executorProfile() {
     return new RddInput<>(CatalystRdds.internalRows(query)).executorProfile();

@@ -133,13 +133,11 @@ final class CallServer implements AutoCloseable {
               ? comm.reduceScatter(input, output, op)
               : comm.reduceScatter(input, counts, output, op);
       case ALL_TO_ALL ->
-          equal
-              ? comm.allToAll(input, output)
-              : comm.allToAll(
-                  input,
-                  Arrays.copyOf(counts, comm.size()),
-                  output,
-                  Arrays.copyOfRange(counts, comm.size(), counts.length));
+          comm.allToAll(
+              input,
+              Arrays.copyOf(counts, comm.size()),
+              output,
+              Arrays.copyOfRange(counts, comm.size(), counts.length));
       case GATHER -> comm.gather(input, output, root);
       case SCATTER -> comm.scatter(input, output, root);
       case SEND -> comm.send(input, root);
