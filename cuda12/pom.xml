@@ -107,8 +107,8 @@
                 <filter>
                   <artifact>dev.lockstep:lockstep</artifact>
                   <excludes>
-                    <exclude>dev/lockstep/internal/gpu/**</exclude>
-                    <exclude>dev/lockstep/internal/cuda/**</exclude>
+                    <exclude>dev/lockstep/internal/gpu/**/*.class</exclude>
+                    <exclude>dev/lockstep/internal/cuda/**/*.class</exclude>
                     <exclude>org/bytedeco/**</exclude>
                     <exclude>META-INF/maven/**</exclude>
                   </excludes>

@@ -43,6 +43,18 @@ def test_the_wheel_has_the_jars_version_and_both_builds():
         assert f"libcudart.so.{cuda}".encode() in glue
 
 
+def test_both_builds_have_the_same_kernels_and_other_resources():
+    def resources(cuda):
+        with zipfile.ZipFile(lockstep.jar(cuda)) as jar:
+            own = [
+                name for name in jar.namelist() if name.startswith(("dev/", "META-INF/services/"))
+            ]
+            return {name: jar.read(name) for name in own if not name.endswith((".class", "/"))}
+
+    assert any(name.endswith(".cuh") for name in resources(13))
+    assert resources(12) == resources(13)
+
+
 @pytest.mark.parametrize(
     ("cuda", "host", "other"), [(12, 13, "lockstep"), (13, 12, "lockstep-cuda12")]
 )
