@@ -17,6 +17,10 @@ from lockstep._ranks.channel import NOWHERE, Call, Channel, Place
 
 # The most that one side of a call has. Two calls are under way at once, each with two sides.
 _AREA_BYTES = 4 << 20
+
+# Smaller pieces cost more in requests than the overlap of their copies saves.
+_MIN_PIECE_BYTES = 512 << 10
+_PIECES = 8
 _WITH_PARTS = {"ALL_GATHER", "REDUCE_SCATTER", "ALL_TO_ALL", "GATHER", "SCATTER"}
 
 
@@ -41,11 +45,10 @@ class HostCalls:
         self._address = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
 
     def run(self, call: Call) -> None:
-        parts = self._size if call.operation in _WITH_PARTS else 1
-        step = _AREA_BYTES // parts // call.ranges[0].itemsize
         longest = max(part.count for part in call.ranges)
-        if longest > step or call.operation == "ALL_TO_ALL":
+        if longest > self._step(call, longest) or call.operation == "ALL_TO_ALL":
             longest = self._agree(call, longest)
+        step = self._step(call, longest)
         if longest > step and _overlaps(call):
             call = replace(call, inputs=[_copy(part) for part in call.inputs])
         pending: deque[tuple[int, Place, list[int]]] = deque()
@@ -60,6 +63,12 @@ class HostCalls:
             for _ in pending:
                 with suppress(ValueError, LockstepError):
                     self._channel.receive()
+
+    def _step(self, call: Call, longest: int) -> int:
+        """Returns how many elements of each part a piece has."""
+        parts = self._size if call.operation in _WITH_PARTS else 1
+        width = parts * call.ranges[0].itemsize
+        return min(_AREA_BYTES, max(_MIN_PIECE_BYTES, longest * width // _PIECES)) // width
 
     def _agree(self, call: Call, longest: int) -> int:
         """Returns the longest part on any rank. The pieces of unlike calls could match."""
