@@ -269,7 +269,7 @@ final class GpuDriver implements DeviceDriver {
 
   @Override
   public Supplier<DeviceFunction> compile(KernelSource source) {
-    KernelCompiler.Binary binary = libraries.optional().compiler().compile(source, capability);
+    KernelCompiler.Binary binary = libraries.compiler().compile(source, capability);
     return () -> GpuKernel.load(context, source.name(), binary);
   }
 

@@ -6,6 +6,7 @@ import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.config.Warnings;
 import dev.lockstep.internal.gpu.api.ConfigField;
 import dev.lockstep.internal.gpu.api.CudaApi;
+import dev.lockstep.internal.gpu.api.KernelCompiler;
 import dev.lockstep.internal.gpu.api.NcclApi;
 import dev.lockstep.internal.gpu.api.NcclConfig;
 import dev.lockstep.internal.spi.BackendException;
@@ -47,6 +48,7 @@ public final class GpuLibraries {
   private final Vendor vendor;
   private final CudaApi cuda;
   private final OptionalLibraries optional;
+  private final KernelCompiler compiler;
   private final Map<String, String> environment;
   private final NcclApi nccl;
   private final String hostId;
@@ -64,6 +66,7 @@ public final class GpuLibraries {
     String visibleDevices = environment.get(vendor.visibleDevicesVariable());
     this.vendor = vendor;
     this.optional = optional;
+    this.compiler = new CompiledKernels(optional);
     this.environment = environment;
     this.cuda = cuda;
     this.nccl = nccl;
@@ -110,6 +113,11 @@ public final class GpuLibraries {
    */
   public String hostId() {
     return hostId;
+  }
+
+  /** Returns a compiler that all of this process's devices share. */
+  public KernelCompiler compiler() {
+    return compiler;
   }
 
   public OptionalLibraries optional() {
