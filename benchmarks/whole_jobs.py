@@ -35,6 +35,7 @@ DATA = {
     "pipeline": TABLE,
     "boosting": TABLE,
     "forest": TABLE,
+    "later": TABLE,
     "rounds": TABLE,
 }
 DEFAULT_JOBS = ["embeddings", "projection", "tuning", "text"]
@@ -55,7 +56,8 @@ class Run:
 
 def run(job: str, side: str, folder: Path, args: argparse.Namespace) -> Run:
     settings = ["spark.ui.enabled=false", "spark.ui.showConsoleProgress=false"]
-    submit = ["--master", "local[*]", "--driver-memory", f"{2 + round(46 * args.scale)}g"]
+    heap = 2 + round(46 * min(args.scale, 1))
+    submit = ["--master", "local[*]", "--driver-memory", f"{heap}g"]
     env = {**os.environ, "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     if side == "Lockstep":
         submit += ["--jars", os.environ.get("LOCKSTEP_JAR", f"{ROOT}/bundle/target/lockstep.jar")]

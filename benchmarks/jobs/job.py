@@ -23,6 +23,8 @@ from pyspark.sql import DataFrame, SparkSession
 
 Answers = dict[str, list[float]]
 
+TREE_STEPS = ("fit", "transform and AUC")
+
 seconds: dict[str, float] = {}
 
 
@@ -119,9 +121,9 @@ def with_numbers(rows: DataFrame) -> DataFrame:
 
 def trees(rows: DataFrame, estimator: GBTClassifier | RandomForestClassifier) -> Answers:
     vectors = with_numbers(rows)
-    with step("fit"):
+    with step(TREE_STEPS[0]):
         model = estimator.fit(vectors)
-    with step("transform and AUC"):
+    with step(TREE_STEPS[1]):
         area = BinaryClassificationEvaluator().evaluate(model.transform(vectors))
     return {"AUC": [area], "nodes": [model.totalNumNodes]}
 
@@ -132,6 +134,18 @@ def boosting(rows: DataFrame) -> Answers:
 
 def forest(rows: DataFrame) -> Answers:
     return trees(rows, RandomForestClassifier(numTrees=50, maxDepth=12, maxBins=128, seed=1))
+
+
+def later(rows: DataFrame) -> Answers:
+    """The boosting and the forest in a process that has run both. Each still reads the files."""
+    boosting(rows)
+    forest(rows)
+    times: dict[str, float] = {}
+    for job in (boosting, forest):
+        answers = job(rows)
+        times |= {f"{job.__name__}: {name}": seconds.pop(name) for name in TREE_STEPS}
+    seconds.update(times)
+    return answers
 
 
 def rounds(rows: DataFrame) -> Answers:
@@ -145,7 +159,7 @@ def rounds(rows: DataFrame) -> Answers:
 
 def main() -> None:
     name, folder, output = sys.argv[1:]
-    jobs = (embeddings, projection, pipeline, tuning, text, boosting, forest, rounds)
+    jobs = (embeddings, projection, pipeline, tuning, text, boosting, forest, later, rounds)
     job = {job.__name__: job for job in jobs}[name]
     with step("start"):
         spark = SparkSession.builder.appName(name).getOrCreate()
