@@ -6,14 +6,19 @@ import static org.apache.spark.sql.functions.when;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.lockstep.e2e.RandomRows.Form;
 import dev.lockstep.internal.spark.shim.mllib.scoring.BatchScoreExec;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ScoredColumn;
+import dev.lockstep.ml.BinaryClassificationEvaluator;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
 import dev.lockstep.ml.LinearSVC;
 import dev.lockstep.ml.LogisticRegression;
 import dev.lockstep.ml.Models;
+import dev.lockstep.ml.MulticlassClassificationEvaluator;
+import dev.lockstep.ml.RegressionEvaluator;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -35,6 +40,7 @@ import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.classification.OneVsRestModel;
 import org.apache.spark.ml.clustering.KMeansModel;
+import org.apache.spark.ml.evaluation.Evaluator;
 import org.apache.spark.ml.feature.PCAModel;
 import org.apache.spark.ml.functions;
 import org.apache.spark.ml.linalg.DenseMatrix;
@@ -208,6 +214,40 @@ class ScoringSuite {
     assertThat(scored.select(when(col("id").lt(1), col("prediction"))).collectAsList())
         .filteredOn(row -> !row.isNullAt(0))
         .hasSize(1);
+  }
+
+  @Test
+  void anEvaluatorCallsTheModelsOfItsColumnItself() {
+    Dataset<Row> many = data.crossJoin(Frames.SQL.range(1, 25, 1, 1).toDF("copy")).coalesce(1);
+    var multiclass = new MulticlassClassificationEvaluator().setWeightCol("weight");
+    var logLoss = new MulticlassClassificationEvaluator().setMetricName("logLoss");
+    var regression = new RegressionEvaluator();
+    assertEvaluated(multinomial(), multiclass, many, 2);
+    assertEvaluated(multinomial(), logLoss, data, 2);
+    assertEvaluated(binomial(), new BinaryClassificationEvaluator(), data, 1);
+    assertEvaluated(kMeans("euclidean"), regression, data.where("id % 3 > 0"), 1);
+    assertEvaluated(linear(), regression, data, 1);
+
+    Dataset<Row> scored = Models.accelerate(linear()).transform(data);
+    assertThat(ScoredColumn.of(scored.drop("features"), "prediction")).isEmpty();
+    assertThat(ScoredColumn.of(scored.withColumn("features", col("id")), "prediction")).isEmpty();
+    assertThat(ScoredColumn.of(scored.withColumn("prediction", expr("-prediction")), "prediction"))
+        .isEmpty();
+    assertThat(ScoredColumn.of(scored.withColumnRenamed("prediction", "p"), "p")).isPresent();
+    assertThat(ScoredColumn.of(scored.cache(), "prediction")).isEmpty();
+    scored.unpersist();
+    Dataset<Row> bad = data.withColumn("features", expr("array(1d)"));
+    assertThatThrownBy(() -> regression.evaluate(Models.accelerate(linear()).transform(bad)))
+        .hasMessageContaining("Column 'features' has a row of length 1, but the model takes 128");
+  }
+
+  private static void assertEvaluated(
+      Transformer stock, Evaluator ours, Dataset<Row> rows, int functions) {
+    Dataset<Row> scored = Models.accelerate(stock).transform(rows);
+    String column = ours.hasParam("rawPredictionCol") ? "rawPrediction" : "prediction";
+    assertThat(ScoredColumn.of(scored, column).orElseThrow().outputs()).hasSize(functions);
+    assertThat(ours.evaluate(scored))
+        .isCloseTo(ours.evaluate(stock.transform(rows)), withinPercentage(1e-8));
   }
 
   @Test

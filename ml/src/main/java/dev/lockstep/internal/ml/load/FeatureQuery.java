@@ -24,8 +24,12 @@ import org.apache.spark.sql.Row;
 public record FeatureQuery(Dataset<Row> dataset, List<String> inputs, FeatureFormat format) {
   /** The column must hold vectors, or arrays of floats or doubles. */
   public static FeatureQuery of(Dataset<?> query, String features) {
+    return of(query, col(features));
+  }
+
+  public static FeatureQuery of(Dataset<?> query, Column features) {
     String name = "lockstep_" + UUID.randomUUID();
-    Dataset<Row> named = query.select(col("*"), col(features).as(name));
+    Dataset<Row> named = query.select(col("*"), features.as(name));
     return FeaturePlan.ofLastColumn(named)
         .map(
             plan ->

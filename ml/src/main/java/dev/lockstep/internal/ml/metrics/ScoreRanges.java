@@ -16,7 +16,7 @@ import scala.Tuple2;
 
 /**
  * Each model's {@link ScoreCounts}, sorted across the cluster. Whole arrays are shuffled, and the
- * driver sees only their sizes and a sample.
+ * driver sees only a sample.
  *
  * @param counts one array in each partition: the first model's ranges from the highest scores down,
  *     then the next model's
@@ -30,18 +30,17 @@ record ScoreRanges(JavaRDD<double[]> counts, int perModel) {
   /** A task holds up to three copies of its entries. */
   private static final int MAX_ENTRIES = 1 << 20;
 
-  private static final int SAMPLES_PER_RANGE = 32;
+  /** One entry in this many is sampled, which gives the shortest range 16 samples. */
+  private static final int STRIDE = 1 << 12;
 
-  /** Takes the counts of each batch by their model. They are read three times, so persist them. */
+  /** Takes the counts of each batch by their model. They are read twice, so persist them. */
   static ScoreRanges of(JavaPairRDD<Integer, double[]> batches, int models) {
-    long entries =
-        batches.map(batch -> (long) batch._2().length / ENTRY).fold(0L, Long::sum) / models;
+    List<Tuple2<Integer, double[]>> samples =
+        batches.mapPartitionsWithIndex(ScoreRanges::sample, false).collect();
+    long entries = samples.stream().mapToLong(sample -> sample._2().length).sum() * STRIDE / models;
     long tasks = (batches.context().defaultParallelism() - 1L) / models + 1;
     int ranges = (int) Math.max(entries / MAX_ENTRIES + 1, Math.min(tasks, entries / MIN_ENTRIES));
-    double[][] bounds =
-        ranges == 1
-            ? new double[models][0]
-            : bounds(batches, models, ranges, (int) (entries / ranges / SAMPLES_PER_RANGE));
+    double[][] bounds = bounds(samples, models, ranges);
     return new ScoreRanges(
         batches
             .flatMapToPair(batch -> cut(batch._2(), bounds[batch._1()], batch._1() * ranges))
@@ -53,12 +52,7 @@ record ScoreRanges(JavaRDD<double[]> counts, int perModel) {
 
   /** Returns, for each model, the lowest score of each range but the last. */
   private static double[][] bounds(
-      JavaPairRDD<Integer, double[]> batches, int models, int ranges, int stride) {
-    List<Tuple2<Integer, double[]>> samples =
-        batches
-            .mapValues(counts -> sample(counts, stride))
-            .filter(sample -> sample._2().length > 0)
-            .collect();
+      List<Tuple2<Integer, double[]>> samples, int models, int ranges) {
     double[][] bounds = new double[models][];
     Arrays.setAll(
         bounds,
@@ -76,12 +70,28 @@ record ScoreRanges(JavaRDD<double[]> counts, int perModel) {
     return bounds;
   }
 
-  /** It starts at a random entry, or batches that are alike would all give the same few scores. */
-  private static double[] sample(double[] counts, int stride) {
-    int first = new SplittableRandom(Arrays.hashCode(counts)).nextInt(stride);
-    return IntStream.iterate(first, entry -> entry < counts.length / ENTRY, entry -> entry + stride)
-        .mapToDouble(entry -> counts[ENTRY * entry])
-        .toArray();
+  /**
+   * Each batch starts at a random entry, or those that are alike would give the same few scores.
+   */
+  private static Iterator<Tuple2<Integer, double[]>> sample(
+      int partition, Iterator<Tuple2<Integer, double[]>> batches) {
+    SplittableRandom random = new SplittableRandom(partition);
+    List<Tuple2<Integer, double[]>> samples = new ArrayList<>();
+    batches.forEachRemaining(
+        batch -> {
+          double[] counts = batch._2();
+          double[] scores =
+              IntStream.iterate(
+                      ENTRY * random.nextInt(STRIDE),
+                      at -> at < counts.length,
+                      at -> at + ENTRY * STRIDE)
+                  .mapToDouble(at -> counts[at])
+                  .toArray();
+          if (scores.length > 0) {
+            samples.add(new Tuple2<>(batch._1(), scores));
+          }
+        });
+    return samples.iterator();
   }
 
   private static Iterator<Tuple2<Integer, double[]>> cut(

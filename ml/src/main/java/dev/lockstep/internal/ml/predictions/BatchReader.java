@@ -22,6 +22,9 @@ final class BatchReader implements Iterator<Batch> {
   interface Values {
     /** Writes them to the batch's next row, which has its label already. */
     void write(InternalRow row, Batch batch);
+
+    /** Writes those that it has put off. The batch has all its rows. */
+    default void finish(Batch batch) {}
   }
 
   BatchReader(
@@ -53,6 +56,7 @@ final class BatchReader implements Iterator<Batch> {
       batch.weights[batch.rows] = weight == null ? 1 : weight(row, weight);
       values.write(row, batch);
     } while (++batch.rows < Batch.MAX_ROWS && rows.hasNext());
+    values.finish(batch);
     return batch;
   }
 

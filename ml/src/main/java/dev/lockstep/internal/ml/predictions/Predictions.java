@@ -6,14 +6,18 @@ import dev.lockstep.internal.ml.features.FeatureReader;
 import dev.lockstep.internal.ml.load.FeatureQuery;
 import dev.lockstep.internal.spark.shim.mllib.input.Field;
 import dev.lockstep.internal.spark.shim.mllib.input.QueryRows;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ModelOutput;
+import dev.lockstep.internal.spark.shim.mllib.scoring.ScoredColumn;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.function.Function;
 import org.apache.spark.api.java.function.Function0;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.sql.Column;
@@ -57,6 +61,20 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
         };
     if (numbers) {
       PredictionColumns.checkNumbers(name, type);
+    } else {
+      PredictionColumns.checkVectors(name, type);
+    }
+    Optional<ScoredColumn> scored = ScoredColumn.of(dataset, name);
+    if (scored.isPresent()) {
+      List<ModelOutput> outputs = scored.get().outputs();
+      return ofFeatures(
+          FeatureQuery.of(dataset, scored.get().input()),
+          columns.labelAndWeight(dataset),
+          columns,
+          1,
+          reader -> new ScoredValues(reader, outputs, columns));
+    }
+    if (numbers) {
       List<Column> selected = new ArrayList<>(List.of(PredictionColumns.asDouble(name)));
       selected.addAll(columns.labelAndWeight(dataset));
       QueryRows rows = FeatureQuery.rowsOf(dataset.select(selected.toArray(Column[]::new)));
@@ -68,7 +86,6 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
           () ->
               (row, batch) -> batch.values[0][batch.rows] = BatchReader.number(row, output, name));
     }
-    PredictionColumns.checkVectors(name, type);
     return ofVectors(
         dataset,
         name,
@@ -79,23 +96,30 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
   /** Returns a number for each function of a column of vectors. */
   static Predictions ofVectors(
       Dataset<?> dataset, String name, PredictionColumns columns, List<VectorValue> functions) {
-    FeatureQuery query = FeatureQuery.of(dataset, name);
-    QueryRows rows = query.rows(columns.labelAndWeight(dataset));
-    FeatureFormat format = query.format();
-    List<Field> fields = rows.fields();
-    return read(
-        rows,
+    return ofFeatures(
+        FeatureQuery.of(dataset, name),
+        columns.labelAndWeight(dataset),
         columns,
         functions.size(),
-        () -> {
-          FeatureReader reader = format.reader(fields);
-          return (row, batch) -> {
-            Vector vector = BatchReader.vector(row, reader, name);
-            for (int i = 0; i < functions.size(); i++) {
-              batch.values[i][batch.rows] = functions.get(i).of(vector, batch.labels[batch.rows]);
-            }
-          };
-        });
+        reader ->
+            (row, batch) -> {
+              Vector vector = BatchReader.vector(row, reader, name);
+              for (int i = 0; i < functions.size(); i++) {
+                batch.values[i][batch.rows] = functions.get(i).of(vector, batch.labels[batch.rows]);
+              }
+            });
+  }
+
+  private static Predictions ofFeatures(
+      FeatureQuery query,
+      List<Column> labelAndWeight,
+      PredictionColumns columns,
+      int models,
+      Function<FeatureReader, BatchReader.Values> values) {
+    QueryRows rows = query.rows(labelAndWeight);
+    FeatureFormat format = query.format();
+    List<Field> fields = rows.fields();
+    return read(rows, columns, models, () -> values.call(format.reader(fields)));
   }
 
   /** Names the jobs that some work starts, and takes the error for a bad value out of Spark's. */

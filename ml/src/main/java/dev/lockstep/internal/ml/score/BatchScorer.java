@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.apache.spark.ml.linalg.Vector;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,7 @@ public final class BatchScorer<T> implements AutoCloseable {
   private static final int MAX_SPARSITY = 4;
 
   private final BatchFunction<T> function;
-  private final Supplier<Optional<Device>> devices;
+  private final Function<BatchScorer<?>, Optional<Device>> devices;
   private final int features;
   private final int outputs;
 
@@ -35,8 +35,12 @@ public final class BatchScorer<T> implements AutoCloseable {
   private double[] values = {};
   private double[] products = {};
 
-  /** {@code devices} is asked at most once, when a device would pay. */
-  public BatchScorer(BatchFunction<T> function, Supplier<Optional<Device>> devices) {
+  /**
+   * {@code devices} is asked at most once, when a device would pay. It must close the scorer before
+   * the device.
+   */
+  public BatchScorer(
+      BatchFunction<T> function, Function<BatchScorer<?>, Optional<Device>> devices) {
     this.function = function;
     this.devices = devices;
     this.features = function.features();
@@ -50,7 +54,7 @@ public final class BatchScorer<T> implements AutoCloseable {
 
   /** Returns the best number of rows for a batch. */
   public int batchRows() {
-    return Math.max(8, Math.min(1024, BATCH_VALUES / (features + outputs)));
+    return Math.max(8, Math.min(4096, BATCH_VALUES / (features + outputs)));
   }
 
   /** Returns how many rows a device has multiplied. */
@@ -94,7 +98,10 @@ public final class BatchScorer<T> implements AutoCloseable {
     if (!prepared) {
       prepared = true;
       product =
-          function.onHeap().map(heap -> new SwitchingProduct(function, heap, devices)).orElse(null);
+          function
+              .onHeap()
+              .map(heap -> new SwitchingProduct(function, heap, () -> devices.apply(this)))
+              .orElse(null);
     }
     if (values.length < rows * features) {
       values = new double[rows * features];

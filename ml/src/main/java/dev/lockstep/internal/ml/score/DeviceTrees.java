@@ -9,9 +9,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** {@link FlatTrees} on a GPU. It adds the leaves in the same order, and so gives the same bits. */
-final class DeviceTrees implements Product {
+public final class DeviceTrees implements Product {
+  public static final String KERNEL = "sumLeaves";
+
   /** A warp takes a row. Each lane walks one tree, and then each sums one output. */
-  private static final String SOURCE =
+  public static final String SOURCE =
       """
       __global__ void sumLeaves(const double *rows, int count, int features, int trees, int outputs,
                                 bool hasSets, const int *roots, const int2 *links,
@@ -57,7 +59,7 @@ final class DeviceTrees implements Product {
   DeviceTrees(Device device, FlatTrees trees) {
     this.device = device;
     this.trees = trees;
-    this.kernel = device.compile(SOURCE, "sumLeaves");
+    this.kernel = device.compile(SOURCE, KERNEL);
     this.arrays =
         List.of(
             device.upload(trees.roots()),

@@ -88,7 +88,7 @@ class BatchScorerTest {
         rows.add(Vectors.dense(random.doubles(one.length, mean - 1, mean + 1).toArray()));
       }
     }
-    try (BatchScorer<Integer> scorer = new BatchScorer<>(nearest, Optional::empty)) {
+    try (BatchScorer<Integer> scorer = new BatchScorer<>(nearest, unused -> Optional.empty())) {
       assertThat(scorer.score(rows)).isEqualTo(rows.stream().map(nearest::apply).toList());
     }
   }
@@ -111,7 +111,7 @@ class BatchScorerTest {
               ? Vectors.sparse(FEATURES, new int[] {i % FEATURES}, new double[] {2})
               : i % 9 == 0 ? dense.toSparse() : dense);
     }
-    try (BatchScorer<Vector> scorer = new BatchScorer<>(map, devices)) {
+    try (BatchScorer<Vector> scorer = new BatchScorer<>(map, unused -> devices.get())) {
       for (int from = 0, size = FIRST_ROWS; from < ROWS; from += size, size = scorer.batchRows()) {
         List<Vector> batch = rows.subList(from, Math.min(ROWS, from + size));
         List<Vector> results = scorer.score(batch);

@@ -39,6 +39,25 @@ public record FeaturePlan(LogicalPlan plan, VectorSource source, List<Attribute>
     return find(plan, query.isStreaming() ? plan : execution.withCachedData(), last);
   }
 
+  /**
+   * Returns the expression that makes one of a query's columns, unless Spark would read a cache.
+   */
+  public static Optional<Expression> definition(QueryExecution query, Attribute column) {
+    LogicalPlan cached = query.withCachedData();
+    for (LogicalPlan node = query.analyzed();
+        node.getClass() == cached.getClass() && (node instanceof Project || keepsColumns(node));
+        node = childOf(node), cached = childOf(cached)) {
+      for (Expression made : Trees.expressions(node)) {
+        if (made instanceof Alias alias && alias.exprId().equals(column.exprId())) {
+          return alias.child() instanceof Attribute renamed
+              ? definition(query, renamed)
+              : Optional.of(alias.child());
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
   /** Returns the DataFrame of this plan, in the session of the query. */
   public Dataset<Row> dataFrame(Dataset<?> query) {
     return Trees.dataFrame(query, plan);
@@ -60,10 +79,8 @@ public record FeaturePlan(LogicalPlan plan, VectorSource source, List<Attribute>
           .findFirst()
           .flatMap(column -> inProject(project, childOf(cached), column));
     }
-    boolean passes =
-        node instanceof Filter || node instanceof Sample || node instanceof SubqueryAlias;
     // An operator that reads the vector would have it made anyway.
-    return passes && !node.references().contains(vector)
+    return keepsColumns(node) && !node.references().contains(vector)
         ? find(childOf(node), childOf(cached), vector)
             .map(
                 below ->
@@ -76,6 +93,10 @@ public record FeaturePlan(LogicalPlan plan, VectorSource source, List<Attribute>
       Project project, LogicalPlan cachedChild, Expression column) {
     Projection wider = new Projection(project, cachedChild);
     return wider.sourceOf(column instanceof Alias alias ? alias.child() : column).map(wider::build);
+  }
+
+  private static boolean keepsColumns(LogicalPlan node) {
+    return node instanceof Filter || node instanceof Sample || node instanceof SubqueryAlias;
   }
 
   private static LogicalPlan childOf(LogicalPlan node) {

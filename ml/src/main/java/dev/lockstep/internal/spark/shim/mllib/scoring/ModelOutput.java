@@ -39,10 +39,14 @@ public record ModelOutput(String column, int length, RowFunction<?> function, Da
           "Column '%s' has a null, which a model cannot score. Drop or fill those rows first."
               .formatted(column));
     }
-    Vector row =
+    return checked(
         cellType instanceof ArrayType array
             ? new DenseVector(doubles((ArrayData) cell, array))
-            : VECTORS.deserialize(cell);
+            : VECTORS.deserialize(cell));
+  }
+
+  /** Returns the row, unless the function cannot take its length. */
+  public Vector checked(Vector row) {
     if (row.size() != length) {
       throw new IllegalArgumentException(
           "Column '%s' has a row of length %d, but the model takes %d. Prepare the column as it was for the fit."

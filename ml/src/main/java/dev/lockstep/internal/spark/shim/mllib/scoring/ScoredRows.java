@@ -1,7 +1,5 @@
 package dev.lockstep.internal.spark.shim.mllib.scoring;
 
-import dev.lockstep.Device;
-import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.internal.ml.score.BatchFunction;
 import dev.lockstep.internal.ml.score.BatchScorer;
 import dev.lockstep.internal.spark.shim.mllib.input.Field;
@@ -11,9 +9,6 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
-import java.util.Optional;
-import org.apache.spark.BarrierTaskContext;
-import org.apache.spark.TaskContext;
 import org.apache.spark.ml.linalg.DenseVector;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.rdd.InputFileBlockHolder;
@@ -25,7 +20,6 @@ import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
-import org.apache.spark.util.TaskCompletionListener;
 
 /** A partition's rows with a model's output appended. It reads one batch ahead. */
 final class ScoredRows implements Iterator<InternalRow> {
@@ -70,7 +64,7 @@ final class ScoredRows implements Iterator<InternalRow> {
     this.inputType = schema.fields()[input].dataType();
     this.inputField = new Field(input, inputType);
     this.output = output;
-    this.scorer = new BatchScorer<>((BatchFunction<?>) output.function(), this::gpuOfTask);
+    this.scorer = TaskScorers.of((BatchFunction<?>) output.function());
     this.toUnsafe = UnsafeProjection.create(schema);
     this.rowCount = rowCount;
     this.gpuRowCount = gpuRowCount;
@@ -138,21 +132,6 @@ final class ScoredRows implements Iterator<InternalRow> {
     long before = scorer.deviceRows();
     results = scorer.score(new Inputs());
     gpuRowCount.add(scorer.deviceRows() - before);
-  }
-
-  /**
-   * A barrier task's GPU may have a collective pending, behind which a first product could wait.
-   */
-  private Optional<Device> gpuOfTask() {
-    TaskContext task = TaskContext.get();
-    if (task == null || task instanceof BarrierTaskContext) {
-      return Optional.empty();
-    }
-    Device device = Lockstep.device();
-    // A limit leaves rows unread. Spark calls the later listener first, so the device is still
-    // open.
-    task.addTaskCompletionListener((TaskCompletionListener) completed -> scorer.close());
-    return device.backend().equals("cpu") ? Optional.empty() : Optional.of(device);
   }
 
   /** The batch's vectors, each made when it is read, and valid until the next is. */

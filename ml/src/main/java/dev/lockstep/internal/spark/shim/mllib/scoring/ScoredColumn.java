@@ -1,0 +1,53 @@
+package dev.lockstep.internal.spark.shim.mllib.scoring;
+
+import dev.lockstep.internal.ml.score.BatchScorer;
+import dev.lockstep.internal.spark.shim.mllib.input.FeaturePlan;
+import dev.lockstep.internal.spark.shim.mllib.plan.Trees;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.functions;
+
+/**
+ * A column that models compute of another column of the same query. Whoever reads that one and
+ * calls the models spares Spark the writing of a row before and after each.
+ *
+ * @param outputs each takes what the one before gives. Only the first can pay in batches.
+ */
+public record ScoredColumn(Column input, List<ModelOutput> outputs) {
+  /**
+   * Returns nothing if no model makes the column, or if the query has dropped the model's input.
+   */
+  public static Optional<ScoredColumn> of(Dataset<?> dataset, String name) {
+    QueryExecution query = dataset.select(functions.col(name)).queryExecution();
+    if (!(Trees.expressions(query.analyzed()).get(0) instanceof Attribute column)
+        || dataset.isStreaming()) {
+      return Optional.empty();
+    }
+    List<Attribute> present = Trees.output(dataset.queryExecution().analyzed());
+    List<ModelOutput> outputs = new ArrayList<>();
+    Optional<ScoredColumn> found = Optional.empty();
+    Expression value = column;
+    while (outputs.isEmpty() || !BatchScorer.pays(outputs.get(0).function())) {
+      Expression call =
+          value instanceof Attribute made
+              ? FeaturePlan.definition(query, made).orElse(made)
+              : value;
+      Optional<ModelOutput> output = CellExpression.modelOf(call);
+      if (output.isEmpty()) {
+        break;
+      }
+      outputs.add(0, output.get());
+      value = ((CellExpression) call).child();
+      if (present.stream().anyMatch(value::semanticEquals)) {
+        found = Optional.of(new ScoredColumn(Trees.column(value), List.copyOf(outputs)));
+      }
+    }
+    return found;
+  }
+}
