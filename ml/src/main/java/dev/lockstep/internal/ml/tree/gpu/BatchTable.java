@@ -5,9 +5,7 @@ import dev.lockstep.internal.ml.tree.ops.Scales;
 import dev.lockstep.internal.ml.tree.ops.Slot;
 import dev.lockstep.internal.ml.tree.ops.SplitRules;
 import java.nio.LongBuffer;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.DoubleStream;
 
 /**
@@ -37,16 +35,17 @@ record BatchTable(long[] words, int slots, int mostBins, int countedChunks, int 
     List<NodeBatch.Chunk> moved = batch.chunks(nodes.size(), 2 * CHUNKS, MIN_CHUNK, MAX_CHUNK);
     SplitRules rules = batch.rules();
     int lanes = rules.lanes().count();
-    // Without subsets of the features, all nodes have the same slots.
-    IdentityHashMap<List<Slot>, Integer> places = new IdentityHashMap<>();
+    int[] places = new int[nodes.size()];
     int totalsAt = HEAD_WORDS + NODE_WORDS * nodes.size();
     int end = totalsAt + lanes * nodes.size();
     int slots = 1;
-    for (NodeBatch.Node node : nodes) {
-      if (places.putIfAbsent(node.slots(), end) == null) {
-        end += SLOT_WORDS * node.slots().size();
-        slots = Math.max(slots, node.slots().size());
-      }
+    for (int i = 0; i < places.length; i++) {
+      List<Slot> own = nodes.get(i).slots();
+      // Without subsets of the features, all nodes have the same slots.
+      boolean repeats = i > 0 && own.equals(nodes.get(i - 1).slots());
+      places[i] = repeats ? places[i - 1] : end;
+      end += repeats ? 0 : SLOT_WORDS * own.size();
+      slots = Math.max(slots, own.size());
     }
     LongBuffer out = LongBuffer.allocate(end + 2 * (counted.size() + moved.size()));
     out.put(nodes.size()).put(batch.built()).put(slots).put(batch.maskWords());
@@ -69,21 +68,17 @@ record BatchTable(long[] words, int slots, int mostBins, int countedChunks, int 
     for (int i = 0; i < nodes.size(); i++) {
       NodeBatch.Node node = nodes.get(i);
       out.put(node.start()).put(node.target()).put(node.size());
-      out.put(places.getOrDefault(node.slots(), 0))
-          .put(node.slots().size())
-          .put(totalsAt + (long) lanes * i);
+      out.put(places[i]).put(node.slots().size()).put(totalsAt + (long) lanes * i);
       out.put(node.firstBin()).put(node.parentBin()).put(node.siblingBin());
     }
     nodes.forEach(node -> out.put(node.totals()));
     int mostBins = 1;
-    for (Map.Entry<List<Slot>, Integer> place : places.entrySet()) {
-      out.position(place.getValue());
-      for (Slot slot : place.getKey()) {
+    for (int i = 0; i < places.length; i++) {
+      for (Slot slot : places[i] == out.position() ? nodes.get(i).slots() : List.<Slot>of()) {
         out.put(pair(code(slot.kind()), slot.column())).put(pair(slot.bins(), slot.firstBin()));
         mostBins = Math.max(mostBins, slot.bins());
       }
     }
-    out.position(end);
     for (List<NodeBatch.Chunk> chunks : List.of(counted, moved)) {
       chunks.forEach(chunk -> out.put(chunk.from()).put(pair(chunk.node(), chunk.rows())));
     }

@@ -4,6 +4,7 @@ import dev.lockstep.Device;
 import dev.lockstep.Kernel;
 import dev.lockstep.internal.ml.ops.Passes;
 import dev.lockstep.internal.ml.ops.gpu.KernelSources;
+import dev.lockstep.internal.ml.score.DeviceTrees;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -38,6 +39,8 @@ public final class TreeKernels {
                 "subtractBins"),
             boosted ? Stream.of("addTree", "sumLosses") : Stream.empty())
         .forEach(name -> passes.kernel(SOURCE, instance(name, 1), UNFUSED));
+    // Most fits are followed by a transform.
+    passes.kernel(DeviceTrees.SOURCE, DeviceTrees.KERNEL);
   }
 
   Kernel named(String name) {

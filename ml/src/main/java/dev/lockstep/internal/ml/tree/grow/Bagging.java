@@ -7,8 +7,6 @@ import dev.lockstep.internal.spark.shim.mllib.Sampling;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.function.IntSupplier;
-import org.apache.commons.math3.random.Well19937c;
-import org.apache.commons.math3.util.FastMath;
 
 /**
  * How often each row is drawn for each of some trees, by MLlib's random numbers. Not thread safe.
@@ -91,18 +89,7 @@ final class Bagging {
   private IntSupplier sampler(long seed) {
     double rate = settings.subsamplingRate();
     if (settings.bootstrap()) {
-      // Commons Math's PoissonDistribution draws the same, but takes this exponential each time.
-      double least = FastMath.exp(-rate);
-      Well19937c random = new Well19937c(seed);
-      return () -> {
-        int times = 0;
-        for (double product = random.nextDouble();
-            product >= least;
-            product *= random.nextDouble()) {
-          times++;
-        }
-        return times;
-      };
+      return new PoissonCounts(rate, seed);
     }
     Random random = Sampling.generator(seed);
     return () -> rate == 1 || random.nextDouble() < rate ? 1 : 0;

@@ -18,8 +18,10 @@ final class Thresholds {
 
   private final int splits;
   private final double expectedWeight;
+  private final boolean weighted;
 
-  private Thresholds(int splits, double expectedWeight) {
+  private Thresholds(int splits, double expectedWeight, boolean weighted) {
+    this.weighted = weighted;
     this.splits = splits;
     this.expectedWeight = expectedWeight;
   }
@@ -60,7 +62,8 @@ final class Thresholds {
             weights[next[feature]++] = weight;
           });
     }
-    Thresholds finder = new Thresholds(maxBins - 1, fraction * context.stats().weight());
+    Thresholds finder =
+        new Thresholds(maxBins - 1, fraction * context.stats().weight(), settings.weighted());
     context
         .workers()
         .forEach(
@@ -102,19 +105,22 @@ final class Thresholds {
 
   private double[] of(double[] values, double[] weights, int from, int to) {
     // As in MLlib, 0 gets all the weight that a sample should have and the other values lack.
-    double ofZero = expectedWeight - Arrays.stream(weights, from, to).sum();
+    double ofZero =
+        expectedWeight - (weighted ? Arrays.stream(weights, from, to).sum() : to - from);
     boolean hasZero = ofZero > Math.ulp(1.0) * (to - from) * 100;
     double[] distinct = new double[to - from + (hasZero ? 1 : 0)];
     System.arraycopy(values, from, distinct, 0, to - from);
     Arrays.sort(distinct);
+    double[] repeats = new double[distinct.length];
     int count = 0;
     for (double value : distinct) {
       if (count == 0 || value != distinct[count - 1]) {
         distinct[count++] = value;
       }
+      repeats[count - 1]++;
     }
-    double[] sums = new double[count];
-    for (int i = from; i < to; i++) {
+    double[] sums = weighted ? new double[count] : Arrays.copyOf(repeats, count);
+    for (int i = from; weighted && i < to; i++) {
       sums[Arrays.binarySearch(distinct, 0, count, values[i])] += weights[i];
     }
     if (hasZero) {
