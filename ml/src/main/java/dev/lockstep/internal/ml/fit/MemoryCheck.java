@@ -2,6 +2,7 @@ package dev.lockstep.internal.ml.fit;
 
 import dev.lockstep.internal.ml.train.Footprint;
 import dev.lockstep.internal.ml.train.HeapBudget;
+import dev.lockstep.internal.ml.train.RankMemory;
 import dev.lockstep.internal.spark.shim.mllib.Sizes;
 import dev.lockstep.internal.spark.shim.mllib.StorageMemory;
 import java.io.Serializable;
@@ -28,21 +29,43 @@ record MemoryCheck(String fit, boolean local) implements Serializable {
           "%s needs an array of %.0f numbers, but Java's hold fewer than 2^31. Make it smaller: %s."
               .formatted(footprint.what(), footprint.longestArray(), footprint.fix()));
     }
-    String result = Sizes.format((long) footprint.result());
-    if (footprint.result() > MAX_ARRAY_LENGTH) {
+    checkResult(footprint, footprint.result());
+    return HEAP.reserve(
+        fit, HeapBudget.Place.DRIVER, footprint.onDriver(local), footprint, DRIVER_MEMORY);
+  }
+
+  /** Returns the limits of a rank that holds this reservation. */
+  RankMemory during(Footprint footprint, HeapBudget.Reservation heap) {
+    return new RankMemory() {
+      @Override
+      public void reserveHeap(double bytes) {
+        heap.grow(bytes);
+      }
+
+      @Override
+      public void checkResult(double bytes) {
+        MemoryCheck.checkResult(footprint, bytes);
+      }
+    };
+  }
+
+  private static void checkResult(Footprint footprint, double bytes) {
+    if (bytes > MAX_ARRAY_LENGTH) {
       throw new IllegalArgumentException(
           "%s has a result of %s, but a task can return at most 2 GiB. Make it smaller: %s."
-              .formatted(footprint.what(), result, footprint.fix()));
+              .formatted(footprint.what(), Sizes.format((long) bytes), footprint.fix()));
     }
     long limit = SparkEnv.get().conf().getSizeAsBytes(MAX_RESULT_SIZE, "1g");
-    if (limit > 0 && footprint.result() > limit) {
+    if (limit > 0 && bytes > limit) {
       throw new IllegalArgumentException(
           "%s has a result of %s, but the driver accepts %s. Raise %s, or %s."
               .formatted(
-                  footprint.what(), result, Sizes.format(limit), MAX_RESULT_SIZE, footprint.fix()));
+                  footprint.what(),
+                  Sizes.format((long) bytes),
+                  Sizes.format(limit),
+                  MAX_RESULT_SIZE,
+                  footprint.fix()));
     }
-    return HEAP.reserve(
-        fit, HeapBudget.Place.DRIVER, footprint.onDriver(local), footprint, DRIVER_MEMORY);
   }
 
   HeapBudget.Reservation onRank(Footprint footprint, int rank, double scratch) {

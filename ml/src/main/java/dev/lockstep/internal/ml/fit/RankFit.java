@@ -60,7 +60,7 @@ record RankFit<R extends Serializable>(
                 partitionRows,
                 shard.workspaceBytes(),
                 progress,
-                heap::grow);
+                memory.during(footprint, heap));
         Optional<R> result = algorithm.fit(context);
         return comm.rank() == 0
             ? SerializationUtils.serialize(

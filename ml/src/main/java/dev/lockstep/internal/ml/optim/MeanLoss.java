@@ -114,9 +114,11 @@ public record MeanLoss(
   private void reserveHeap(String shortage) {
     try {
       // The start becomes one of the solver's vectors, and the end is another.
-      context.reserveHeap(
-          Descent.bytes(scaling.rows(), scaling.outputs(), settings)
-              - HeapBudget.arrays(2, scaling.length()));
+      context
+          .memory()
+          .reserveHeap(
+              Descent.bytes(scaling.rows(), scaling.outputs(), settings)
+                  - HeapBudget.arrays(2, scaling.length()));
     } catch (IllegalArgumentException refusal) {
       throw new OutOfDeviceMemoryException(
           "The solver fits neither on the device nor on the heap. %s %s"

@@ -48,8 +48,10 @@ record Silhouette(boolean cosine) implements Algorithm<Silhouette.Result> {
       return Optional.of(new Result(k, Double.NaN));
     }
     double length = (context.features() + 1.0) * k;
-    context.reserveHeap(
-        COPIES_OF_SUMS * Double.BYTES * length + context.local().scratchBytes(length, k));
+    context
+        .memory()
+        .reserveHeap(
+            COPIES_OF_SUMS * Double.BYTES * length + context.local().scratchBytes(length, k));
     SilhouetteScorers scorers = new SilhouetteScorers(clusters, context.features(), cosine);
     double[] total = new double[1];
     context

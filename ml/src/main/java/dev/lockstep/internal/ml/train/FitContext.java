@@ -24,7 +24,6 @@ import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
-import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import org.apache.spark.ml.linalg.Vector;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +55,7 @@ public final class FitContext {
   private final long[] partitionRows;
   private final long pieceBytes;
   private final Progress progress;
-  private final DoubleConsumer heap;
+  private final RankMemory memory;
 
   /** By partition, the number of its first row. Rows are numbered through the partitions. */
   private final long[] firstRows;
@@ -68,7 +67,6 @@ public final class FitContext {
    *
    * @param partitionRows by partition, the rows in its tiles, on whichever ranks they are
    * @param workspaceBytes the size that a scratch buffer on this rank's device should keep to
-   * @param heap does the work of {@link #reserveHeap}
    */
   public FitContext(
       Communicator comm,
@@ -79,8 +77,8 @@ public final class FitContext {
       long[] partitionRows,
       long workspaceBytes,
       Progress progress,
-      DoubleConsumer heap) {
-    this.heap = heap;
+      RankMemory memory) {
+    this.memory = memory;
     this.progress = progress;
     this.comm = comm;
     this.tiles = tiles;
@@ -115,13 +113,8 @@ public final class FitContext {
     return progress;
   }
 
-  /**
-   * Reserves more of this rank's heap than the footprint has, until the fit ends.
-   *
-   * @throws IllegalArgumentException if it is not free
-   */
-  public void reserveHeap(double bytes) {
-    heap.accept(bytes);
+  public RankMemory memory() {
+    return memory;
   }
 
   public RowStats stats() {

@@ -66,7 +66,6 @@ record TreeParams(Predictor<?, ?, ?> from) {
     if (subsets.equals("auto")) {
       subsets = trees() == 1 || isBoosted() ? "all" : isClassifier() ? "sqrt" : "onethird";
     }
-    long maxResult = context.getConf().getSizeAsBytes("spark.driver.maxResultSize", "1g");
     int interval = get("checkpointInterval", -1);
     TreeSettings settings =
         new TreeSettings(
@@ -85,7 +84,6 @@ record TreeParams(Predictor<?, ?, ?> from) {
             get("seed", 0L),
             (long) get("maxMemoryInMB", 0) << 20,
             validates || !columns().weight().isEmpty(),
-            maxResult > 0 ? Math.min(maxResult, Integer.MAX_VALUE) : Integer.MAX_VALUE,
             new Checkpoints.Policy(
                 isBoosted() ? interval : Math.min(interval, 1),
                 FIRST_CHECKPOINT_NANOS,

@@ -46,6 +46,7 @@ public final class LocalRows {
   private Placement placement = (partition, block, ranks) -> partition % ranks;
   private boolean streamed;
   private DoubleConsumer heap = bytes -> {};
+  private DoubleConsumer result = bytes -> {};
   private BiConsumer<Integer, Scorer> beforePass = (rank, scorer) -> {};
 
   public record Row(double label, double weight, Vector features) {}
@@ -123,6 +124,12 @@ public final class LocalRows {
     return this;
   }
 
+  /** Tells a listener, on each rank's thread, how large the result has grown. */
+  public LocalRows checkingResult(DoubleConsumer listener) {
+    result = listener;
+    return this;
+  }
+
   /** Tells a listener, on each rank's thread, of the heap that it takes beyond its footprint. */
   public LocalRows onMoreHeap(DoubleConsumer listener) {
     heap = listener;
@@ -177,7 +184,17 @@ public final class LocalRows {
               rows,
               WORKSPACE_BYTES,
               (step, most, loss) -> {},
-              heap));
+              new RankMemory() {
+                @Override
+                public void reserveHeap(double bytes) {
+                  heap.accept(bytes);
+                }
+
+                @Override
+                public void checkResult(double bytes) {
+                  result.accept(bytes);
+                }
+              }));
     } finally {
       own.forEach(block -> block.buffers.forEach(DeviceBuffer::close));
       allocated.forEach(DeviceBuffer::close);

@@ -134,7 +134,7 @@ final class Grower implements AutoCloseable {
               * (2 * (NODE_BYTES + 2.0 * Long.BYTES * rules.lanes().count())
                   + (double) SLOT_BYTES * slots);
       if (heap > reservedForNodes) {
-        context.reserveHeap(heap - reservedForNodes);
+        context.memory().reserveHeap(heap - reservedForNodes);
         reservedForNodes = heap;
       }
       search.search(group, entries, rules, !stack.hasSubsets());
@@ -156,12 +156,10 @@ final class Grower implements AutoCloseable {
         .forEach(trees, tree -> grown[tree] = GrownTree.of(roots.get(tree), features, rules));
     long bytes = Stream.of(grown).mapToLong(GrownTree::bytes).sum();
     resultBytes += bytes;
-    if (resultBytes > settings.maxResultBytes()) {
-      throw new IllegalArgumentException(
-          "The trees so far take %d bytes, but the driver accepts %d. Raise spark.driver.maxResultSize, which helps up to 2 GiB, or lower maxDepth or the number of trees."
-              .formatted(resultBytes, settings.maxResultBytes()));
-    }
-    context.reserveHeap((double) bytes * (context.comm().rank() == 0 ? COPIES_OF_RESULT : 1));
+    context.memory().checkResult((double) resultBytes);
+    context
+        .memory()
+        .reserveHeap((double) bytes * (context.comm().rank() == 0 ? COPIES_OF_RESULT : 1));
     return List.of(grown);
   }
 

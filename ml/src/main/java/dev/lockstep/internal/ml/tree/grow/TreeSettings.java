@@ -32,7 +32,6 @@ public record TreeSettings(
     long seed,
     long groupBytes,
     boolean weighted,
-    long maxResultBytes,
     Checkpoints.Policy checkpoints)
     implements Serializable {
 

@@ -1,7 +1,6 @@
 package dev.lockstep.internal.ml.tree.grow;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.internal.ml.train.Algorithm;
@@ -35,11 +34,6 @@ class GrowingTest {
   }
 
   private static Algorithm<ArrayList<GrownTree>> algorithm(boolean boosted, int treesAtOnce) {
-    return algorithm(boosted, treesAtOnce, Long.MAX_VALUE);
-  }
-
-  private static Algorithm<ArrayList<GrownTree>> algorithm(
-      boolean boosted, int treesAtOnce, long maxResultBytes) {
     TreeSettings settings =
         new TreeSettings(
             TREES,
@@ -57,7 +51,6 @@ class GrowingTest {
             5,
             1 << 20,
             true,
-            maxResultBytes,
             new Checkpoints.Policy(3, 0, false));
     return boosted
         ? new Boosting(settings, BoostingLoss.LOGISTIC, 0.2, false, 0)
@@ -123,9 +116,13 @@ class GrowingTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void treesThatTheDriverWouldNotAcceptAreRefused(boolean boosted) {
-    assertThatThrownBy(() -> rows(6).fit(algorithm(boosted, 3, 2000), 2))
-        .hasMessageContainingAll("the driver accepts 2000", "spark.driver.maxResultSize");
+  void theResultIsCheckedAsItGrows(boolean boosted) {
+    List<Double> sizes = new ArrayList<>();
+    List<GrownTree> trees = rows(6).checkingResult(sizes::add).fit(algorithm(boosted, 3), 1);
+    assertThat(sizes)
+        .hasSizeGreaterThan(1)
+        .isSorted()
+        .endsWith((double) trees.stream().mapToLong(GrownTree::bytes).sum());
   }
 
   /** Fits with a driver that has a checkpoint, and that keeps the new ones. */
