@@ -7,8 +7,8 @@ import org.apache.commons.math3.util.FastMath;
 /**
  * The samples of Commons Math's {@code PoissonDistribution} for a seed, which are MLlib's
  * bootstrap. A partition's samples are one sequence, so no GPU can share the work, and with Commons
- * Math it would be half of a forest's fit. This makes them in blocks, without a branch or a table
- * of indices. Not thread safe.
+ * Math it would be a third of a forest's fit. This makes them in blocks, without a branch or a
+ * table of indices. Not thread safe.
  */
 final class PoissonCounts implements IntSupplier {
   // The generator is WELL19937c, of Panneton, L'Ecuyer and Matsumoto. These are its lags.
@@ -23,6 +23,7 @@ final class PoissonCounts implements IntSupplier {
   /** The state, from its oldest word to its newest, and room for a block's words. */
   private final int[] words = new int[WORDS + 2 * UNIFORMS_PER_BLOCK];
 
+  private final int[] outputs = new int[2 * UNIFORMS_PER_BLOCK];
   private final int[] counts = new int[UNIFORMS_PER_BLOCK];
   private final long least;
   private final int most;
@@ -66,16 +67,17 @@ final class PoissonCounts implements IntSupplier {
    * A sample is the number of uniforms that can be multiplied before the product is below least.
    */
   private void drawBlock() {
+    generate();
+    for (int i = 0; i < outputs.length; i++) {
+      outputs[i] = leadingBits(outputs[i]);
+    }
     int done = 0;
     int times = count;
     double running = product;
-    int newest = words[WORDS - 1];
-    for (int at = WORDS - 1; at < words.length - 1; at += 2) {
-      int first = step(at, newest);
-      newest = step(at + 1, first);
-      long uniform = ((long) leadingBits(first) << 26) | leadingBits(newest);
+    for (int i = 0; i < UNIFORMS_PER_BLOCK; i++) {
+      double uniform = (outputs[2 * i] * 0x1p26 + outputs[2 * i + 1]) * 0x1p-52;
       // Positive reals have the order of their bits.
-      long bits = Double.doubleToRawLongBits(running * ((double) uniform * 0x1p-52));
+      long bits = Double.doubleToRawLongBits(running * uniform);
       int below = (int) ((bits - least) >> 63);
       times += 1 + below;
       int ends = below | ((most - 1 - times) >> 31);
@@ -84,26 +86,28 @@ final class PoissonCounts implements IntSupplier {
       times &= ~ends;
       running = Double.longBitsToDouble(bits ^ ((bits ^ ONE) & ends));
     }
-    System.arraycopy(words, words.length - WORDS, words, 0, WORDS - 1);
-    words[WORDS - 1] = newest;
     count = times;
     product = running;
     size = done;
     next = 0;
   }
 
-  /** Stores what becomes of the newest word, which has this place, and returns the next one. */
-  private int step(int at, int newest) {
-    int near = words[at - NEAR];
-    int far = words[at - FAR];
-    int oldest =
-        (words[at - WORDS + 1] & Integer.MIN_VALUE) | (words[at - WORDS + 2] & Integer.MAX_VALUE);
-    int young = newest ^ (newest << 25) ^ (near ^ (near >>> 27));
-    int old = (words[at - MIDDLE] >>> 9) ^ far ^ (far >>> 1);
-    int both = young ^ old;
-    words[at] = both;
-    // The published recurrence also adds young, old and both, which cancel.
-    return oldest ^ (old << 21) ^ (young << 9) ^ (both >>> 21);
+  private void generate() {
+    int newest = words[WORDS - 1];
+    for (int i = 0, at = WORDS - 1; i < outputs.length; i++) {
+      int near = words[at + i - NEAR];
+      int far = words[at + i - FAR];
+      int oldest = (words[i] & Integer.MIN_VALUE) | (words[i + 1] & Integer.MAX_VALUE);
+      int young = newest ^ (newest << 25) ^ (near ^ (near >>> 27));
+      int old = (words[at + i - MIDDLE] >>> 9) ^ far ^ (far >>> 1);
+      int both = young ^ old;
+      words[at + i] = both;
+      // The published recurrence also adds young, old and both, which cancel.
+      newest = oldest ^ (old << 21) ^ (young << 9) ^ (both >>> 21);
+      outputs[i] = newest;
+    }
+    System.arraycopy(words, words.length - WORDS, words, 0, WORDS - 1);
+    words[WORDS - 1] = newest;
   }
 
   /** Returns the first 26 bits of a word's output. */
