@@ -126,7 +126,8 @@ class NcclSuite {
   void ncclTakesItsOptions() {
     if (App.hasTheJarForCuda12()) {
       assertThatThrownBy(() -> App.job(1).option("ctaPolicy", "zero").run(Probes::total))
-          .hasMessageContainingAll("ctaPolicy", "this jar can pass only", "lockstep.jar");
+          .hasMessageFindingMatch(
+              "ctaPolicy=ZERO (needs NCCL 2.28|.*this jar can pass only.*lockstep.jar)");
       return;
     }
     LockstepJob<Integer> job = App.job(App.defaultRanks()).ctaPolicy(CtaPolicy.ZERO);

@@ -8,6 +8,7 @@ import static dev.lockstep.ElementType.INT8;
 import static dev.lockstep.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.lockstep.Communicator;
@@ -220,6 +221,12 @@ public interface GroupContract {
 
   @Test
   default void aWindowWorksLikeAnyBuffer() {
+    try {
+      ranks().check(comm -> comm.allocateWindow(INT32, 1).close());
+    } catch (RuntimeException e) {
+      assertThat(e).hasMessageContaining("allocateWindow needs NCCL 2.27.3");
+      abort("This NCCL has no windows, and says so.");
+    }
     ranks()
         .check(
             comm -> {
