@@ -352,7 +352,7 @@ CASES: dict[str, Callable[[int], None]] = {
     "python-cpu": lambda n: python_ranks(n, "cpu"),
     "python-nccl": lambda n: python_ranks(n, "nccl"),
     "trees-later": lambda n: whole_jobs(n, "nccl", 1, "later", "--only=Lockstep"),
-    "trees-scaling": lambda n: whole_jobs(n, "nccl", 10, "later", "--only=Lockstep"),
+    "trees-scaling": lambda n: whole_jobs(n, "nccl", 10, "boosting", "forest", "--only=Lockstep"),
     "trees-xgboost": beside_xgboost,
     "trees-cpu": lambda n: whole_jobs(n, "cpu", 0.025, "boosting", "forest"),
 }

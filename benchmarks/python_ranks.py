@@ -59,6 +59,8 @@ def one_call(*_: object) -> None:
 
     torch.distributed.init_process_group("gloo")
     torch.distributed.all_reduce(torch.ones(1))
+    # Otherwise Gloo can abort the process as it exits, after which TorchDistributor hangs.
+    torch.distributed.destroy_process_group()
 
 
 def main() -> None:
