@@ -33,6 +33,7 @@ def step(name: str) -> Iterator[None]:
     start = time.perf_counter()
     yield
     seconds[name] = time.perf_counter() - start
+    print(f"{name}: {seconds[name]:.2f} s", flush=True)
 
 
 def embeddings(rows: DataFrame) -> Answers:
