@@ -21,6 +21,8 @@ public final class RowStats implements Serializable {
   private double squaredWeight;
   private double labelMean;
   private double labelSpread;
+  private double leastLabel = Double.POSITIVE_INFINITY;
+  private double greatestLabel = Double.NEGATIVE_INFINITY;
 
   /** The classes that have any weight, ascending. The driver keeps them for each partition. */
   private int[] classes = new int[0];
@@ -37,6 +39,8 @@ public final class RowStats implements Serializable {
       all.zeroRows += part.zeroRows;
       all.sizes = all.sizes.and(part.sizes);
       all.stored += part.stored;
+      all.leastLabel = Math.min(all.leastLabel, part.leastLabel);
+      all.greatestLabel = Math.max(all.greatestLabel, part.greatestLabel);
       all.squaredWeight += part.squaredWeight;
       all.addLabels(part.weight, part.labelMean, part.labelSpread);
       for (int i = 0; i < part.classes.length; i++) {
@@ -51,6 +55,8 @@ public final class RowStats implements Serializable {
     features = length;
     rows++;
     zeroRows += isZero ? 1 : 0;
+    leastLabel = Math.min(leastLabel, label);
+    greatestLabel = Math.max(greatestLabel, label);
     squaredWeight += rowWeight * rowWeight;
     addLabels(rowWeight, label, 0);
   }
@@ -97,6 +103,16 @@ public final class RowStats implements Serializable {
 
   public double weight() {
     return weight;
+  }
+
+  /** Rows with no weight count too. */
+  public double leastLabel() {
+    return leastLabel;
+  }
+
+  /** Rows with no weight count too. */
+  public double greatestLabel() {
+    return greatestLabel;
   }
 
   public double labelMean() {

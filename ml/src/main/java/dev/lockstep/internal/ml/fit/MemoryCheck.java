@@ -15,7 +15,7 @@ import org.apache.spark.SparkEnv;
  * @param fit unique to this fit
  * @param local whether the ranks run in the driver's JVM
  */
-record MemoryCheck(String fit, boolean local) implements Serializable {
+public record MemoryCheck(String fit, boolean local) implements Serializable {
   private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
   private static final String MAX_RESULT_SIZE = "spark.driver.maxResultSize";
   private static final String DRIVER_MEMORY = "spark.driver.memory";
@@ -23,7 +23,7 @@ record MemoryCheck(String fit, boolean local) implements Serializable {
   private static final HeapBudget HEAP =
       new HeapBudget(Runtime.getRuntime().maxMemory(), StorageMemory::onHeapUsed);
 
-  HeapBudget.Reservation onDriver(Footprint footprint) {
+  public HeapBudget.Reservation onDriver(Footprint footprint) {
     if (footprint.longestArray() > MAX_ARRAY_LENGTH) {
       throw new IllegalArgumentException(
           "%s needs an array of %.0f numbers, but Java's hold fewer than 2^31. Make it smaller: %s."
@@ -68,7 +68,7 @@ record MemoryCheck(String fit, boolean local) implements Serializable {
     }
   }
 
-  HeapBudget.Reservation onRank(Footprint footprint, int rank, double scratch) {
+  public HeapBudget.Reservation onRank(Footprint footprint, int rank, double scratch) {
     return HEAP.reserve(
         fit,
         HeapBudget.Place.EXECUTOR,

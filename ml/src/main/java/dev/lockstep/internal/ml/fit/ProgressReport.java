@@ -5,13 +5,13 @@ import dev.lockstep.internal.ml.train.Progress;
 import java.util.concurrent.TimeUnit;
 
 /** Shows a fit's progress in the tab, and now and then in the log of rank 0's executor. */
-final class ProgressReport implements Progress {
+public final class ProgressReport implements Progress {
   private static final long LOG_NANOS = TimeUnit.SECONDS.toNanos(10);
 
   private final String estimator;
   private long logged = System.nanoTime();
 
-  ProgressReport(String estimator) {
+  public ProgressReport(String estimator) {
     this.estimator = estimator;
   }
 

@@ -13,11 +13,11 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.TaskKilledException;
 
 /** The maker of a rank's threads, and of the passes that suit its backend. */
-final class RowOpsFactory {
+public final class RowOpsFactory {
   private RowOpsFactory() {}
 
   /** Call it on the thread of the rank's task. */
-  static Workers workers() {
+  public static Workers workers() {
     TaskContext task = TaskContext.get();
     return new Workers(CurrentRank.cores(), () -> checkNotKilled(task));
   }

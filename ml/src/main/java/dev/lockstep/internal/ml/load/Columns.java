@@ -19,6 +19,7 @@ import org.apache.spark.sql.types.DataTypes;
  * @param everyRow whether rows of the weight 0 are kept. MLlib's trees count them.
  * @param validation empty, or a column that is true for the rows that only validate. Those are
  *     stored with their weight negated, and count in no statistic of the labels.
+ * @param offset empty, or a column of numbers that is stored as each row's last feature
  */
 public record Columns(
     String features,
@@ -26,10 +27,11 @@ public record Columns(
     boolean classes,
     String weight,
     boolean everyRow,
-    String validation)
+    String validation,
+    String offset)
     implements Serializable {
   public Columns(String features, String label, boolean classes, String weight) {
-    this(features, label, classes, weight, false, "");
+    this(features, label, classes, weight, false, "", "");
   }
 
   public static String weightOf(HasWeightCol estimator) {
@@ -44,12 +46,12 @@ public record Columns(
   }
 
   /**
-   * Returns the label, the weight and the validation column, if it has them, each of a primitive
-   * type.
+   * Returns the label, the weight, the validation column and the offset, if it has them, each of a
+   * primitive type.
    */
   List<Column> numbers(Dataset<?> dataset) {
     List<Column> columns = new ArrayList<>();
-    for (String name : List.of(label, weight, validation)) {
+    for (String name : List.of(label, weight, validation, offset)) {
       if (!name.isEmpty()) {
         // Any expression makes Spark copy each row once more, vector and all.
         boolean isPrimitive =
@@ -65,7 +67,8 @@ public record Columns(
 
   /** Returns the message for features that have two lengths. */
   public String differentLengths(int one, int other) {
+    int added = offset.isEmpty() ? 0 : 1;
     return "Column '%s' has vectors of the lengths %d and %d. All must have the same length."
-        .formatted(features, one, other);
+        .formatted(features, one - added, other - added);
   }
 }

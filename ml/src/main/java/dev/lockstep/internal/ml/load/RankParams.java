@@ -54,7 +54,7 @@ public final class RankParams {
   }
 
   /** Returns the job with an estimator's options. */
-  static <T> LockstepJob<T> withOptions(LockstepJob<T> plain, Params owner) {
+  public static <T> LockstepJob<T> withOptions(LockstepJob<T> plain, Params owner) {
     LockstepJob<T> job = plain;
     for (String entry : getOptions(owner)) {
       String[] parts = entry.split("=", 2);

@@ -31,6 +31,7 @@ final class RowReader {
   private final @Nullable Field labels;
   private final @Nullable Field weights;
   private final @Nullable Field validation;
+  private final @Nullable Field offsets;
   private final long tileBytes;
   private final ElementType computeType;
   private final BlockSink sink;
@@ -68,6 +69,7 @@ final class RowReader {
     this.forecast = loader.forecast;
     this.sink = sink;
     int end = loader.fields.size();
+    this.offsets = columns.offset().isEmpty() ? null : loader.fields.get(--end);
     this.validation = columns.validation().isEmpty() ? null : loader.fields.get(--end);
     this.weights = columns.weight().isEmpty() ? null : loader.fields.get(--end);
     this.labels = columns.label().isEmpty() ? null : loader.fields.get(--end);
@@ -97,14 +99,21 @@ final class RowReader {
       throw notFinite(columns.features(), "null");
     }
     boolean sparse = features.isSparse();
-    int entries = features.entries();
-    int length = features.length();
+    int added = offsets == null ? 0 : 1;
+    int entries = features.entries() + added;
+    int length = features.length() + added;
     TileWriter out = writerFor(length);
     int at = sparse ? out.reserveSparse(entries) : out.reserveDense();
     if (sparse) {
       features.copyIndices(out.columns(), at);
     }
     features.copyValues(out.values(), at);
+    if (offsets != null) {
+      out.values()[at + entries - 1] = number(row, offsets, columns.offset());
+      if (sparse) {
+        out.columns()[at + entries - 1] = length - 1;
+      }
+    }
     if (computeType == ElementType.FLOAT32) {
       for (int i = at; i < at + entries; i++) {
         out.values()[i] = (float) checkFloat32(out.values()[i], columns.features());

@@ -11,6 +11,8 @@ package dev.lockstep.internal.ml.ops;
 public interface LossRow {
   double label();
 
+  double weight();
+
   /** Returns one of the scorer's parameters. */
   double parameter(int index);
 

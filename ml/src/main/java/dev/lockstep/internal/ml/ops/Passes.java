@@ -8,6 +8,8 @@ public interface Passes {
 
   void gram();
 
+  void grams(Loss loss);
+
   /** This covers a scan too. */
   void accumulate(Loss loss);
 

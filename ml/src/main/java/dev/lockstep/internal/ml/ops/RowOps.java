@@ -38,6 +38,13 @@ public interface RowOps extends AutoCloseable {
   void gram(double[] shift, double @Nullable [] factor, DeviceView sums);
 
   /**
+   * Writes {@code count} Gram matrices in which the scorer weighs the rows, and then the weighted
+   * sums of the loss and of the detail. Matrix c is that of {@link #gram} with w times the slope of
+   * output c as the weight, which must not be negative, and with the detail in place of y.
+   */
+  void grams(double[] shift, Scorer scorer, int count, DeviceView sums);
+
+  /**
    * Writes the weighted sums of x times the slopes (by feature, then by output), of the slopes, of
    * the loss and of the detail. For a regression, the first two are its gradient.
    */

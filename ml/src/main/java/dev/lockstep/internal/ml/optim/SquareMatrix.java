@@ -46,7 +46,7 @@ public record SquareMatrix(int size, double[] values) {
   }
 
   /** Returns the upper triangular U with U'U as this plus {@code shift} on its diagonal, if any. */
-  Optional<SquareMatrix> cholesky(double shift) {
+  public Optional<SquareMatrix> cholesky(double shift) {
     SquareMatrix factor = copy();
     for (int i = 0; i < size; i++) {
       factor.set(i, i, get(i, i) + shift);
@@ -57,7 +57,7 @@ public record SquareMatrix(int size, double[] values) {
   }
 
   /** Estimates this symmetric matrix's condition number from its Cholesky factor. */
-  double condition(SquareMatrix factor) {
+  public double condition(SquareMatrix factor) {
     double[] columns = new double[size];
     for (int j = 0; j < size; j++) {
       for (int i = 0; i <= j; i++) {

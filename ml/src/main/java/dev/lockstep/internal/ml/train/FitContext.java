@@ -17,8 +17,10 @@ import dev.lockstep.internal.ml.ops.Workers;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.TreeMap;
@@ -216,29 +218,54 @@ public final class FitContext {
    * it asks for it.
    */
   public NavigableMap<Long, Vector> rows(Collection<Long> wanted) {
-    NavigableSet<Long> numbers = new TreeSet<>(wanted);
     NavigableMap<Long, Vector> rows = new TreeMap<>();
-    long[] next = new long[firstRows.length];
-    segments().forEach(segment -> next[segment.partition()] = firstRow(segment));
-    tiles.forEachBatch(
-        batch -> {
-          List<Long> found = new ArrayList<>();
+    forEachBatchOf(
+        wanted,
+        places -> {
           RowDownload download = new RowDownload(comm.device(), features(), pieceBytes);
-          for (Tile tile : batch) {
-            long first = next[tile.block().partition()];
-            next[tile.block().partition()] += tile.rows();
-            for (long number : numbers.subSet(first, first + tile.rows())) {
-              found.add(number);
-              download.add(tile, (int) (number - first));
-            }
-          }
+          places.forEach(place -> download.add(place.tile, place.row));
           Iterator<Vector> read = download.read().iterator();
-          found.forEach(number -> rows.put(number, read.next()));
+          places.forEach(place -> rows.put(place.number, read.next()));
         });
     if (comm.size() > 1) {
       RowExchange.complete(this, rows);
     }
     return rows;
+  }
+
+  /** Returns the weights of a few rows, by their numbers. All ranks must ask for the same. */
+  public double[] weights(List<Long> wanted) {
+    Map<Long, Double> own = new HashMap<>();
+    forEachBatchOf(
+        wanted,
+        places ->
+            places.forEach(
+                place ->
+                    own.put(
+                        place.number,
+                        place.tile.weights() == 0 ? 1 : place.tile.readWeights()[place.row])));
+    return sum(wanted.stream().mapToDouble(number -> own.getOrDefault(number, 0.0)).toArray());
+  }
+
+  private record Place(long number, Tile tile, int row) {}
+
+  /** Passes, for each batch, where those of the rows are that it has. */
+  private void forEachBatchOf(Collection<Long> wanted, Consumer<List<Place>> action) {
+    NavigableSet<Long> numbers = new TreeSet<>(wanted);
+    long[] next = new long[firstRows.length];
+    segments().forEach(segment -> next[segment.partition()] = firstRow(segment));
+    tiles.forEachBatch(
+        batch -> {
+          List<Place> places = new ArrayList<>();
+          for (Tile tile : batch) {
+            long first = next[tile.block().partition()];
+            next[tile.block().partition()] += tile.rows();
+            for (long number : numbers.subSet(first, first + tile.rows())) {
+              places.add(new Place(number, tile, (int) (number - first)));
+            }
+          }
+          action.accept(places);
+        });
   }
 
   /**

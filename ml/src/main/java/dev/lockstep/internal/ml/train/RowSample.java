@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.function.IntSupplier;
 import java.util.stream.LongStream;
 
 /** The rows that {@code RDD.takeSample} would draw, which depends only on the partitions' sizes. */
@@ -24,6 +25,28 @@ public final class RowSample {
     }
     Collections.shuffle(sample, random);
     return sample.subList(0, Math.min(count, sample.size()));
+  }
+
+  /** The same with replacement, so always {@code count} numbers. There must be a row. */
+  public static List<Long> drawWithReplacement(long[] partitionRows, int count, long seed) {
+    Random random = new Random(seed);
+    double fraction = Sampling.fractionWithReplacement(count, LongStream.of(partitionRows).sum());
+    List<Long> sample = new ArrayList<>();
+    while (sample.size() < count) {
+      sample.clear();
+      Random seeds = new Random(random.nextInt());
+      long number = 0;
+      for (long rows : partitionRows) {
+        IntSupplier repeats = Sampling.repeats(fraction, seeds.nextLong());
+        for (long end = number + rows; number < end; number++) {
+          for (int times = repeats.getAsInt(); times > 0; times--) {
+            sample.add(number);
+          }
+        }
+      }
+    }
+    Collections.shuffle(sample, random);
+    return sample.subList(0, count);
   }
 
   /**

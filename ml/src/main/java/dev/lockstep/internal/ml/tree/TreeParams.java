@@ -2,8 +2,8 @@ package dev.lockstep.internal.ml.tree;
 
 import dev.lockstep.internal.ml.load.Columns;
 import dev.lockstep.internal.ml.train.Algorithm;
+import dev.lockstep.internal.ml.train.CheckpointSchedule;
 import dev.lockstep.internal.ml.tree.grow.Boosting;
-import dev.lockstep.internal.ml.tree.grow.Checkpoints;
 import dev.lockstep.internal.ml.tree.grow.Forest;
 import dev.lockstep.internal.ml.tree.grow.GrownTree;
 import dev.lockstep.internal.ml.tree.grow.TreeSettings;
@@ -11,7 +11,6 @@ import dev.lockstep.internal.ml.tree.ops.BoostingLoss;
 import java.util.ArrayList;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import org.apache.spark.SparkContext;
 import org.apache.spark.ml.Predictor;
 import org.apache.spark.ml.classification.ProbabilisticClassifier;
@@ -21,8 +20,6 @@ import org.apache.spark.ml.classification.ProbabilisticClassifier;
  * Spark, and one that an estimator lacks has the value with which it is one plain tree.
  */
 record TreeParams(Predictor<?, ?, ?> from) {
-  private static final long FIRST_CHECKPOINT_NANOS = TimeUnit.SECONDS.toNanos(5);
-
   boolean isClassifier() {
     return from instanceof ProbabilisticClassifier<?, ?, ?>;
   }
@@ -55,7 +52,8 @@ record TreeParams(Predictor<?, ?, ?> from) {
         isClassifier(),
         get("weightCol", ""),
         true,
-        get("validationIndicatorCol", ""));
+        get("validationIndicatorCol", ""),
+        "");
   }
 
   /** {@code classes} is the number that the labels have, or 0. */
@@ -84,10 +82,7 @@ record TreeParams(Predictor<?, ?, ?> from) {
             get("seed", 0L),
             (long) get("maxMemoryInMB", 0) << 20,
             validates || !columns().weight().isEmpty(),
-            new Checkpoints.Policy(
-                isBoosted() ? interval : Math.min(interval, 1),
-                FIRST_CHECKPOINT_NANOS,
-                context.getCheckpointDir().isDefined()));
+            CheckpointSchedule.Policy.of(isBoosted() ? interval : Math.min(interval, 1), context));
     return isBoosted()
         ? new Boosting(
             settings,

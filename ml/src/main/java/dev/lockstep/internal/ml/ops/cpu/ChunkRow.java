@@ -31,7 +31,8 @@ public final class ChunkRow implements LossRow {
     detail = 0;
   }
 
-  double weight() {
+  @Override
+  public double weight() {
     return weight;
   }
 

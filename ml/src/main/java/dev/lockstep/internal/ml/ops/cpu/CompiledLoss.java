@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.math3.special.Erf;
 import org.codehaus.commons.compiler.CompileException;
 import org.codehaus.janino.ClassBodyEvaluator;
 
@@ -15,6 +16,16 @@ public abstract class CompiledLoss {
 
   /** Sets the row's slopes, and returns its loss. */
   public abstract double apply(ChunkRow row);
+
+  /** It has CUDA's name, for the losses. */
+  public static double erf(double x) {
+    return Erf.erf(x);
+  }
+
+  /** It has CUDA's name, for the losses. */
+  public static double erfinv(double x) {
+    return Erf.erfInv(x);
+  }
 
   static CompiledLoss of(Loss loss) {
     return COMPILED.computeIfAbsent(loss, CompiledLoss::compile);

@@ -31,10 +31,11 @@ final class CpuGram {
     this.entries = new double[width];
   }
 
-  void add(RowChunk chunk, double[] gram) {
+  /** Adds to the matrix that starts at this place of the sums. */
+  void add(RowChunk chunk, double[] gram, int start) {
     if (chunk.sparse && factor == null) {
       for (int row = 0; row < chunk.rows; row++) {
-        addSparse(chunk, row, gram);
+        addSparse(chunk, row, gram, start);
       }
       return;
     }
@@ -61,7 +62,7 @@ final class CpuGram {
               width,
               1,
               gram,
-              from * width,
+              start + from * width,
               width);
     }
   }
@@ -91,7 +92,7 @@ final class CpuGram {
   }
 
   /** Merges the row's entries with the shifted columns, and adds their products alone. */
-  private void addSparse(RowChunk chunk, int row, double[] gram) {
+  private void addSparse(RowChunk chunk, int row, double[] gram, int start) {
     int count = 0;
     int entry = chunk.starts[row];
     int next = 0;
@@ -114,7 +115,7 @@ final class CpuGram {
     for (int j = 0; j < count; j++) {
       double weighted = chunk.weights[row] * entries[j];
       for (int i = 0; i <= j; i++) {
-        gram[places[j] * width + places[i]] += entries[i] * weighted;
+        gram[start + places[j] * width + places[i]] += entries[i] * weighted;
       }
     }
   }

@@ -43,7 +43,23 @@ public final class CpuRowOps implements RowOps {
 
   @Override
   public void gram(double[] shift, double @Nullable [] factor, DeviceView sums) {
-    sum(sums, () -> new CpuGram(shift, factor)::add);
+    sum(
+        sums,
+        () -> {
+          CpuGram gram = new CpuGram(shift, factor);
+          return (chunk, own) -> gram.add(chunk, own, 0);
+        });
+  }
+
+  @Override
+  public void grams(double[] shift, Scorer scorer, int count, DeviceView sums) {
+    sum(
+        sums,
+        () -> {
+          CpuScores scores = new CpuScores(scorer);
+          CpuGram gram = new CpuGram(shift, null);
+          return (chunk, own) -> scores.addGrams(chunk, gram, count, own);
+        });
   }
 
   @Override

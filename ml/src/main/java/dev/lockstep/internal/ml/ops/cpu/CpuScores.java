@@ -7,7 +7,7 @@ import dev.ludovic.netlib.blas.BLAS;
 import dev.ludovic.netlib.blas.JavaBLAS;
 import java.util.Arrays;
 
-/** One thread's part of {@link RowOps#accumulate} and {@link RowOps#scan}. */
+/** One thread's part of the passes that score rows. */
 final class CpuScores {
   private static final BLAS VECTORS = JavaBLAS.getInstance();
 
@@ -66,6 +66,25 @@ final class CpuScores {
               1,
               totals,
               outputs);
+    }
+  }
+
+  /** It leaves other labels and weights in the chunk. */
+  void addGrams(RowChunk chunk, CpuGram gram, int count, double[] totals) {
+    score(chunk);
+    int results = totals.length - RowOps.RESULTS;
+    ChunkRow current = new ChunkRow(chunk, scorer, scores);
+    for (int row = 0; row < chunk.rows; row++) {
+      current.moveTo(row);
+      totals[results] += current.weight() * loss.apply(current);
+      totals[results + 1] += current.weight() * current.detail();
+      chunk.labels[row] = current.detail();
+    }
+    for (int output = 0; output < count; output++) {
+      for (int row = 0; row < chunk.rows; row++) {
+        chunk.weights[row] = scores[row * outputs + output];
+      }
+      gram.add(chunk, totals, results / count * output);
     }
   }
 

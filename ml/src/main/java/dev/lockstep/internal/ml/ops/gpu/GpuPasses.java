@@ -24,6 +24,17 @@ public record GpuPasses(BlockSink sink, int features, boolean sparse, ElementTyp
   }
 
   @Override
+  public void grams(Loss loss) {
+    ElementType real = ElementType.FLOAT64;
+    sink.precompile(KernelNames.sourceWith(loss), KernelNames.applyLoss(real, loss));
+    precompile(
+        sparse ? KernelNames.SPARSE_SCORES : KernelNames.gather(real),
+        KernelNames.WEIGH_ROWS,
+        KernelNames.addColumns(real));
+    sink.preloadBlas();
+  }
+
+  @Override
   public void accumulate(Loss loss) {
     ElementType real = sparse ? ElementType.FLOAT64 : computeType;
     boolean fused = KernelNames.fuses(features, sparse, loss);

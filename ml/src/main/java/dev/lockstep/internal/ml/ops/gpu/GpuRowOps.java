@@ -100,6 +100,17 @@ public final class GpuRowOps implements RowOps {
   }
 
   @Override
+  public void grams(double[] shift, Scorer scorer, int count, DeviceView sums) {
+    DeviceView shifts = gpu.upload("shift", shift);
+    DeviceScorer model = upload(scorer);
+    forEachIndex(
+        index ->
+            index.forEachRange(
+                Math.min(mostRows(index, model), workspace / count / shift.length),
+                range -> addGrams(range, model, shifts, count, sums)));
+  }
+
+  @Override
   public void accumulate(Scorer scorer, DeviceView sums) {
     accumulate(upload(scorer), sums);
   }
@@ -224,6 +235,35 @@ public final class GpuRowOps implements RowOps {
     }
     gpu.addColumns(scored.slopes, range.rows(), totals.view(plain, model.outputs()));
     gpu.addColumns(scored.results, range.rows(), totals.view(plain + model.outputs(), RESULTS));
+  }
+
+  /** One product gives all the matrices, since each alone would be too narrow for cuBLAS. */
+  private void addGrams(
+      TileIndex.Range range, DeviceScorer model, DeviceView shifts, int count, DeviceView totals) {
+    Scored scored = applyLoss(range, model);
+    int width = features + 2;
+    DeviceView plain = gpu.scratch("rows", (long) range.rows() * width);
+    DeviceView weighted = gpu.scratch("weighted", plain.count() * count);
+    launch(
+        gpu.kernel(KernelNames.WEIGH_ROWS),
+        range,
+        shifts,
+        model.outputs(),
+        count,
+        scored.slopes,
+        scored.scanned,
+        plain,
+        weighted);
+    long squares = totals.count() - RESULTS;
+    totals
+        .view(0, squares)
+        .asMatrix(count * width, width)
+        .gemm(
+            1,
+            weighted.asMatrix(range.rows(), count * width).transpose(),
+            plain.asMatrix(range.rows(), width),
+            1);
+    gpu.addColumns(scored.results, range.rows(), totals.view(squares, RESULTS));
   }
 
   private Scored applyLoss(TileIndex.Range range, DeviceScorer model) {

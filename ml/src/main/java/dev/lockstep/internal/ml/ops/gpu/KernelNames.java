@@ -13,6 +13,7 @@ final class KernelNames {
   static final String SCATTER_SLOPES = "scatter<false>";
   static final String SPARSE_SCORES = "sparseScores<0>";
   static final String TO_FLOATS = "toFloats<0>";
+  static final String WEIGH_ROWS = "weighRows<0>";
 
   /** The most features that the threads of one thread block can hold a row of. */
   private static final int MAX_FUSED_FEATURES = 8192;

@@ -1,38 +1,15 @@
 package dev.lockstep.internal.ml.tree.grow;
 
 import dev.lockstep.Communicator;
+import dev.lockstep.internal.ml.train.CheckpointSchedule;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Saves the trees so far now and then, so that a lost executor costs only the last few. */
-public final class Checkpoints {
-  private static final Logger LOG = LoggerFactory.getLogger(Checkpoints.class);
-
-  /** The driver holds 16 MiB, and the serialised form is a little larger than the arrays. */
-  private static final long MAX_BYTES_ON_DRIVER = 14L << 20;
-
-  private static final long MAX_BYTES = 1L << 30;
-
-  /** Saving may take one part in this many of the time. */
-  private static final int PATIENCE = 20;
-
-  private final Communicator comm;
-  private final Policy policy;
-  private int savedTrees;
-  private long notBefore;
-  private boolean warned;
-
-  /**
-   * When to save.
-   *
-   * @param interval the trees between two saves, at least; negative for never
-   * @param firstNanos the time before the first, since a short fit is cheaper to repeat
-   * @param hasFolder whether the application has a checkpoint directory
-   */
-  public record Policy(int interval, long firstNanos, boolean hasFolder) implements Serializable {}
+final class Checkpoints {
+  private final CheckpointSchedule schedule;
+  private final State saved;
 
   /**
    * Of the trees, the first {@code best} have the lowest error on any rows that validate.
@@ -49,40 +26,19 @@ public final class Checkpoints {
     }
   }
 
-  Checkpoints(Communicator comm, Policy policy) {
-    this.comm = comm;
-    this.policy = policy;
-    this.notBefore = System.nanoTime() + policy.firstNanos;
+  Checkpoints(Communicator comm, CheckpointSchedule.Policy policy) {
+    this.saved =
+        comm.checkpoint(State.class)
+            .orElseGet(() -> new State(new ArrayList<>(), 0, 0, new double[0][]));
+    this.schedule = new CheckpointSchedule(comm, policy, saved.trees.size());
   }
 
   /** Returns what earlier attempts saved, or no trees. */
   State resume() {
-    State state =
-        comm.checkpoint(State.class)
-            .orElseGet(() -> new State(new ArrayList<>(), 0, 0, new double[0][]));
-    savedTrees = state.trees.size();
-    return state;
+    return saved;
   }
 
   void offer(State state) {
-    long start = System.nanoTime();
-    if (comm.rank() > 0
-        || policy.interval < 0
-        || state.trees.size() < savedTrees + policy.interval
-        || start - notBefore < 0) {
-      return;
-    }
-    if (state.bytes() <= (policy.hasFolder ? MAX_BYTES : MAX_BYTES_ON_DRIVER)) {
-      comm.saveCheckpoint(state);
-    } else if (!warned) {
-      warned = true;
-      LOG.warn(
-          "{} trees are too large to save, so a lost executor would cost all since the last"
-              + " save.{}",
-          state.trees.size(),
-          policy.hasFolder ? "" : " Set a checkpoint directory.");
-    }
-    savedTrees = state.trees.size();
-    notBefore = start + PATIENCE * (System.nanoTime() - start);
+    schedule.offer(state.trees.size(), state::bytes, () -> state);
   }
 }

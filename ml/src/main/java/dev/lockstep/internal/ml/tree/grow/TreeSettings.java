@@ -1,6 +1,7 @@
 package dev.lockstep.internal.ml.tree.grow;
 
 import dev.lockstep.internal.ml.data.RowStats;
+import dev.lockstep.internal.ml.train.CheckpointSchedule;
 import dev.lockstep.internal.ml.train.FitContext;
 import dev.lockstep.internal.ml.train.Footprint;
 import dev.lockstep.internal.ml.tree.ops.Lanes;
@@ -32,7 +33,7 @@ public record TreeSettings(
     long seed,
     long groupBytes,
     boolean weighted,
-    Checkpoints.Policy checkpoints)
+    CheckpointSchedule.Policy checkpoints)
     implements Serializable {
 
   Lanes lanes() {

@@ -144,6 +144,7 @@ struct WarpRow {
   real detail = 0;
 
   __device__ real label() const { return (real)row.label; }
+  __device__ real weight() const { return (real)row.weight; }
   __device__ real parameter(int index) const { return __ldg(parameters + index); }
   __device__ int outputs() const { return k; }
   __device__ real score(int output) const { return scores[output] + __ldg(offsets + output); }
@@ -366,6 +367,33 @@ __global__ void expand(ROW_RANGE, const double *__restrict__ shift, real *out) {
   if (lane == 0) {
     z[0] = scale * (1 - shift[0]);
     z[d + 1] = scale * (row.label - shift[d + 1]);
+  }
+}
+
+// Writes (1, x, detail) - shift to `plain`, and that times each of the first `copies` weighted
+// slopes to `weighted`. It follows applyLoss, which had k outputs.
+template <int>
+__global__ void weighRows(ROW_RANGE, const double *__restrict__ shift, int k, int copies,
+                          const double *__restrict__ slopes, const double *__restrict__ scanned,
+                          double *plain, double *weighted) {
+  WARP_PER_ROW;
+  const int width = d + 2;
+  double *z = plain + i * width;
+  for (int j = lane; row.sparse && j < d; j += WARP) {
+    z[1 + j] = -shift[1 + j];
+  }
+  __syncwarp();
+  for (int entry = lane; entry < row.entries; entry += WARP) {
+    const int place = 1 + row.column(entry);
+    z[place] = row.value(entry) - shift[place];
+  }
+  if (lane == 0) {
+    z[0] = 1 - shift[0];
+    z[d + 1] = scanned[3 * i + 1] - shift[d + 1];
+  }
+  __syncwarp();
+  for (int n = lane; n < copies * width; n += WARP) {
+    weighted[i * copies * width + n] = slopes[i * k + n / width] * z[n % width];
   }
 }
 

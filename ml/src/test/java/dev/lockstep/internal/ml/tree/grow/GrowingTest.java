@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.internal.ml.train.Algorithm;
+import dev.lockstep.internal.ml.train.CheckpointSchedule;
 import dev.lockstep.internal.ml.train.LocalRows;
 import dev.lockstep.internal.ml.tree.ops.BoostingLoss;
 import dev.lockstep.testing.LocalRanks;
@@ -51,7 +52,7 @@ class GrowingTest {
             5,
             1 << 20,
             true,
-            new Checkpoints.Policy(3, 0, false));
+            new CheckpointSchedule.Policy(3, 0, false));
     return boosted
         ? new Boosting(settings, BoostingLoss.LOGISTIC, 0.2, false, 0)
         : new Forest(settings, (long) treesAtOnce * ROWS);
