@@ -44,6 +44,7 @@ INSTANCES = [
     "toFloats<0>",
     "fusedSparse<4>",
     "sparseScores<0>",
+    "weighRows<0>",
     "scatter<true>",
     "scatter<false>",
     *(f"{kernel}<{real}>" for kernel in ["addColumns", "expand", "gather"] for real in REALS),
@@ -57,6 +58,11 @@ INSTANCES = [
         for bin_type in ["Narrow", "Wide"]
     ),
     "sumLeaves",
+    # The kernels of ALS.
+    "placeRatings<0>",
+    "sumRatings<0>",
+    "solveRows<0>",
+    "keepHighest",
     # The kernels of minibatches.
     "pickRows",
     "copyDense",

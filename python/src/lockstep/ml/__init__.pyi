@@ -27,6 +27,7 @@ from lockstep.ml.classification import GBTClassifier as GBTClassifier
 from lockstep.ml.classification import LinearSVC as LinearSVC
 from lockstep.ml.classification import LogisticRegression as LogisticRegression
 from lockstep.ml.classification import RandomForestClassifier as RandomForestClassifier
+from lockstep.ml.clustering import GaussianMixture as GaussianMixture
 from lockstep.ml.clustering import KMeans as KMeans
 from lockstep.ml.evaluation import BinaryClassificationEvaluator as BinaryClassificationEvaluator
 from lockstep.ml.evaluation import ClusteringEvaluator as ClusteringEvaluator
@@ -35,8 +36,10 @@ from lockstep.ml.evaluation import (
 )
 from lockstep.ml.evaluation import RegressionEvaluator as RegressionEvaluator
 from lockstep.ml.feature import PCA as PCA
+from lockstep.ml.recommendation import ALS as ALS
 from lockstep.ml.regression import DecisionTreeRegressor as DecisionTreeRegressor
 from lockstep.ml.regression import GBTRegressor as GBTRegressor
+from lockstep.ml.regression import GeneralizedLinearRegression as GeneralizedLinearRegression
 from lockstep.ml.regression import LinearRegression as LinearRegression
 from lockstep.ml.regression import RandomForestRegressor as RandomForestRegressor
 from lockstep.ml.tuning import CrossValidator as CrossValidator

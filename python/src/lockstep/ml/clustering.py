@@ -11,6 +11,11 @@ from lockstep._modules import add_stock_names
 
 
 @with_stock_signatures
+class GaussianMixture(OnRanks[_stock.GaussianMixtureModel], _stock.GaussianMixture):
+    """Lockstep's drop-in for `pyspark.ml.clustering.GaussianMixture`."""
+
+
+@with_stock_signatures
 class KMeans(OnRanks[_stock.KMeansModel], _stock.KMeans):
     """Lockstep's drop-in for `pyspark.ml.clustering.KMeans`."""
 

@@ -21,6 +21,11 @@ class GBTRegressor(OnRanks[_stock.GBTRegressionModel], _stock.GBTRegressor):
 
 
 @with_stock_signatures
+class GeneralizedLinearRegression(OnRanks[_stock.GeneralizedLinearRegressionModel], _stock.GeneralizedLinearRegression):
+    """Lockstep's drop-in for `pyspark.ml.regression.GeneralizedLinearRegression`."""
+
+
+@with_stock_signatures
 class LinearRegression(OnRanks[_stock.LinearRegressionModel], _stock.LinearRegression):
     """Lockstep's drop-in for `pyspark.ml.regression.LinearRegression`."""
 

@@ -6,7 +6,6 @@ from pyspark.ml.regression import DecisionTreeRegressionModel as DecisionTreeReg
 from pyspark.ml.regression import FMRegressionModel as FMRegressionModel
 from pyspark.ml.regression import FMRegressor as FMRegressor
 from pyspark.ml.regression import GBTRegressionModel as GBTRegressionModel
-from pyspark.ml.regression import GeneralizedLinearRegression as GeneralizedLinearRegression
 from pyspark.ml.regression import (
     GeneralizedLinearRegressionModel as GeneralizedLinearRegressionModel,
 )
@@ -294,5 +293,68 @@ class GBTRegressor(OnRanks[_stock.GBTRegressionModel], _stock.GBTRegressor):
     def setStepSize(self, value: float) -> Self: ...
     def setWeightCol(self, value: str) -> Self: ...
     def setMinWeightFractionPerNode(self, value: float) -> Self: ...
+    @classmethod
+    def load(cls, path: str) -> Self: ...
+
+class GeneralizedLinearRegression(
+    OnRanks[_stock.GeneralizedLinearRegressionModel], _stock.GeneralizedLinearRegression
+):
+    def __init__(
+        self,
+        *,
+        labelCol: str = "label",
+        featuresCol: str = "features",
+        predictionCol: str = "prediction",
+        family: str = "gaussian",
+        link: str | None = None,
+        fitIntercept: bool = True,
+        maxIter: int = 25,
+        tol: float = 1e-06,
+        regParam: float = 0.0,
+        weightCol: str | None = None,
+        solver: str = "irls",
+        linkPredictionCol: str | None = None,
+        variancePower: float = 0.0,
+        linkPower: float | None = None,
+        offsetCol: str | None = None,
+        aggregationDepth: int = 2,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> None: ...
+    def setParams(
+        self,
+        *,
+        labelCol: str = "label",
+        featuresCol: str = "features",
+        predictionCol: str = "prediction",
+        family: str = "gaussian",
+        link: str | None = None,
+        fitIntercept: bool = True,
+        maxIter: int = 25,
+        tol: float = 1e-06,
+        regParam: float = 0.0,
+        weightCol: str | None = None,
+        solver: str = "irls",
+        linkPredictionCol: str | None = None,
+        variancePower: float = 0.0,
+        linkPower: float | None = None,
+        offsetCol: str | None = None,
+        aggregationDepth: int = 2,
+        ranks: int | None = None,
+        options: Options | None = None,
+    ) -> Self: ...
+    def setFamily(self, value: str) -> Self: ...
+    def setLinkPredictionCol(self, value: str) -> Self: ...
+    def setLink(self, value: str) -> Self: ...
+    def setVariancePower(self, value: float) -> Self: ...
+    def setLinkPower(self, value: float) -> Self: ...
+    def setOffsetCol(self, value: str) -> Self: ...
+    def setMaxIter(self, value: int) -> Self: ...
+    def setRegParam(self, value: float) -> Self: ...
+    def setTol(self, value: float) -> Self: ...
+    def setFitIntercept(self, value: bool) -> Self: ...
+    def setWeightCol(self, value: str) -> Self: ...
+    def setSolver(self, value: str) -> Self: ...
+    def setAggregationDepth(self, value: int) -> Self: ...
     @classmethod
     def load(cls, path: str) -> Self: ...

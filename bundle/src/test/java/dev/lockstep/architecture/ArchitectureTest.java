@@ -42,10 +42,11 @@ class ArchitectureTest {
           spark.columns spark.output spark.python
           spark.shim.ui monitor
           spark.shim.mllib.plan spark.shim.mllib.input ml.features ml.score spark.shim.mllib.scoring
-          spark.shim.mllib spark.shim.mllib.trees spark.shim.mllib.models
+          spark.shim.mllib spark.shim.mllib.trees ml.factors spark.shim.mllib.recommend
+          spark.shim.mllib.models
           ml.data ml.ops ml.ops.cpu ml.ops.gpu ml.train ml.optim ml.load ml.fit
           ml.predictions ml.metrics ml.silhouette spark.shim.mllib.summary ml.summary
-          ml.linear ml.logistic ml.svc ml.kmeans ml.pca
+          ml.linear ml.logistic ml.svc ml.als ml.glm ml.kmeans ml.mixture ml.pca
           ml.tree.ops ml.tree.cpu ml.tree.gpu ml.tree.grow ml.tree ml.persist
           spark.shim.mllib.tuning ml.tuning ml.python
           connect cli

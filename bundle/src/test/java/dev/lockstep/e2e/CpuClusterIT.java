@@ -55,6 +55,9 @@ class CpuClusterIT {
             AwkwardInputSuite.class,
             SeedingSuite.class,
             TreeSuite.class,
+            GlmSuite.class,
+            MixtureSuite.class,
+            AlsSuite.class,
             EstimatorApiSuite.class,
             SavedEstimatorsSuite.class,
             ResidentFaultSuite.class);
@@ -86,6 +89,13 @@ class CpuClusterIT {
             "aGridOverAnEarlierStageAndAThreshold",
             "aWrongFoldIsNamedAndAFailedFitLeavesNothing",
             "aSavedValidatorLoadsAndIsCopiedForPlainSpark")
+        .withMethods(
+            AlsSuite.class,
+            "ranksWithoutRowsGiveMllibsFactors",
+            "aModelGivesSparksRowsAndSavesAsSparks(java.nio.file.Path)")
+        .withMethods(GlmSuite.class, "columnsThatAreConstantRepeatedOrMissingGiveMllibsModel")
+        .withMethods(
+            MixtureSuite.class, "sparseRowsAndAConstantFeatureGiveMllibsMixtureWithItsDefaultSeed")
         .withMethods(EvaluatorSuite.class, "aSummarysMetricsAreThoseOfSparksOnTheSamePredictions")
         .run(FeatureInputSuite.class, ScoringSuite.class);
   }

@@ -9,6 +9,9 @@ import dev.lockstep.internal.ml.load.FitScope;
 import dev.lockstep.internal.spark.resident.ResidentDataTracker;
 import dev.lockstep.internal.spark.shim.mllib.CachedQuery;
 import dev.lockstep.internal.spark.shim.mllib.models.LinearModels;
+import dev.lockstep.ml.ALS;
+import dev.lockstep.ml.GaussianMixture;
+import dev.lockstep.ml.GeneralizedLinearRegression;
 import dev.lockstep.ml.KMeans;
 import dev.lockstep.ml.LinearRegression;
 import dev.lockstep.ml.LinearSVC;
@@ -55,6 +58,9 @@ class EstimatorApiSuite {
       classes = {
         LinearRegression.class,
         LinearSVC.class,
+        ALS.class,
+        GeneralizedLinearRegression.class,
+        GaussianMixture.class,
         LogisticRegression.class,
         KMeans.class,
         PCA.class

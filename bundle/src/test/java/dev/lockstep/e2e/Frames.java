@@ -1,5 +1,6 @@
 package dev.lockstep.e2e;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.ml.linalg.SQLDataTypes;
 import org.apache.spark.ml.linalg.Vectors;
@@ -37,6 +38,10 @@ final class Frames {
   /** Puts each list in a partition of its own. */
   static Dataset<Row> ofPartitions(List<List<Row>> partitions) {
     return SQL.createDataFrame(
-        App.SPARK.parallelize(partitions, partitions.size()).flatMap(RandomRows.FLATTEN), SCHEMA);
+        App.SPARK
+            .parallelize(
+                partitions.stream().<List<Row>>map(ArrayList::new).toList(), partitions.size())
+            .flatMap(RandomRows.FLATTEN),
+        SCHEMA);
   }
 }

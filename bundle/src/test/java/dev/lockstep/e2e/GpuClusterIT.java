@@ -78,6 +78,9 @@ class GpuClusterIT {
             AwkwardInputSuite.class,
             SeedingSuite.class,
             TreeSuite.class,
+            GlmSuite.class,
+            MixtureSuite.class,
+            AlsSuite.class,
             EstimatorApiSuite.class);
   }
 
@@ -109,6 +112,9 @@ class GpuClusterIT {
             AwkwardInputSuite.class,
             SeedingSuite.class,
             TreeSuite.class,
+            GlmSuite.class,
+            MixtureSuite.class,
+            AlsSuite.class,
             ResidentFaultSuite.class);
   }
 

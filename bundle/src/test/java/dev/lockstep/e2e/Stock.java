@@ -11,6 +11,7 @@ import dev.lockstep.ml.LogisticRegression;
 import dev.lockstep.ml.PCA;
 import java.util.Arrays;
 import java.util.stream.Stream;
+import org.apache.spark.ml.Estimator;
 import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.clustering.KMeansModel;
@@ -89,6 +90,17 @@ final class Stock {
     return actual;
   }
 
+  /** On the CPU backend, fits have 3 ranks unless they ask for another number. */
+  static <E extends Estimator<?>> E with(E estimator, Object... namesAndValues) {
+    if (App.backend().equals("cpu") && !estimator.isSet(estimator.getParam("ranks"))) {
+      estimator.set("ranks", 3);
+    }
+    for (int i = 0; i < namesAndValues.length; i += 2) {
+      estimator.set((String) namesAndValues[i], namesAndValues[i + 1]);
+    }
+    return estimator;
+  }
+
   static PCA pca(int k) {
     return new PCA().setInputCol("features").setOutputCol("components").setK(k);
   }
@@ -140,7 +152,7 @@ final class Stock {
     };
   }
 
-  private static <T extends Params> T like(Params ours, T stock) {
+  static <T extends Params> T like(Params ours, T stock) {
     return ours.copyValues(stock, ParamMap.empty());
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.e2e;
 
+import static dev.lockstep.e2e.Stock.with;
 import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -96,17 +97,6 @@ class TreeSuite {
             .toArray(Attribute[]::new);
     return Frames.ofPartitions(partitions)
         .withMetadata("features", new AttributeGroup("features", attributes).toMetadata());
-  }
-
-  /** On the CPU backend, fits have 3 ranks unless they ask for another number. */
-  private static <E extends Estimator<?>> E with(E estimator, Object... namesAndValues) {
-    if (App.backend().equals("cpu") && !estimator.isSet(estimator.getParam("ranks"))) {
-      estimator.set("ranks", 3);
-    }
-    for (int i = 0; i < namesAndValues.length; i += 2) {
-      estimator.set((String) namesAndValues[i], namesAndValues[i + 1]);
-    }
-    return estimator;
   }
 
   @ParameterizedTest

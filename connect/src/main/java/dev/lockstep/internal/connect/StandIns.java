@@ -12,6 +12,20 @@ import org.apache.spark.ml.util.MLWriter;
 public final class StandIns {
   private StandIns() {}
 
+  public static final class ALS extends dev.lockstep.ml.ALS {
+    public ALS() {}
+
+    public ALS(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.recommendation.ALS(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
   public static final class BinaryClassificationEvaluator
       extends dev.lockstep.ml.BinaryClassificationEvaluator {
     public BinaryClassificationEvaluator() {}
@@ -69,6 +83,20 @@ public final class StandIns {
     }
   }
 
+  public static final class GaussianMixture extends dev.lockstep.ml.GaussianMixture {
+    public GaussianMixture() {}
+
+    public GaussianMixture(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.clustering.GaussianMixture(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
   public static final class GBTClassifier extends dev.lockstep.ml.GBTClassifier {
     public GBTClassifier() {}
 
@@ -93,6 +121,21 @@ public final class StandIns {
     @Override
     public MLWriter write() {
       var stock = new org.apache.spark.ml.regression.GBTRegressor(uid());
+      return copyValues(stock, ParamMap.empty()).write();
+    }
+  }
+
+  public static final class GeneralizedLinearRegression
+      extends dev.lockstep.ml.GeneralizedLinearRegression {
+    public GeneralizedLinearRegression() {}
+
+    public GeneralizedLinearRegression(String uid) {
+      super(uid);
+    }
+
+    @Override
+    public MLWriter write() {
+      var stock = new org.apache.spark.ml.regression.GeneralizedLinearRegression(uid());
       return copyValues(stock, ParamMap.empty()).write();
     }
   }

@@ -19,9 +19,11 @@ import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.classification.OneVsRestModel;
 import org.apache.spark.ml.classification.RandomForestClassificationModel;
+import org.apache.spark.ml.clustering.GaussianMixtureModel;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.ml.feature.PCAModel;
 import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.recommendation.ALSModel;
 import org.apache.spark.ml.regression.DecisionTreeRegressionModel;
 import org.apache.spark.ml.regression.GBTRegressionModel;
 import org.apache.spark.ml.regression.LinearRegressionModel;
@@ -36,6 +38,8 @@ public final class BatchModels {
   private static final Map<Class<?>, UnaryOperator<Transformer>> CONVERSIONS =
       Map.ofEntries(
           conversion(KMeansModel.class, BatchKMeansModel::of),
+          conversion(GaussianMixtureModel.class, BatchGaussianMixtureModel::of),
+          conversion(ALSModel.class, BatchALSModel::of),
           conversion(PCAModel.class, BatchPCAModel::of),
           conversion(LinearRegressionModel.class, BatchLinearRegressionModel::of),
           conversion(LogisticRegressionModel.class, BatchLogisticRegressionModel::of),

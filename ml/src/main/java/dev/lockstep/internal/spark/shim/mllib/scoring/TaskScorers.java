@@ -15,20 +15,23 @@ public final class TaskScorers {
 
   /** Returns one that is closed when the task ends, since a limit may leave rows unread. */
   public static BatchScorer<?> of(BatchFunction<?> function) {
-    return new BatchScorer<>(function, TaskScorers::gpuOfTask);
+    return new BatchScorer<>(function, scorer -> gpuOfTask(scorer::close));
   }
 
   /**
-   * A barrier task's GPU may have a collective pending, behind which a first product could wait.
+   * Returns nothing in a barrier task, whose GPU may have a collective pending, behind which a
+   * first product could wait.
+   *
+   * @param close frees what the caller has on the device, when the task ends
    */
-  private static Optional<Device> gpuOfTask(BatchScorer<?> scorer) {
+  public static Optional<Device> gpuOfTask(Runnable close) {
     TaskContext task = TaskContext.get();
     if (task == null || task instanceof BarrierTaskContext) {
       return Optional.empty();
     }
     Device device = Lockstep.device();
     // Spark calls the later listener first, so the device is still open.
-    task.addTaskCompletionListener((TaskCompletionListener) completed -> scorer.close());
+    task.addTaskCompletionListener((TaskCompletionListener) completed -> close.run());
     return device.backend().equals("cpu") ? Optional.empty() : Optional.of(device);
   }
 }

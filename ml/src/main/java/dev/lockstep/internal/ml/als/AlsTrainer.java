@@ -1,0 +1,61 @@
+package dev.lockstep.internal.ml.als;
+
+import dev.lockstep.LockstepException;
+import dev.lockstep.barrier.Lockstep;
+import dev.lockstep.barrier.LockstepJob;
+import dev.lockstep.barrier.ResidentData;
+import dev.lockstep.internal.ml.fit.MemoryCheck;
+import dev.lockstep.internal.ml.load.RankParams;
+import dev.lockstep.internal.spark.shim.mllib.input.QueryRows;
+import dev.lockstep.internal.spark.shim.mllib.models.BatchALSModel;
+import java.util.List;
+import java.util.UUID;
+import org.apache.spark.SparkContext;
+import org.apache.spark.ml.recommendation.ALS;
+import org.apache.spark.ml.recommendation.ALSModel;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+
+/**
+ * The driver's side of ALS: it loads the ratings, fits, and makes MLlib's model of the ranks' rows.
+ */
+public final class AlsTrainer {
+  private AlsTrainer() {}
+
+  public static ALSModel train(ALS from, Dataset<?> dataset) {
+    SparkContext context = dataset.sparkSession().sparkContext();
+    AlsSettings settings = AlsSettings.of(from, context);
+    MemoryCheck memory = new MemoryCheck(UUID.randomUUID().toString(), context.isLocal());
+    memory.onDriver(settings.footprint()).close();
+    List<String> names = List.of(from.getUserCol(), from.getItemCol(), from.getRatingCol());
+    QueryRows rows =
+        QueryRows.of(
+            dataset.select(
+                names.stream()
+                    .map(name -> functions.col(name).cast(DataTypes.DoubleType))
+                    .toArray(Column[]::new)));
+    LockstepJob<InternalRow> job =
+        RankParams.withOptions(Lockstep.on(rows.rows()).named(from.uid()), from);
+    int ranks = RankParams.getRanks(from);
+    try (ResidentData ratings =
+        (ranks > 0 ? job.ranks(ranks) : job)
+            .load(new RatingLoader(names, rows.fields(), settings.implicit()))) {
+      Dataset<Row> factors =
+          ratings.toDataset(AlsFit.SCHEMA, new AlsFit(settings, memory, from.uid()));
+      return BatchALSModel.create(
+          from, side(factors, RatingLoader.USERS), side(factors, RatingLoader.ITEMS));
+    } catch (LockstepException e) {
+      throw e.getCause() instanceof IllegalArgumentException bad
+          ? new IllegalArgumentException(bad.getMessage(), e)
+          : e;
+    }
+  }
+
+  private static Dataset<Row> side(Dataset<Row> factors, int side) {
+    return factors.where(factors.col("side").equalTo(side)).select("id", "features");
+  }
+}

@@ -1,0 +1,2 @@
+/** Gaussian mixtures, by expectation and maximisation. */
+package dev.lockstep.internal.ml.mixture;
