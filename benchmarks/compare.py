@@ -3,8 +3,8 @@
 
 The peers need nvcc and nccl.h (nccl-1, nccl-2, graph), and PyTorch (nccl-2, cpu-2, cpu-4,
 network, arithmetic, fits-iteration). fits-scaling needs a GPU of 48 GB, and a host of 100 GB.
-The cases whole-* and trees-* run whole_jobs.py, which says what it needs. trees-xgboost
-also needs XGBoost's build for GPUs. python-* need the package lockstep, and PyTorch.
+The cases whole-*, trees-* and others-* run whole_jobs.py, which says what it needs.
+trees-xgboost also needs XGBoost's build for GPUs. python-* need the package lockstep, and PyTorch.
 """
 
 import argparse
@@ -355,6 +355,9 @@ CASES: dict[str, Callable[[int], None]] = {
     "trees-scaling": lambda n: whole_jobs(n, "nccl", 10, "boosting", "forest", "--only=Lockstep"),
     "trees-xgboost": beside_xgboost,
     "trees-cpu": lambda n: whole_jobs(n, "cpu", 0.025, "boosting", "forest"),
+    "others-nccl": lambda n: whole_jobs(n, "nccl", 1, "recommender", "poisson", "mixture"),
+    "others-scaling": lambda n: whole_jobs(n, "nccl", 10, "recommender", "--only=Lockstep"),
+    "others-cpu": lambda n: whole_jobs(n, "cpu", 0.1, "recommender", "poisson", "mixture"),
 }
 
 

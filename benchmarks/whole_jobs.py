@@ -21,7 +21,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from jobs.data import DOCUMENTS, EMBEDDINGS, TABLE
+from jobs.data import COUNTS, DOCUMENTS, EMBEDDINGS, RATINGS, TABLE
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
@@ -37,6 +37,9 @@ DATA = {
     "forest": TABLE,
     "later": TABLE,
     "rounds": TABLE,
+    "recommender": RATINGS,
+    "poisson": COUNTS,
+    "mixture": COUNTS,
 }
 DEFAULT_JOBS = ["embeddings", "projection", "tuning", "text"]
 

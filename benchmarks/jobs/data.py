@@ -57,6 +57,26 @@ def documents(common: np.random.Generator, random: np.random.Generator, rows: in
     )
 
 
+def counts(common: np.random.Generator, random: np.random.Generator, rows: int) -> pa.Table:
+    """28 floats around 16 overlapping centres, and a label that follows a Poisson model of them."""
+    centres = common.standard_normal((28, 16), dtype=np.float32)
+    numbers = random.standard_normal((28, rows), dtype=np.float32) / 3
+    numbers += centres[:, random.integers(16, size=rows)] / 4
+    label = random.poisson(np.exp(common.normal(scale=0.2, size=28) @ numbers)).astype(np.float64)
+    return pa.table({**{f"x{i}": column for i, column in enumerate(numbers)}, "label": label})
+
+
+def ratings(common: np.random.Generator, random: np.random.Generator, rows: int) -> pa.Table:
+    """Ratings from 8 hidden factors. Below the full scale, there are fewer users and items too."""
+    users, items = (max(2, min(n, rows * FILES * n // 20_000_000)) for n in (138_000, 27_000))
+    user = (users * random.random(rows) ** 2).astype(np.int32)
+    item = (items * random.random(rows) ** 3).astype(np.int32)
+    tastes, traits = (common.standard_normal((n, 8), dtype=np.float32) for n in (users, items))
+    liking = np.einsum("ij,ij->i", tastes[user], traits[item]) + random.standard_normal(rows)
+    rating = np.clip(np.round(6 + liking / 1.5) / 2, 0.5, 5).astype(np.float32)
+    return pa.table({"user": user, "item": item, "rating": rating})
+
+
 @dataclass(frozen=True)
 class Data:
     """A data set: its rows at full scale, and what makes one file of it.
@@ -87,3 +107,5 @@ class Data:
 EMBEDDINGS = Data(1_000_000, embeddings)
 TABLE = Data(4_000_000, table)
 DOCUMENTS = Data(1_000_000, documents)
+COUNTS = Data(4_000_000, counts)
+RATINGS = Data(20_000_000, ratings)

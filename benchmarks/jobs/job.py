@@ -14,12 +14,19 @@ from typing import Any, cast
 
 from pyspark.ml import Pipeline
 from pyspark.ml.classification import GBTClassifier, LogisticRegression, RandomForestClassifier
-from pyspark.ml.clustering import KMeans
-from pyspark.ml.evaluation import BinaryClassificationEvaluator, ClusteringEvaluator
+from pyspark.ml.clustering import GaussianMixture, KMeans
+from pyspark.ml.evaluation import (
+    BinaryClassificationEvaluator,
+    ClusteringEvaluator,
+    RegressionEvaluator,
+)
 from pyspark.ml.feature import PCA, HashingTF, OneHotEncoder, StringIndexer, VectorAssembler
 from pyspark.ml.functions import array_to_vector
+from pyspark.ml.recommendation import ALS
+from pyspark.ml.regression import GeneralizedLinearRegression
 from pyspark.ml.tuning import CrossValidator, ParamGridBuilder
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.functions import avg, expr
 
 Answers = dict[str, list[float]]
 
@@ -158,10 +165,35 @@ def rounds(rows: DataFrame) -> Answers:
     return {"AUC": [BinaryClassificationEvaluator().evaluate(model.transform(vectors))]}
 
 
+def recommender(rows: DataFrame) -> Answers:
+    with step("fit"):
+        model = ALS(rank=64, maxIter=5, seed=1).fit(rows)
+    with step("RMSE"):
+        error = RegressionEvaluator(labelCol="rating").evaluate(model.transform(rows))
+    with step("top 10"):
+        best = model.recommendForAllUsers(10).select(avg(expr("recommendations[9].rating")))
+        tenth = best.collect()[0][0]
+    return {"RMSE": [error], "tenth score": [tenth]}
+
+
+def poisson(rows: DataFrame) -> Answers:
+    vectors = with_numbers(rows)
+    with step("fit"):
+        model = GeneralizedLinearRegression(family="poisson").fit(vectors)
+    return {"coefficients": list(model.coefficients.toArray())}
+
+
+def mixture(rows: DataFrame) -> Answers:
+    vectors = with_numbers(rows)
+    with step("fit"):
+        model = GaussianMixture(k=16, maxIter=10, tol=0, seed=1).fit(vectors)
+    return {"likelihood": [model.summary.logLikelihood], "weights": model.weights}
+
+
 def main() -> None:
     name, folder, output = sys.argv[1:]
     jobs = (embeddings, projection, pipeline, tuning, text, boosting, forest, later, rounds)
-    job = {job.__name__: job for job in jobs}[name]
+    job = {job.__name__: job for job in (*jobs, recommender, poisson, mixture)}[name]
     with step("start"):
         spark = SparkSession.builder.appName(name).getOrCreate()
         rows = spark.read.parquet(folder)
