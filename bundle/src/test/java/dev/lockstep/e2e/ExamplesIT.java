@@ -69,6 +69,14 @@ class ExamplesIT {
     QuickStart.publish();
   }
 
+  /** The noise alone has an RMSE of 0.3. */
+  @Test
+  void recommender() throws Exception {
+    assertThat(run("Recommender", "--master", "local[2]", "--conf", "spark.ui.enabled=false"))
+        .containsPattern("held-out RMSE 0\\.3[0-5]")
+        .containsSubsequence("[0, 0, 0, 0]", "[1, 1, 1, 1]", "[2, 2, 2, 2]");
+  }
+
   @Test
   void medianInScala() throws Exception {
     assertThat(run("Median", "--master", "local[2]", "--conf", "spark.ui.enabled=false"))
@@ -80,8 +88,8 @@ class ExamplesIT {
     assertThatThrownBy(() -> run("Allreduce"))
         .hasMessageContainingAll(
             "no example 'Allreduce'",
-            "AllReduce CustomKernel GradientDescent MlPipeline NeuralNetwork TreeHistograms"
-                + " Median");
+            "AllReduce CustomKernel GradientDescent MlPipeline NeuralNetwork Recommender"
+                + " TreeHistograms Median");
   }
 
   @Test
