@@ -14,7 +14,8 @@ import lockstep
 pytestmark = pytest.mark.skipif(not SPARK_4, reason="Spark Connect has ML from 4.0.")
 
 START = """
-        import os, sys
+        import os, sys, traceback
+        sys.excepthook = lambda *error: (traceback.print_exception(*error), os._exit(1))
         from pyspark.ml import *
         from pyspark.sql import SparkSession
         from support import frame
@@ -62,17 +63,18 @@ def test_unchanged_code_runs_on_lockstep_and_needs_no_package(server, tmp_path):
         START
         + """
         from pyspark.ml.classification import LinearSVC, LogisticRegression
-        from pyspark.ml.clustering import KMeans
+        from pyspark.ml.clustering import GaussianMixture, KMeans
         from pyspark.ml.evaluation import BinaryClassificationEvaluator
         from pyspark.ml.feature import PCA
-        from pyspark.ml.regression import LinearRegression
+        from pyspark.ml.recommendation import ALS
+        from pyspark.ml.regression import GeneralizedLinearRegression, LinearRegression
         from pyspark.ml.tuning import CrossValidator, CrossValidatorModel
 
-        def fit(estimator):
+        def fit(estimator, rows=data):
             "Only a fit on Lockstep writes a trace."
             trace = f"{sys.argv[2]}/{estimator.uid}.json"
             spark.conf.set("spark.lockstep.trace", trace)
-            model = estimator.fit(data)
+            model = estimator.fit(rows)
             assert os.path.exists(trace), estimator
             return model
 
@@ -84,6 +86,12 @@ def test_unchanged_code_runs_on_lockstep_and_needs_no_package(server, tmp_path):
         assert abs(sum(fit(pca).explainedVariance) - 1) < 1e-9
         assert fit(LogisticRegression()).summary.areaUnderROC > 0.9
         assert fit(LinearSVC(maxIter=10)).summary().accuracy > 0.8
+        assert sum(fit(GaussianMixture(maxIter=2)).summary.clusterSizes) == 300
+        assert len(fit(GeneralizedLinearRegression(family="binomial")).summary.pValues) == 5
+        ratings = spark.range(60).selectExpr("id % 5 user", "id % 7 item", "id % 5 + 1 rating")
+        recommender = fit(ALS(rank=2, regParam=0.001), ratings)
+        assert recommender.transform(ratings).where("abs(prediction - rating) < 0.1").count() == 60
+        assert recommender.recommendForAllUsers(2).count() == recommender.userFactors.count() == 5
 
         logistic = LogisticRegression(featuresCol="pc", maxIter=7)
         tuned = fit(CrossValidator(

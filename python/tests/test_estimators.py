@@ -2,7 +2,17 @@ import sys
 
 import numpy as np
 import pytest
-from pyspark.ml import Pipeline, classification, clustering, feature, regression
+from pyspark.ml import (
+    Estimator,
+    Pipeline,
+    classification,
+    clustering,
+    feature,
+    fpm,
+    recommendation,
+    regression,
+    tuning,
+)
 from pyspark.ml.evaluation import BinaryClassificationEvaluator
 from pyspark.ml.tuning import CrossValidator, ParamGridBuilder
 from support import ROOT, eventually, frame, loads, python, run
@@ -14,6 +24,12 @@ CASES = [
     (classification.LogisticRegression, {"regParam": 0.1}, lambda model: model.coefficients),
     (classification.LinearSVC, {"regParam": 0.1, "maxIter": 5}, lambda model: model.coefficients),
     (clustering.KMeans, {"k": 3, "seed": 1, "maxIter": 5}, lambda model: model.clusterCenters()),
+    (clustering.GaussianMixture, {"seed": 1, "maxIter": 3}, lambda model: model.weights),
+    (
+        regression.GeneralizedLinearRegression,
+        {"family": "binomial", "maxIter": 3},
+        lambda model: model.summary.coefficientStandardErrors,
+    ),
     (feature.PCA, {"k": 2, "inputCol": "features"}, lambda model: model.pc.toArray()),
 ]
 
@@ -51,6 +67,38 @@ def test_a_drop_in_gives_the_stock_model(spark, data, stock, params, numbers):
     assert type(model) is type(expected)
     assert not model.hasParam("ranks")
     np.testing.assert_allclose(numbers(model), numbers(expected), atol=1e-6)
+
+
+def test_als_recommends_what_sparks_does_also_from_a_saved_pipeline(spark, tmp_path):
+    ratings = spark.range(0, 200, 1, 2).selectExpr("id % 13 user", "id % 17 item", "sin(id) rating")
+    params = {"rank": 3, "maxIter": 2, "seed": 1, "numUserBlocks": 2, "numItemBlocks": 2}
+    before = loads(spark)
+
+    fitted = Pipeline(stages=[ml.ALS(ranks=2, **params)]).fit(ratings)
+    fitted.save(str(tmp_path / "model"))
+
+    def best(model):
+        rows = sorted(model.recommendForAllUsers(3).collect())
+        return [[list(entry) for entry in row.recommendations] for row in rows]
+
+    assert loads(spark) == before + 1
+    expected = best(recommendation.ALS(**params).fit(ratings))
+    for model in fitted, type(fitted).load(str(tmp_path / "model")):
+        assert type(model.stages[0]) is recommendation.ALSModel
+        np.testing.assert_allclose(best(model.stages[0]), expected, atol=1e-5)
+
+
+def test_the_manual_lists_every_estimator_of_mllib_and_says_which_are_ours():
+    modules = [classification, clustering, feature, fpm, recommendation, regression, tuning]
+    classes = {name: getattr(module, name) for module in modules for name in module.__all__}
+    stock = {name: one for name, one in classes.items() if Estimator in getattr(one, "__mro__", ())}
+    table = (ROOT / "docs/estimators.md").read_text().split("## Which run on Lockstep")[1]
+    rows = [row.split("|") for row in table.split("\n## ")[0].splitlines() if "| `" in row]
+    ours, sparks = ({name for row in rows for name in row[i].split("`")[1::2]} for i in (2, 3))
+
+    assert ours == {name for name, one in stock.items() if getattr(ml, name, one) is not one}
+    assert stock.keys() - ours <= sparks
+    assert not ours & sparks
 
 
 @pytest.mark.parametrize(

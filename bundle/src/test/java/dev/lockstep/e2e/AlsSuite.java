@@ -120,6 +120,14 @@ class AlsSuite {
     assertSameRows(ours.recommendForAllItems(50), stock.recommendForAllItems(50));
     assertSameRows(ours.recommendForUserSubset(pairs, 1), stock.recommendForUserSubset(pairs, 1));
     assertSameRows(ours.recommendForItemSubset(pairs, 2), stock.recommendForItemSubset(pairs, 2));
+    Dataset<Row> joined =
+        pairs
+            .withColumn("user", expr("if(rating = 1, user, null)"))
+            .localCheckpoint()
+            .join(Frames.SQL.range(1, 2).toDF("rating"), "rating");
+    assertSameRows(
+        ours.transform(joined).where("score < 99").select("item", "score"),
+        stock.transform(joined).where("score < 99").select("item", "score"));
     assertThatThrownBy(ours.transform(pairs.withColumn("user", expr("2.5")))::collectAsList)
         .hasStackTraceContaining("Column 'user' has the id 2.5");
   }

@@ -119,6 +119,18 @@ class GlmSuite {
   }
 
   @Test
+  void columnsThatNearlyDependOnEachOtherOrAreFarFromZeroAreStillUsed() {
+    GeneralizedLinearRegression ours = with(new GeneralizedLinearRegression());
+    double deviance = ours.fit(rows(5, x -> new double[] {x[0], x[2]})).summary().deviance();
+    GeneralizedLinearRegressionModel near =
+        ours.fit(rows(5, x -> new double[] {x[0], x[0] + 5e-7 * x[2]}));
+    assertClose(new double[] {near.summary().deviance()}, new double[] {deviance}, 1e-4);
+    GeneralizedLinearRegressionModel far =
+        ours.setFitIntercept(false).fit(rows(5, x -> new double[] {1e9 + x[0], x[2]}));
+    assertThat(far.summary().coefficientStandardErrors()).hasSize(2);
+  }
+
+  @Test
   void badInputIsNamed() {
     Dataset<Row> data = rows(4, x -> x);
     assertRefused(

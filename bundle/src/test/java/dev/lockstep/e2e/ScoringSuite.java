@@ -50,6 +50,7 @@ import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.regression.LinearRegressionModel;
 import org.apache.spark.ml.tuning.CrossValidatorModel;
 import org.apache.spark.ml.tuning.TrainValidationSplitModel;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.execution.ExplainMode;
@@ -234,6 +235,9 @@ class ScoringSuite {
     assertThat(ScoredColumn.of(scored.withColumn("prediction", expr("-prediction")), "prediction"))
         .isEmpty();
     assertThat(ScoredColumn.of(scored.withColumnRenamed("prediction", "p"), "p")).isPresent();
+    Column twice = col("prediction").as("prediction");
+    assertThat(regression.evaluate(scored.select(twice, col("label")).select(twice, col("label"))))
+        .isEqualTo(regression.evaluate(scored));
     assertThat(ScoredColumn.of(scored.cache(), "prediction")).isEmpty();
     scored.unpersist();
     Dataset<Row> bad = data.withColumn("features", expr("array(1d)"));

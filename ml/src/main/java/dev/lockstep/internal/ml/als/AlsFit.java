@@ -12,9 +12,11 @@ import dev.lockstep.internal.ml.fit.ProgressReport;
 import dev.lockstep.internal.ml.fit.RowOpsFactory;
 import dev.lockstep.internal.ml.ops.Workers;
 import dev.lockstep.internal.ml.train.HeapBudget;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataTypes;
@@ -33,6 +35,8 @@ record AlsFit(AlsSettings settings, MemoryCheck memory, String estimator)
           .add("side", DataTypes.IntegerType, false)
           .add("id", DataTypes.IntegerType, false)
           .add("features", DataTypes.createArrayType(DataTypes.FloatType, false));
+
+  private static final int PIECE_VALUES = 1 << 16;
 
   @Override
   public Iterator<Row> call(Communicator comm, Shard shard) {
@@ -59,20 +63,31 @@ record AlsFit(AlsSettings settings, MemoryCheck memory, String estimator)
           ops,
           workers,
           comm.rank() == 0 ? new ProgressReport(estimator) : (iteration, maxIter, loss) -> {});
-      return Stream.concat(
-              rows(comm, RatingLoader.USERS, sides, fit),
-              rows(comm, RatingLoader.ITEMS, sides, fit))
-          .iterator();
+      return rows(comm, sides, fit);
     }
   }
 
-  private Stream<Row> rows(Communicator comm, int side, List<Side> sides, Alternation fit) {
-    Matrix factors = fit.own(side).columns(0, settings.rank());
-    int first = sides.get(side).firstRows()[comm.rank()];
-    int[] keys = new int[2 * factors.rows()];
-    Arrays.setAll(keys, at -> at % 2 == 0 ? side : sides.get(side).ids()[first + at / 2]);
-    Matrix named = comm.device().matrix(ElementType.INT32, factors.rows(), 2);
-    named.values().copyFrom(keys);
-    return Rows.of(SCHEMA, named.columns(0, 1), named.columns(1, 1), factors);
+  /** Only one piece is on the heap at a time. */
+  private Iterator<Row> rows(Communicator comm, List<Side> sides, Alternation fit) {
+    int step = PIECE_VALUES / settings.rank() + 1;
+    Matrix keys = comm.device().matrix(ElementType.INT32, step, 2);
+    List<Supplier<Stream<Row>>> pieces = new ArrayList<>();
+    for (int side : new int[] {RatingLoader.USERS, RatingLoader.ITEMS}) {
+      Matrix factors = fit.own(side).columns(0, settings.rank());
+      for (int from = 0; from < factors.rows(); from += step) {
+        Matrix piece = factors.rows(from, Math.min(step, factors.rows() - from));
+        int first = sides.get(side).firstRows()[comm.rank()] + from;
+        pieces.add(
+            () -> {
+              int[] words = new int[2 * piece.rows()];
+              Arrays.setAll(
+                  words, at -> at % 2 == 0 ? side : sides.get(side).ids()[first + at / 2]);
+              Matrix named = keys.rows(0, piece.rows());
+              named.values().copyFrom(words);
+              return Rows.of(SCHEMA, named.columns(0, 1), named.columns(1, 1), piece);
+            });
+      }
+    }
+    return pieces.stream().flatMap(Supplier::get).iterator();
   }
 }

@@ -1,13 +1,13 @@
 package dev.lockstep.internal.ml.als;
 
 import dev.lockstep.LockstepException;
-import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
 import dev.lockstep.barrier.ResidentData;
 import dev.lockstep.internal.ml.fit.MemoryCheck;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.spark.shim.mllib.input.QueryRows;
 import dev.lockstep.internal.spark.shim.mllib.models.BatchALSModel;
+import dev.lockstep.internal.spark.shim.mllib.plan.Trees;
 import java.util.List;
 import java.util.UUID;
 import org.apache.spark.SparkContext;
@@ -32,20 +32,23 @@ public final class AlsTrainer {
     MemoryCheck memory = new MemoryCheck(UUID.randomUUID().toString(), context.isLocal());
     memory.onDriver(settings.footprint()).close();
     List<String> names = List.of(from.getUserCol(), from.getItemCol(), from.getRatingCol());
-    QueryRows rows =
-        QueryRows.of(
-            dataset.select(
-                names.stream()
-                    .map(name -> functions.col(name).cast(DataTypes.DoubleType))
-                    .toArray(Column[]::new)));
+    Dataset<Row> numbers =
+        dataset.select(
+            names.stream()
+                .map(name -> functions.col(name).cast(DataTypes.DoubleType))
+                .toArray(Column[]::new));
+    QueryRows rows = QueryRows.of(numbers);
     LockstepJob<InternalRow> job =
-        RankParams.withOptions(Lockstep.on(rows.rows()).named(from.uid()), from);
-    int ranks = RankParams.getRanks(from);
-    try (ResidentData ratings =
-        (ranks > 0 ? job.ranks(ranks) : job)
-            .load(new RatingLoader(names, rows.fields(), settings.implicit()))) {
-      Dataset<Row> factors =
+        RankParams.job(
+            rows.rows(),
+            from.uid(),
+            RankParams.getRanks(from),
+            RankParams.optionsFor(numbers, from));
+    try (ResidentData ratings = job.load(new RatingLoader(names, rows.fields()))) {
+      Dataset<Row> written =
           ratings.toDataset(AlsFit.SCHEMA, new AlsFit(settings, memory, from.uid()));
+      // A job over an RDD knows only the active session, which need not be the ratings'.
+      Dataset<Row> factors = Trees.dataFrame(dataset, written.queryExecution().analyzed());
       return BatchALSModel.create(
           from, side(factors, RatingLoader.USERS), side(factors, RatingLoader.ITEMS));
     } catch (LockstepException e) {

@@ -73,7 +73,7 @@ final class Alternation {
     DeviceView users = factors.get(USERS).values();
     // Rows that are loaded again may have other users.
     Optional<State> saved =
-        comm.checkpoint(State.class).filter(state -> Arrays.equals(state.ids, ids));
+        CheckpointSchedule.saved(comm, State.class).filter(state -> Arrays.equals(state.ids, ids));
     saved.ifPresentOrElse(state -> users.copyFrom(state.factors), () -> start(workers));
     int iterations = saved.map(State::iterations).orElse(0);
     CheckpointSchedule checkpoints =

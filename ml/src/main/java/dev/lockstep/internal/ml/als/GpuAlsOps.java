@@ -7,6 +7,7 @@ import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
 import dev.lockstep.Kernel;
 import dev.lockstep.Work;
+import dev.lockstep.internal.ml.factors.DeviceTopScores;
 import dev.lockstep.internal.ml.ops.gpu.GpuResources;
 import dev.lockstep.internal.ml.ops.gpu.KernelSources;
 import java.util.Arrays;
@@ -58,11 +59,11 @@ final class GpuAlsOps implements AlsOps {
     this.mostCells = Math.max(1, workspaceBytes / Double.BYTES / cellReals);
   }
 
-  static void precompile(BlockSink sink, boolean implicit) {
+  static void precompile(BlockSink sink) {
     Stream.of(PLACE, SUM, SOLVE).forEach(name -> sink.precompile(SOURCE, name));
-    if (implicit) {
-      sink.preloadBlas();
-    }
+    // Most fits are followed by recommendations.
+    sink.precompile(DeviceTopScores.SOURCE, DeviceTopScores.KERNEL);
+    sink.preloadBlas();
   }
 
   @Override

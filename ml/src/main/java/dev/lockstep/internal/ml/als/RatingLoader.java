@@ -17,8 +17,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
  *
  * @param columns the names of those three, and {@code fields} their places
  */
-record RatingLoader(List<String> columns, List<Field> fields, boolean implicit)
-    implements BlockLoader<InternalRow> {
+record RatingLoader(List<String> columns, List<Field> fields) implements BlockLoader<InternalRow> {
   static final int USERS = 0;
   static final int ITEMS = 1;
   static final int RATINGS = 2;
@@ -26,7 +25,7 @@ record RatingLoader(List<String> columns, List<Field> fields, boolean implicit)
 
   @Override
   public void load(Iterator<InternalRow> rows, BlockSink sink) {
-    GpuAlsOps.precompile(sink, implicit);
+    GpuAlsOps.precompile(sink);
     IntBuffer users = IntBuffer.allocate(BLOCK_ROWS);
     IntBuffer items = IntBuffer.allocate(BLOCK_ROWS);
     FloatBuffer ratings = FloatBuffer.allocate(BLOCK_ROWS);

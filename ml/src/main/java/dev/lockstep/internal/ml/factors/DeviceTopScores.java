@@ -10,8 +10,10 @@ import dev.lockstep.Work;
  * {@link TopScores} on a GPU: a product, and a kernel that keeps what {@link HeapTopScores} would.
  */
 public final class DeviceTopScores implements TopScores {
+  public static final String KERNEL = "keepHighest";
+
   /** A warp reads a row's scores, and its first lane keeps the heap. Few scores ever enter that. */
-  private static final String SOURCE =
+  public static final String SOURCE =
       """
       struct Entry {
         int place;
@@ -60,7 +62,7 @@ public final class DeviceTopScores implements TopScores {
     this.device = device;
     this.rank = rank;
     this.wanted = wanted;
-    this.kernel = device.compile(SOURCE, "keepHighest");
+    this.kernel = device.compile(SOURCE, KERNEL);
     this.candidates = device.upload(candidates);
   }
 

@@ -13,13 +13,9 @@ import dev.lockstep.internal.ml.train.FitContext;
 import dev.lockstep.internal.ml.train.Footprint;
 import dev.lockstep.internal.ml.train.HeapBudget;
 import dev.lockstep.internal.ml.train.Progress;
+import dev.lockstep.internal.ml.train.Serialized;
 import java.io.Serializable;
-import java.nio.ByteBuffer;
 import java.util.Optional;
-import org.apache.commons.lang3.SerializationUtils;
-import org.apache.spark.SparkConf;
-import org.apache.spark.serializer.JavaSerializer;
-import scala.reflect.ClassTag$;
 
 /**
  * What each rank of a fit runs. Rank 0 returns the serialised result, and the others nothing.
@@ -63,22 +59,15 @@ record RankFit<R extends Serializable>(
                 memory.during(footprint, heap));
         Optional<R> result = algorithm.fit(context);
         return comm.rank() == 0
-            ? SerializationUtils.serialize(
-                new Outcome<>(result.orElseThrow(), comm.device().backend()))
+            ? Serialized.write(new Outcome<>(result.orElseThrow(), comm.device().backend()))
             : new byte[0];
       }
     }
   }
 
-  /**
-   * Reads what rank 0 returned. It crosses as bytes, so that it needs no registration with Kryo.
-   */
+  /** Reads what rank 0 returned. */
+  @SuppressWarnings("unchecked") // The caller ran an algorithm of that result.
   static <R extends Serializable> Outcome<R> outcome(byte[] bytes) {
-    return new JavaSerializer(new SparkConf(false))
-        .newInstance()
-        .deserialize(
-            ByteBuffer.wrap(bytes),
-            RankFit.class.getClassLoader(),
-            ClassTag$.MODULE$.<Outcome<R>>apply(Object.class));
+    return (Outcome<R>) Serialized.read(bytes);
   }
 }

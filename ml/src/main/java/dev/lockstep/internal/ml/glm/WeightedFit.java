@@ -16,8 +16,8 @@ import java.util.stream.IntStream;
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record WeightedFit(double[] coefficients, double intercept, double[] variances)
     implements Serializable {
-  /** Above this condition number, a Gram matrix's rounding hides its smallest direction. */
-  private static final double SINGULAR = 1e12;
+  /** A column depends on the earlier ones if they leave less than this share of its squares. */
+  private static final double DEPENDENT = 1e-14;
 
   /** What is left of the residual once conjugate gradients have only rounding to fit. */
   private static final double RESIDUAL = 1e-11;
@@ -62,7 +62,13 @@ record WeightedFit(double[] coefficients, double intercept, double[] variances)
       moment[j] = rows.covariance(used[j], label) / scales[j] + raw * means[j] * labelMean;
     }
     Optional<SquareMatrix> factor =
-        n == 0 ? Optional.empty() : gram.cholesky(0).filter(r -> gram.condition(r) < SINGULAR);
+        n == 0
+            ? Optional.empty()
+            : gram.cholesky(0)
+                .filter(
+                    r ->
+                        IntStream.range(0, n)
+                            .allMatch(j -> r.get(j, j) * r.get(j, j) > DEPENDENT * gram.get(j, j)));
     double[] solution =
         factor
             .map(r -> r.solve(r.solve(moment, true), false))
@@ -119,7 +125,7 @@ record WeightedFit(double[] coefficients, double intercept, double[] variances)
     for (int step = 0; step < 4 * n && squares > enough; step++) {
       blas.dsymv("U", n, 1, gram.values(), n, direction, 1, 0, product, 1);
       double curvature = dot(direction, product);
-      if (!(curvature > dot(direction, direction) / SINGULAR)) {
+      if (!(curvature > dot(direction, direction) * DEPENDENT)) {
         break;
       }
       blas.daxpy(n, squares / curvature, direction, 1, solution, 1);

@@ -4,11 +4,15 @@ import dev.lockstep.barrier.Lockstep;
 import dev.lockstep.barrier.LockstepJob;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.ParamValidators;
 import org.apache.spark.ml.param.Params;
 import org.apache.spark.ml.param.StringArrayParam;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /**
  * The two parameters that the estimators add. The stock models do not have them, so they stay out
@@ -53,8 +57,23 @@ public final class RankParams {
         options(owner), Stream.concat(others, Stream.of(key + "=" + value)).toArray(String[]::new));
   }
 
+  /** Returns the options of a query's session, and over them the estimator's. */
+  public static Map<String, String> optionsFor(Dataset<Row> query, Params owner) {
+    return withOptions(Lockstep.on(query), owner).options();
+  }
+
+  /** Returns the job that loads an estimator's rows. With 0 ranks it has the default number. */
+  public static <T> LockstepJob<T> job(
+      JavaRDD<T> rows, String name, int ranks, Map<String, String> options) {
+    LockstepJob<T> job = Lockstep.on(rows).named(name);
+    for (Map.Entry<String, String> option : options.entrySet()) {
+      job = job.option(option.getKey(), option.getValue());
+    }
+    return ranks > 0 ? job.ranks(ranks) : job;
+  }
+
   /** Returns the job with an estimator's options. */
-  public static <T> LockstepJob<T> withOptions(LockstepJob<T> plain, Params owner) {
+  private static <T> LockstepJob<T> withOptions(LockstepJob<T> plain, Params owner) {
     LockstepJob<T> job = plain;
     for (String entry : getOptions(owner)) {
       String[] parts = entry.split("=", 2);

@@ -50,8 +50,7 @@ public final class RowSource {
     this.forecast = forecast;
     this.selected = columns.select(dataset);
     this.estimator = estimator.uid();
-    Map<String, String> options =
-        RankParams.withOptions(Lockstep.on(selected), estimator).options();
+    Map<String, String> options = RankParams.optionsFor(selected, estimator);
     long wanted =
         tileMegabytes > 0 ? (long) Math.ceil(tileMegabytes * (1 << 20)) : DEFAULT_TILE_BYTES;
     // A tile that is streamed must fit beside those that stay.
@@ -103,13 +102,8 @@ public final class RowSource {
             .formatted(
                 rows.path(),
                 steps.isEmpty() ? "" : ", and did the work of " + String.join(" and ", steps));
-    LockstepJob<InternalRow> job = Lockstep.on(rows.rows()).named(estimator);
-    if (layout.ranks > 0) {
-      job = job.ranks(layout.ranks);
-    }
-    for (Map.Entry<String, String> option : layout.options.entrySet()) {
-      job = job.option(option.getKey(), option.getValue());
-    }
+    LockstepJob<InternalRow> job =
+        RankParams.job(rows.rows(), estimator, layout.ranks, layout.options);
     try {
       SummarizedData<RowStats> data =
           job.loadAndSummarize(

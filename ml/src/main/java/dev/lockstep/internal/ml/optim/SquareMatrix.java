@@ -57,7 +57,7 @@ public record SquareMatrix(int size, double[] values) {
   }
 
   /** Estimates this symmetric matrix's condition number from its Cholesky factor. */
-  public double condition(SquareMatrix factor) {
+  double condition(SquareMatrix factor) {
     double[] columns = new double[size];
     for (int j = 0; j < size; j++) {
       for (int i = 0; i <= j; i++) {

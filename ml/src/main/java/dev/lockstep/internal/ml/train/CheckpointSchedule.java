@@ -3,6 +3,7 @@ package dev.lockstep.internal.ml.train;
 import dev.lockstep.Communicator;
 import dev.lockstep.internal.spark.shim.mllib.Sizes;
 import java.io.Serializable;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -17,7 +18,8 @@ public final class CheckpointSchedule {
   /** The driver holds 16 MiB, and the serialised form is a little larger than the arrays. */
   private static final long MAX_BYTES_ON_DRIVER = 14L << 20;
 
-  private static final long MAX_BYTES = 1L << 30;
+  /** A state is on the heap several times while it is saved, and no fit has reserved that. */
+  private static final long MAX_BYTES = Math.min(1L << 30, Runtime.getRuntime().maxMemory() / 32);
 
   /** Saving may take one part in this many of the time. */
   private static final int PATIENCE = 20;
@@ -50,6 +52,11 @@ public final class CheckpointSchedule {
     this.notBefore = System.nanoTime() + policy.firstNanos;
   }
 
+  /** Returns the state that an earlier attempt saved last. */
+  public static <S extends Serializable> Optional<S> saved(Communicator comm, Class<S> type) {
+    return comm.checkpoint(byte[].class).map(bytes -> type.cast(Serialized.read(bytes)));
+  }
+
   /** Has rank 0 save the state after so many steps, if that is due. */
   public void offer(int steps, LongSupplier bytes, Supplier<Serializable> state) {
     long start = System.nanoTime();
@@ -60,14 +67,16 @@ public final class CheckpointSchedule {
       return;
     }
     if (bytes.getAsLong() <= (policy.hasFolder ? MAX_BYTES : MAX_BYTES_ON_DRIVER)) {
-      comm.saveCheckpoint(state.get());
+      comm.saveCheckpoint(Serialized.write(state.get()));
     } else if (!warned) {
       warned = true;
       LOG.warn(
           "A fit's state of {} is too large to save, so a lost executor would cost all since the"
               + " last save.{}",
           Sizes.format(bytes.getAsLong()),
-          policy.hasFolder ? "" : " Set a checkpoint directory.");
+          policy.hasFolder
+              ? " Raise spark.executor.memory, which helps up to 1 GiB."
+              : " Set a checkpoint directory.");
     }
     savedSteps = steps;
     notBefore = start + PATIENCE * (System.nanoTime() - start);

@@ -28,7 +28,7 @@ final class Checkpoints {
 
   Checkpoints(Communicator comm, CheckpointSchedule.Policy policy) {
     this.saved =
-        comm.checkpoint(State.class)
+        CheckpointSchedule.saved(comm, State.class)
             .orElseGet(() -> new State(new ArrayList<>(), 0, 0, new double[0][]));
     this.schedule = new CheckpointSchedule(comm, policy, saved.trees.size());
   }

@@ -6,6 +6,7 @@ import dev.lockstep.Communicator;
 import dev.lockstep.internal.ml.train.Algorithm;
 import dev.lockstep.internal.ml.train.CheckpointSchedule;
 import dev.lockstep.internal.ml.train.LocalRows;
+import dev.lockstep.internal.ml.train.Serialized;
 import dev.lockstep.internal.ml.tree.ops.BoostingLoss;
 import dev.lockstep.testing.LocalRanks;
 import dev.lockstep.testing.Ranks;
@@ -90,10 +91,9 @@ class GrowingTest {
     Checkpoints.State first = saved.get(0);
     assertThat(first.trees()).hasSize(3);
 
-    List<GrownTree> resumed = fit(rows(6), boosted, 2, Optional.of(first), new ArrayList<>());
-    assertSame(resumed, whole);
-    // A tree that was grown again would have arrays of its own.
-    assertThat(resumed.get(2)).isSameAs(first.trees().get(2));
+    // A tree that was grown again would not have this mark.
+    first.trees().get(2).gains()[0] = whole.get(2).gains()[0] = 1234;
+    assertSame(fit(rows(6), boosted, 2, Optional.of(first), new ArrayList<>()), whole);
   }
 
   @Test
@@ -145,18 +145,15 @@ class GrowingTest {
                               new Class<?>[] {Communicator.class},
                               (proxy, method, arguments) ->
                                   switch (method.getName()) {
-                                    case "checkpoint" -> earlier.map(GrowingTest::copy);
+                                    case "checkpoint" -> earlier.map(Serialized::write);
                                     case "saveCheckpoint" ->
-                                        saved.add(copy((Checkpoints.State) arguments[0]));
+                                        saved.add(
+                                            (Checkpoints.State)
+                                                Serialized.read((byte[]) arguments[0]));
                                     default -> method.invoke(comm, arguments);
                                   })))
           .get(0)
           .orElseThrow();
     }
-  }
-
-  private static Checkpoints.State copy(Checkpoints.State state) {
-    return new Checkpoints.State(
-        new ArrayList<>(state.trees()), state.best(), state.error(), state.thresholds());
   }
 }

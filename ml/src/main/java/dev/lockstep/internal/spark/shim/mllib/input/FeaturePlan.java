@@ -2,13 +2,16 @@ package dev.lockstep.internal.spark.shim.mllib.input;
 
 import dev.lockstep.internal.spark.shim.mllib.plan.Trees;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -43,19 +46,25 @@ public record FeaturePlan(LogicalPlan plan, VectorSource source, List<Attribute>
    * Returns the expression that makes one of a query's columns, unless Spark would read a cache.
    */
   public static Optional<Expression> definition(QueryExecution query, Attribute column) {
+    Map<ExprId, Expression> made = new HashMap<>();
     LogicalPlan cached = query.withCachedData();
     for (LogicalPlan node = query.analyzed();
         node.getClass() == cached.getClass() && (node instanceof Project || keepsColumns(node));
         node = childOf(node), cached = childOf(cached)) {
-      for (Expression made : Trees.expressions(node)) {
-        if (made instanceof Alias alias && alias.exprId().equals(column.exprId())) {
-          return alias.child() instanceof Attribute renamed
-              ? definition(query, renamed)
-              : Optional.of(alias.child());
+      for (Expression output : Trees.expressions(node)) {
+        // On Spark 3, a named Column that is used twice gives two values one id.
+        if (output instanceof Alias alias
+            && (childOf(node).outputSet().contains(alias.toAttribute())
+                || made.put(alias.exprId(), alias.child()) != null)) {
+          return Optional.empty();
         }
       }
     }
-    return Optional.empty();
+    Expression value = made.remove(column.exprId());
+    while (value instanceof Attribute renamed) {
+      value = made.remove(renamed.exprId());
+    }
+    return Optional.ofNullable(value);
   }
 
   /** Returns the DataFrame of this plan, in the session of the query. */

@@ -26,7 +26,7 @@ import scala.Tuple2;
 public record FactorTable(
     int rank, Broadcast<int[]> ids, Broadcast<long[]> slots, Broadcast<float[]> values)
     implements Serializable {
-  private static final int BLOCK_ROWS = 1024;
+  static final int BLOCK_ROWS = 1024;
 
   /** An executor's default heap has room for both sides. */
   private static final long MAX_BYTES = 128 << 20;
@@ -40,7 +40,7 @@ public record FactorTable(
         Math.min(
             Math.min(MAX_BYTES, Runtime.getRuntime().maxMemory() / 8),
             accepted > 0 ? accepted / 2 : MAX_BYTES);
-    JavaRDD<Tuple2<int[], float[]>> blocks = blocks(factors, rank);
+    JavaRDD<Tuple2<int[], float[]>> blocks = blocks(factors, rank, BLOCK_ROWS);
     long rows = blocks.map(block -> (long) block._1().length).fold(0L, Long::sum);
     if (rows == 0 || rows * (Float.BYTES * (long) rank + 36) > most) {
       return Optional.empty();
@@ -59,14 +59,14 @@ public record FactorTable(
             context.broadcast(values.array())));
   }
 
-  /** Returns some ids and their factors at a time. */
-  static JavaRDD<Tuple2<int[], float[]>> blocks(Dataset<Row> factors, int rank) {
+  /** Returns up to {@code most} ids and their factors at a time. */
+  static JavaRDD<Tuple2<int[], float[]>> blocks(Dataset<Row> factors, int rank, int most) {
     QueryRows query = QueryRows.of(factors.select("id", "features"));
     Field id = query.fields().get(0);
-    return query.rows().mapPartitions(rows -> new Blocks(rows, id, rank));
+    return query.rows().mapPartitions(rows -> new Blocks(rows, id, rank, most));
   }
 
-  private record Blocks(Iterator<InternalRow> rows, Field id, int rank)
+  private record Blocks(Iterator<InternalRow> rows, Field id, int rank, int most)
       implements Iterator<Tuple2<int[], float[]>> {
     @Override
     public boolean hasNext() {
@@ -75,8 +75,8 @@ public record FactorTable(
 
     @Override
     public Tuple2<int[], float[]> next() {
-      IntBuffer ids = IntBuffer.allocate(BLOCK_ROWS);
-      FloatBuffer values = FloatBuffer.allocate(BLOCK_ROWS * rank);
+      IntBuffer ids = IntBuffer.allocate(most);
+      FloatBuffer values = FloatBuffer.allocate(most * rank);
       do {
         InternalRow row = rows.next();
         ids.put((int) id.number(row));

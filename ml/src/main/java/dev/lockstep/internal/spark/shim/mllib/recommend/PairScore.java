@@ -66,12 +66,14 @@ public final class PairScore implements UDF2<Integer, Integer, Float> {
     String user = model.getUserCol();
     String item = model.getItemCol();
     PairScore score = new PairScore(new Side(users, user), new Side(items, item));
+    // Otherwise Spark moves a filter on it below a join, to rows whose bad ids the join would drop.
     Column product =
         functions
             .udf(score, DataTypes.FloatType)
             .asNonNullable()
+            .asNondeterministic()
             .apply(ints(dataset, user), ints(dataset, item));
-    Dataset<Row> scored = dataset.withColumn(model.getPredictionCol(), product);
+    Dataset<Row> scored = dataset.select(functions.col("*"), product.as(model.getPredictionCol()));
     return dataset.sparkSession().version().startsWith("3.")
         ? scored
         : scored.withColumn(user, ints(dataset, user)).withColumn(item, ints(dataset, item));

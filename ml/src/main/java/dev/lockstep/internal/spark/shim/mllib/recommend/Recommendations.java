@@ -32,6 +32,9 @@ public final class Recommendations {
   /** In multiplications. With fewer, a task would spend longer on starting a GPU. */
   private static final long WORK_BEFORE_DEVICE = 1L << 28;
 
+  /** A block's recommendations are all on the heap at once. */
+  private static final int BLOCK_ENTRIES = 1 << 17;
+
   private final int[] ids;
   private final float[] candidates;
   private final int rank;
@@ -55,7 +58,11 @@ public final class Recommendations {
       FactorTable candidates,
       String candidateColumn,
       int most) {
-    JavaRDD<Tuple2<int[], float[]>> blocks = FactorTable.blocks(factors, candidates.rank());
+    int rows =
+        Math.min(
+            FactorTable.BLOCK_ROWS,
+            BLOCK_ENTRIES / Math.min(most, candidates.ids().value().length) + 1);
+    JavaRDD<Tuple2<int[], float[]>> blocks = FactorTable.blocks(factors, candidates.rank(), rows);
     int cores = blocks.context().defaultParallelism();
     if (blocks.getNumPartitions() < cores
         && candidates.values().value().length >= MIN_SPREAD_VALUES) {
