@@ -2,10 +2,8 @@ package dev.lockstep.internal.ml.als;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.Device;
-import dev.lockstep.ElementType;
 import dev.lockstep.Matrix;
 import dev.lockstep.Shard;
-import dev.lockstep.barrier.Rows;
 import dev.lockstep.barrier.ShardFunction;
 import dev.lockstep.internal.ml.fit.MemoryCheck;
 import dev.lockstep.internal.ml.fit.ProgressReport;
@@ -17,8 +15,10 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
@@ -67,24 +67,30 @@ record AlsFit(AlsSettings settings, MemoryCheck memory, String estimator)
     }
   }
 
-  /** Only one piece is on the heap at a time. */
+  /**
+   * Only one piece is on the heap at a time. {@code Rows.of} would make an object of each float.
+   */
   private Iterator<Row> rows(Communicator comm, List<Side> sides, Alternation fit) {
-    int step = PIECE_VALUES / settings.rank() + 1;
-    Matrix keys = comm.device().matrix(ElementType.INT32, step, 2);
+    int stride = settings.stride();
+    int step = PIECE_VALUES / stride + 1;
     List<Supplier<Stream<Row>>> pieces = new ArrayList<>();
     for (int side : new int[] {RatingLoader.USERS, RatingLoader.ITEMS}) {
-      Matrix factors = fit.own(side).columns(0, settings.rank());
+      Matrix factors = fit.own(side);
+      int[] ids = sides.get(side).ids();
       for (int from = 0; from < factors.rows(); from += step) {
         Matrix piece = factors.rows(from, Math.min(step, factors.rows() - from));
         int first = sides.get(side).firstRows()[comm.rank()] + from;
         pieces.add(
             () -> {
-              int[] words = new int[2 * piece.rows()];
-              Arrays.setAll(
-                  words, at -> at % 2 == 0 ? side : sides.get(side).ids()[first + at / 2]);
-              Matrix named = keys.rows(0, piece.rows());
-              named.values().copyFrom(words);
-              return Rows.of(SCHEMA, named.columns(0, 1), named.columns(1, 1), piece);
+              float[] values = piece.values().toFloatArray();
+              return IntStream.range(0, piece.rows())
+                  .mapToObj(
+                      row ->
+                          RowFactory.create(
+                              side,
+                              ids[first + row],
+                              Arrays.copyOfRange(
+                                  values, row * stride, row * stride + settings.rank())));
             });
       }
     }

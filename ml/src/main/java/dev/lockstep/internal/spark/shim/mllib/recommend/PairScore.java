@@ -1,6 +1,7 @@
 package dev.lockstep.internal.spark.shim.mllib.recommend;
 
 import dev.lockstep.internal.ml.factors.IdTable;
+import dev.ludovic.netlib.blas.JavaBLAS;
 import java.io.Serializable;
 import org.apache.spark.ml.recommendation.ALSModel;
 import org.apache.spark.sql.Column;
@@ -97,12 +98,7 @@ public final class PairScore implements UDF2<Integer, Integer, Float> {
     if (left < 0 || right < 0) {
       return Float.NaN;
     }
-    float[] x = users.values();
-    float[] y = items.values();
-    float product = 0;
-    for (int j = 0; j < users.table.rank(); j++) {
-      product += x[left + j] * y[right + j];
-    }
-    return product;
+    return JavaBLAS.getInstance()
+        .sdot(users.table.rank(), users.values(), left, 1, items.values(), right, 1);
   }
 }
