@@ -192,8 +192,21 @@ def mixture(rows: DataFrame) -> Answers:
 
 def main() -> None:
     name, folder, output = sys.argv[1:]
-    jobs = (embeddings, projection, pipeline, tuning, text, boosting, forest, later, rounds)
-    job = {job.__name__: job for job in (*jobs, recommender, poisson, mixture)}[name]
+    jobs = (
+        embeddings,
+        projection,
+        pipeline,
+        tuning,
+        text,
+        boosting,
+        forest,
+        later,
+        rounds,
+        recommender,
+        poisson,
+        mixture,
+    )
+    job = {job.__name__: job for job in jobs}[name]
     with step("start"):
         spark = SparkSession.builder.appName(name).getOrCreate()
         rows = spark.read.parquet(folder)

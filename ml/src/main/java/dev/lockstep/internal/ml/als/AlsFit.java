@@ -62,7 +62,7 @@ record AlsFit(AlsSettings settings, MemoryCheck memory, String estimator)
           RatingExchange.run(comm, shard, sides, workers, ops),
           ops,
           workers,
-          comm.rank() == 0 ? new ProgressReport(estimator) : (iteration, maxIter, loss) -> {});
+          ProgressReport.onRank(comm.rank(), estimator));
       return rows(comm, sides, fit);
     }
   }

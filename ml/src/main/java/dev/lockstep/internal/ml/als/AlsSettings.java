@@ -2,7 +2,6 @@ package dev.lockstep.internal.ml.als;
 
 import dev.lockstep.internal.ml.train.CheckpointSchedule;
 import dev.lockstep.internal.ml.train.Footprint;
-import dev.lockstep.internal.ml.train.HeapBudget;
 import java.io.Serializable;
 import org.apache.spark.SparkContext;
 import org.apache.spark.ml.recommendation.ALS;
@@ -46,7 +45,7 @@ record AlsSettings(
   /** The ids' share is known only once they are counted, and is reserved then. */
   Footprint footprint() {
     double square = (rank + 4.0) * (rank + 4.0);
-    double heap = RatingExchange.HEAP_BYTES + HeapBudget.arrays(2, square);
+    double heap = RatingExchange.HEAP_BYTES + RowEquations.bytes(rank);
     return new Footprint(
         "ALS of the rank %d".formatted(rank), "lower the rank", square, 0, 0, heap, heap, 0, 0);
   }

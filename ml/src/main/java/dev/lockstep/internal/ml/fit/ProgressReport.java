@@ -11,8 +11,13 @@ public final class ProgressReport implements Progress {
   private final String estimator;
   private long logged = System.nanoTime();
 
-  public ProgressReport(String estimator) {
+  private ProgressReport(String estimator) {
     this.estimator = estimator;
+  }
+
+  /** Only rank 0 reports. */
+  public static Progress onRank(int rank, String estimator) {
+    return rank == 0 ? new ProgressReport(estimator) : (iteration, maxIter, loss) -> {};
   }
 
   @Override

@@ -39,8 +39,7 @@ record RankFit<R extends Serializable>(
     RankTiles tiles = new RankTiles(shard, stats.features(), stats.sizes());
     try (Workers workers = RowOpsFactory.workers();
         RowOps local = RowOpsFactory.create(comm.device(), tiles, workers, computeType)) {
-      Progress progress =
-          comm.rank() == 0 ? new ProgressReport(estimator) : (iteration, maxIter, loss) -> {};
+      Progress progress = ProgressReport.onRank(comm.rank(), estimator);
       Footprint footprint = algorithm.footprint(stats);
       HeapBudget.Reservation heap =
           memory.onRank(

@@ -87,13 +87,9 @@ record WeightedFit(double[] coefficients, double intercept, double[] variances)
     }
     double[] variances = new double[d + (centred ? 1 : 0)];
     Arrays.fill(variances, 0, d, Double.POSITIVE_INFINITY);
-    SquareMatrix inverse = factor.map(SquareMatrix::inverse).orElse(gram);
+    double[] scaled = factor.map(SquareMatrix::variances).orElse(new double[0]);
     for (int i = 0; i < n; i++) {
-      double sum = 0;
-      for (int j = i; j < n; j++) {
-        sum += inverse.get(i, j) * inverse.get(i, j);
-      }
-      variances[used[i]] = sum / scales[i] / scales[i] / rows.weight();
+      variances[used[i]] = scaled[i] / scales[i] / scales[i] / rows.weight();
     }
     if (centred) {
       double[] away = factor.map(r -> r.solve(means, true)).orElse(means);

@@ -91,13 +91,8 @@ public record Seeding(int k, int steps, long seed, boolean cosine) implements Se
 
   /** Rank 0 draws them, since that takes logarithms, whose last bits differ between hosts. */
   private static List<Vector> randomRows(FitContext context, int count, int seed) {
-    double[] numbers =
-        context.fromRoot(
-            () ->
-                RowSample.draw(context.partitionRows(), count, seed).stream()
-                    .mapToDouble(Long::doubleValue)
-                    .toArray());
-    List<Long> drawn = Arrays.stream(numbers).mapToObj(number -> (long) number).toList();
+    List<Long> drawn =
+        context.drawnOnRoot(() -> RowSample.draw(context.partitionRows(), count, seed));
     Map<Long, Vector> rows = context.rows(drawn);
     return drawn.stream()
         .<Vector>map(number -> requireNonNull(rows.get(number)))

@@ -105,7 +105,7 @@ final class NormalEquations {
     double[] coefficients = new double[features];
     double[] variances = new double[features + (settings.fitIntercept() ? 1 : 0)];
     Arrays.fill(variances, Double.POSITIVE_INFINITY);
-    SquareMatrix inverse = solution.r().inverse();
+    double[] byPlace = solution.r().variances();
     // The intercept is this combination of the shifted columns' coefficients.
     double[] origin = new double[n];
     double intercept = shift[features + 1];
@@ -114,10 +114,7 @@ final class NormalEquations {
       intercept += origin[i] * solution.coefficients()[i];
       if (places[i] > 0) {
         coefficients[places[i] - 1] = solution.coefficients()[i];
-        variances[places[i] - 1] = 0;
-        for (int j = i; j < n; j++) {
-          variances[places[i] - 1] += inverse.get(i, j) * inverse.get(i, j);
-        }
+        variances[places[i] - 1] = byPlace[i];
       }
     }
     if (settings.fitIntercept()) {

@@ -129,16 +129,14 @@ record Mixture(int k, int maxIter, double tol, long seed) implements Algorithm<M
 
   /** It is collective. Rank 0 draws the rows, since that takes logarithms. */
   private Gaussian[] start(FitContext context) {
-    double[] drawn =
-        context.fromRoot(
-            () ->
-                RowSample.drawWithReplacement(context.partitionRows(), ROWS_PER_START * k, seed)
-                    .stream()
-                    .mapToDouble(Long::doubleValue)
-                    .toArray());
-    List<Long> numbers = Arrays.stream(drawn).mapToObj(number -> (long) number).toList();
+    List<Long> numbers =
+        context.drawnOnRoot(
+            () -> RowSample.drawWithReplacement(context.partitionRows(), ROWS_PER_START * k, seed));
     Map<Long, Vector> rows = context.rows(numbers);
-    double[] weights = context.weights(numbers);
+    Map<Long, Double> own = context.ownWeights(numbers);
+    double[] weights =
+        context.sum(
+            numbers.stream().mapToDouble(number -> own.getOrDefault(number, 0.0)).toArray());
     double allWeight = Arrays.stream(weights).sum();
     Gaussian[] gaussians = new Gaussian[k];
     for (int c = 0, from = 0; c < k; c++, from += ROWS_PER_START) {

@@ -83,10 +83,22 @@ public record SquareMatrix(int size, double[] values) {
   }
 
   /** Returns this upper triangular matrix's inverse. */
-  public SquareMatrix inverse() {
+  SquareMatrix inverse() {
     SquareMatrix inverse = copy();
     LAPACK.getInstance().dtrtri("U", "N", size, inverse.values, size, new intW(0));
     return inverse;
+  }
+
+  /** Returns the diagonal of the inverse of U'U, where U is this upper triangular matrix. */
+  public double[] variances() {
+    SquareMatrix inverse = inverse();
+    double[] variances = new double[size];
+    for (int i = 0; i < size; i++) {
+      for (int j = i; j < size; j++) {
+        variances[i] += inverse.get(i, j) * inverse.get(i, j);
+      }
+    }
+    return variances;
   }
 
   /** Replaces this with an upper triangular matrix times it. */

@@ -213,6 +213,12 @@ public final class FitContext {
     return all;
   }
 
+  /** Is {@link #fromRoot} for a draw of rows' numbers. */
+  public List<Long> drawnOnRoot(Supplier<List<Long>> draw) {
+    double[] numbers = fromRoot(() -> draw.get().stream().mapToDouble(Long::doubleValue).toArray());
+    return Arrays.stream(numbers).mapToObj(number -> (long) number).toList();
+  }
+
   /**
    * Returns rows by their numbers, the same on every rank. A row is included if the rank that holds
    * it asks for it.
@@ -233,18 +239,24 @@ public final class FitContext {
     return rows;
   }
 
-  /** Returns the weights of a few rows, by their numbers. All ranks must ask for the same. */
-  public double[] weights(List<Long> wanted) {
+  /** Returns the weights of those of the rows that this rank holds, by their numbers. */
+  public Map<Long, Double> ownWeights(Collection<Long> wanted) {
     Map<Long, Double> own = new HashMap<>();
     forEachBatchOf(
         wanted,
-        places ->
-            places.forEach(
-                place ->
-                    own.put(
-                        place.number,
-                        place.tile.weights() == 0 ? 1 : place.tile.readWeights()[place.row])));
-    return sum(wanted.stream().mapToDouble(number -> own.getOrDefault(number, 0.0)).toArray());
+        places -> {
+          double[] ofTile = {};
+          long read = -1;
+          for (Place place : places) {
+            // A tile's places are neighbours, so each tile is read once.
+            if (place.number - place.row != read) {
+              read = place.number - place.row;
+              ofTile = place.tile.readWeights();
+            }
+            own.put(place.number, ofTile.length == 0 ? 1 : ofTile[place.row]);
+          }
+        });
+    return own;
   }
 
   private record Place(long number, Tile tile, int row) {}

@@ -7,9 +7,8 @@ import dev.lockstep.DeviceBuffer;
 import dev.lockstep.internal.ml.factors.IdTable;
 import dev.lockstep.internal.ml.ops.Workers;
 import dev.lockstep.internal.ml.train.CheckpointSchedule;
-import dev.lockstep.internal.ml.train.Serialized;
+import dev.lockstep.internal.ml.train.FakeDriver;
 import dev.lockstep.testing.LocalRanks;
-import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -61,19 +60,7 @@ class AlternationTest {
           .run(
               comm -> {
                 Communicator withDriver =
-                    (Communicator)
-                        Proxy.newProxyInstance(
-                            Communicator.class.getClassLoader(),
-                            new Class<?>[] {Communicator.class},
-                            (proxy, method, arguments) ->
-                                switch (method.getName()) {
-                                  case "checkpoint" -> earlier.map(Serialized::write);
-                                  case "saveCheckpoint" ->
-                                      saved.add(
-                                          (Alternation.State)
-                                              Serialized.read((byte[]) arguments[0]));
-                                  default -> method.invoke(comm, arguments);
-                                });
+                    FakeDriver.withCheckpoints(comm, Alternation.State.class, earlier, saved);
                 try (DeviceBuffer uploaded = comm.device().upload(entries);
                     Workers workers = new Workers(2, () -> {})) {
                   OwnRatings ratings =

@@ -74,7 +74,10 @@ record BatchTable(long[] words, int slots, int mostBins, int countedChunks, int 
     nodes.forEach(node -> out.put(node.totals()));
     int mostBins = 1;
     for (int i = 0; i < places.length; i++) {
-      for (Slot slot : places[i] == out.position() ? nodes.get(i).slots() : List.<Slot>of()) {
+      if (places[i] < out.position()) {
+        continue; // It has the slots of the node before.
+      }
+      for (Slot slot : nodes.get(i).slots()) {
         out.put(pair(code(slot.kind()), slot.column())).put(pair(slot.bins(), slot.firstBin()));
         mostBins = Math.max(mostBins, slot.bins());
       }

@@ -1,5 +1,7 @@
 package dev.lockstep.internal.ml.tree.grow;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.internal.ml.data.RankTiles;
 import dev.lockstep.internal.ml.data.Tile;
 import dev.lockstep.internal.ml.train.FitContext;
@@ -8,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.ml.linalg.Vector;
 
 /**
@@ -119,7 +122,6 @@ final class RowNumbers {
     long[] firsts = new long[partitionRows.length];
     Arrays.setAll(firsts, p -> p == 0 ? 0 : firsts[p - 1] + partitionRows[p - 1]);
     List<Long> stored = new ArrayList<>();
-    int[] ownRows = new int[wanted.length];
     int[] places = new int[wanted.length];
     for (Run run : runs) {
       long number = firsts[run.segment.partition()] + run.before;
@@ -131,7 +133,6 @@ final class RowNumbers {
         int to = marked < 0 ? run.to : Math.min(marked, run.to);
         while (next < wanted.length && wanted[next] - number < to - from) {
           int row = from + (int) (wanted[next] - number);
-          ownRows[stored.size()] = row;
           places[stored.size()] = next++;
           stored.add(context.firstRow(run.segment) + row - run.from);
         }
@@ -141,13 +142,10 @@ final class RowNumbers {
     }
     double[] weights = new double[wanted.length];
     if (weighted) {
-      int[] next = {0};
-      forEachWeight(
-          (weight, row) -> {
-            if (next[0] < stored.size() && ownRows[next[0]] == row) {
-              weights[places[next[0]++]] = weight;
-            }
-          });
+      Map<Long, Double> own = context.ownWeights(stored);
+      for (int i = 0; i < stored.size(); i++) {
+        weights[places[i]] = requireNonNull(own.get(stored.get(i)));
+      }
       context.sum(weights);
     } else {
       Arrays.fill(weights, 1);

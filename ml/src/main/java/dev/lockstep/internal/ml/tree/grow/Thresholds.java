@@ -78,15 +78,14 @@ final class Thresholds {
 
   /** Rank 0 draws them, since that takes logarithms, whose last bits differ between hosts. */
   private static long[] draw(FitContext context, RowNumbers numbers, double fraction, long seed) {
-    double[] drawn =
-        context.fromRoot(
+    return context
+        .drawnOnRoot(
             () ->
                 RowSample.thin(
-                        numbers.partitionRows(), fraction, Sampling.generator(seed).nextInt())
-                    .stream()
-                    .mapToDouble(Long::doubleValue)
-                    .toArray());
-    return Arrays.stream(drawn).mapToLong(number -> (long) number).toArray();
+                    numbers.partitionRows(), fraction, Sampling.generator(seed).nextInt()))
+        .stream()
+        .mapToLong(Long::longValue)
+        .toArray();
   }
 
   private interface ValueVisitor {

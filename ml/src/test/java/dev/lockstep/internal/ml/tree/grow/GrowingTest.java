@@ -2,15 +2,13 @@ package dev.lockstep.internal.ml.tree.grow;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.Communicator;
 import dev.lockstep.internal.ml.train.Algorithm;
 import dev.lockstep.internal.ml.train.CheckpointSchedule;
+import dev.lockstep.internal.ml.train.FakeDriver;
 import dev.lockstep.internal.ml.train.LocalRows;
-import dev.lockstep.internal.ml.train.Serialized;
 import dev.lockstep.internal.ml.tree.ops.BoostingLoss;
 import dev.lockstep.testing.LocalRanks;
 import dev.lockstep.testing.Ranks;
-import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -139,19 +137,7 @@ class GrowingTest {
           .run(
               comm ->
                   body.call(
-                      (Communicator)
-                          Proxy.newProxyInstance(
-                              Communicator.class.getClassLoader(),
-                              new Class<?>[] {Communicator.class},
-                              (proxy, method, arguments) ->
-                                  switch (method.getName()) {
-                                    case "checkpoint" -> earlier.map(Serialized::write);
-                                    case "saveCheckpoint" ->
-                                        saved.add(
-                                            (Checkpoints.State)
-                                                Serialized.read((byte[]) arguments[0]));
-                                    default -> method.invoke(comm, arguments);
-                                  })))
+                      FakeDriver.withCheckpoints(comm, Checkpoints.State.class, earlier, saved)))
           .get(0)
           .orElseThrow();
     }
