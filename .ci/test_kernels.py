@@ -59,7 +59,12 @@ INSTANCES = [
     ),
     "sumLeaves",
     # The kernels of ALS.
-    "placeRatings<0>",
+    "countIds<0>",
+    "findRows<0>",
+    "numberInTiles<0>",
+    "numberInLists<0>",
+    "moveRatings<0>",
+    "scorePairs",
     "sumRatings<0>",
     "solveRows<0>",
     "keepHighest",

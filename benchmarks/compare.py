@@ -356,6 +356,9 @@ CASES: dict[str, Callable[[int], None]] = {
     "trees-xgboost": beside_xgboost,
     "trees-cpu": lambda n: whole_jobs(n, "cpu", 0.025, "boosting", "forest"),
     "others-nccl": lambda n: whole_jobs(n, "nccl", 1, "recommender", "poisson", "mixture"),
+    "others-later": lambda n: whole_jobs(
+        n, "nccl", 1, "later_ratings", "later_counts", "--only=Lockstep"
+    ),
     "others-scaling": lambda n: whole_jobs(n, "nccl", 10, "recommender", "--only=Lockstep"),
     "others-cpu": lambda n: whole_jobs(n, "cpu", 0.1, "recommender", "poisson", "mixture"),
 }

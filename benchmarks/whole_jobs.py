@@ -40,6 +40,8 @@ DATA = {
     "recommender": RATINGS,
     "poisson": COUNTS,
     "mixture": COUNTS,
+    "later_ratings": RATINGS,
+    "later_counts": COUNTS,
 }
 DEFAULT_JOBS = ["embeddings", "projection", "tuning", "text"]
 

@@ -7,7 +7,7 @@ the file to write.
 import json
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
@@ -29,8 +29,6 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import avg, expr
 
 Answers = dict[str, list[float]]
-
-TREE_STEPS = ("fit", "transform and AUC")
 
 seconds: dict[str, float] = {}
 
@@ -129,9 +127,9 @@ def with_numbers(rows: DataFrame) -> DataFrame:
 
 def trees(rows: DataFrame, estimator: GBTClassifier | RandomForestClassifier) -> Answers:
     vectors = with_numbers(rows)
-    with step(TREE_STEPS[0]):
+    with step("fit"):
         model = estimator.fit(vectors)
-    with step(TREE_STEPS[1]):
+    with step("transform and AUC"):
         area = BinaryClassificationEvaluator().evaluate(model.transform(vectors))
     return {"AUC": [area], "nodes": [model.totalNumNodes]}
 
@@ -144,16 +142,22 @@ def forest(rows: DataFrame) -> Answers:
     return trees(rows, RandomForestClassifier(numTrees=50, maxDepth=12, maxBins=128, seed=1))
 
 
-def later(rows: DataFrame) -> Answers:
-    """The boosting and the forest in a process that has run both. Each still reads the files."""
-    boosting(rows)
-    forest(rows)
-    times: dict[str, float] = {}
-    for job in (boosting, forest):
+def again(rows: DataFrame, *jobs: Callable[[DataFrame], Answers]) -> Answers:
+    """Times jobs in a process that has run them all before. Each still reads the files."""
+    for job in jobs:
+        job(rows)
+    times = {"start": seconds["start"]}
+    for job in jobs:
+        seconds.clear()
         answers = job(rows)
-        times |= {f"{job.__name__}: {name}": seconds.pop(name) for name in TREE_STEPS}
+        times |= {f"{job.__name__}: {name}": taken for name, taken in seconds.items()}
+    seconds.clear()
     seconds.update(times)
     return answers
+
+
+def later(rows: DataFrame) -> Answers:
+    return again(rows, boosting, forest)
 
 
 def rounds(rows: DataFrame) -> Answers:
@@ -190,6 +194,14 @@ def mixture(rows: DataFrame) -> Answers:
     return {"likelihood": [model.summary.logLikelihood], "weights": model.weights}
 
 
+def later_ratings(rows: DataFrame) -> Answers:
+    return again(rows, recommender)
+
+
+def later_counts(rows: DataFrame) -> Answers:
+    return again(rows, poisson, mixture)
+
+
 def main() -> None:
     name, folder, output = sys.argv[1:]
     jobs = (
@@ -205,6 +217,8 @@ def main() -> None:
         recommender,
         poisson,
         mixture,
+        later_ratings,
+        later_counts,
     )
     job = {job.__name__: job for job in jobs}[name]
     with step("start"):

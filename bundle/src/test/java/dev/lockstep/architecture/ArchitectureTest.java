@@ -46,7 +46,7 @@ class ArchitectureTest {
           spark.shim.mllib.models
           ml.data ml.ops ml.ops.cpu ml.ops.gpu ml.train ml.optim ml.load ml.fit
           ml.predictions ml.metrics ml.silhouette spark.shim.mllib.summary ml.summary
-          ml.linear ml.logistic ml.svc ml.als ml.glm ml.kmeans ml.mixture ml.pca
+          ml.linear ml.logistic ml.svc ml.ratings ml.als ml.glm ml.kmeans ml.mixture ml.pca
           ml.tree.ops ml.tree.cpu ml.tree.gpu ml.tree.grow ml.tree ml.persist
           spark.shim.mllib.tuning ml.tuning ml.python
           connect cli

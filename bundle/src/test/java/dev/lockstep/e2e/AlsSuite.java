@@ -6,13 +6,21 @@ import static dev.lockstep.e2e.Stock.with;
 import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import dev.lockstep.internal.ml.factors.DevicePairScores;
 import dev.lockstep.internal.ml.factors.DeviceTopScores;
+import dev.lockstep.internal.ml.factors.HeapPairScores;
 import dev.lockstep.internal.ml.factors.HeapTopScores;
+import dev.lockstep.internal.ml.factors.IdFactors;
+import dev.lockstep.internal.ml.factors.IdTable;
 import dev.lockstep.internal.ml.factors.TopScores;
+import dev.lockstep.internal.ml.score.Product;
+import dev.lockstep.internal.spark.shim.mllib.scoring.BatchScoreExec;
 import dev.lockstep.ml.ALS;
 import dev.lockstep.ml.Models;
+import dev.lockstep.ml.RegressionEvaluator;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,6 +35,7 @@ import org.apache.spark.ml.recommendation.ALSModel;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -95,10 +104,14 @@ class AlsSuite {
     Dataset<Row> ratings =
         Frames.SQL
             .range(0, 150_000, 1, 2)
-            .selectExpr("pmod(hash(id), 300) user", "pmod(hash(-id), 400) item", "id % 5 rating");
+            .selectExpr("pmod(hash(id), 3000) user", "pmod(hash(-id), 400) item", "id % 5 rating");
     ALS whole = als().setRanks(1).setRank(16).setMaxIter(1);
     ALSModel spilled = whole.copy(ParamMap.empty()).setOption("maxDeviceMemory", "2m").fit(ratings);
     assertThat(values(spilled.userFactors())).isEqualTo(values(whole.fit(ratings).userFactors()));
+    // Several ranks exchange the ratings in many rounds, which changes the order of the sums.
+    ALSModel inRounds =
+        with(als().setRank(16).setMaxIter(1)).setOption("maxDeviceMemory", "2m").fit(ratings);
+    assertClose(values(inRounds.userFactors()), values(spilled.userFactors()), 2e-5);
   }
 
   @Test
@@ -133,6 +146,45 @@ class AlsSuite {
   }
 
   @Test
+  void aLargeModelScoresInBatchesWithTheBitsOfSingleRows() {
+    ALSModel ours =
+        with(als().setRank(33).setMaxIter(0))
+            .fit(
+                Frames.SQL
+                    .range(0, 32_000, 1, 2)
+                    .selectExpr("3 * id - 99 user", "id % 50 item", "1 rating"));
+    Dataset<Row> pairs =
+        Frames.SQL
+            .range(0, 90_000, 1, 1)
+            .selectExpr("int(id - 200) user", "int(id % 53) item", "1.0d rating");
+    Dataset<Row> scored = ours.transform(pairs);
+
+    // A score that only some rows reach is not batched.
+    assertThat(values(scored.select("user", "prediction")))
+        .isEqualTo(values(scored.selectExpr("user", "if(rating > user - 1e9, prediction, null)")));
+    ALSModel stock =
+        new ALSModel("stock", 33, ours.userFactors(), ours.itemFactors())
+            .setUserCol("user")
+            .setItemCol("item")
+            .setColdStartStrategy("nan");
+    assertSameRows(scored, stock.transform(pairs));
+    SparkPlan batches =
+        scored.queryExecution().executedPlan().find(BatchScoreExec.class::isInstance).get();
+    assertThat(batches.longMetric("numGpuRows").value() > 0)
+        .isEqualTo(!App.backend().equals("cpu"));
+    Dataset<Row> known = pairs.where("user >= 0 and user % 3 = 0 and item < 50");
+    assertThat(new RegressionEvaluator().setLabelCol("rating").evaluate(ours.transform(known)))
+        .isCloseTo(
+            new org.apache.spark.ml.evaluation.RegressionEvaluator()
+                .setLabelCol("rating")
+                .evaluate(stock.transform(known)),
+            within(1e-7));
+    assertThatThrownBy(
+            ours.transform(pairs.withColumn("item", expr("nullif(item, 52)")))::collectAsList)
+        .hasStackTraceContaining("Column 'item' has a null");
+  }
+
+  @Test
   void aDeviceFindsTheScoresThatACoreDoes() {
     assumeFalse(App.backend().equals("cpu"));
     App.job(1)
@@ -151,6 +203,24 @@ class AlsSuite {
                       .isEqualTo(new HeapTopScores(all, 5, wanted).of(factors));
                 }
               }
+              IdFactors side =
+                  new IdFactors(
+                      5,
+                      IdTable.ofPlaces(
+                          IntStream.range(0, 370).map(i -> 1_000_003 * (i - 99)).toArray()),
+                      all);
+              double[] pairs =
+                  random
+                      .ints(2000, -110, 280)
+                      .mapToDouble(i -> i == 7 ? 0.5 : 1_000_003.0 * i)
+                      .toArray();
+              double[] expected = new double[1000];
+              double[] actual = new double[1000];
+              new HeapPairScores(side, side).multiply(pairs, 1000, expected);
+              try (Product device = new DevicePairScores(comm.device(), side, side)) {
+                device.multiply(pairs, 1000, actual);
+              }
+              assertThat(actual).isEqualTo(expected);
             });
   }
 

@@ -1,16 +1,12 @@
 package dev.lockstep.internal.ml.als;
 
 import dev.lockstep.DeviceView;
+import dev.lockstep.internal.ml.ratings.OwnRatings;
 
 /**
  * The steps over one rank's ratings, on the CPU or on a GPU. None is collective. Not thread safe.
  */
 interface AlsOps extends AutoCloseable {
-  /**
-   * Writes entries. Each has {@link RatingExchange#WORDS} words, of which the first is its number.
-   */
-  void place(int[] ratings, DeviceView entries);
-
   /**
    * Solves each row's normal equations in float64, and returns false if any is singular.
    *

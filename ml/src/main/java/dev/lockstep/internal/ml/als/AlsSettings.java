@@ -1,5 +1,6 @@
 package dev.lockstep.internal.ml.als;
 
+import dev.lockstep.internal.ml.ratings.RatingOps;
 import dev.lockstep.internal.ml.train.CheckpointSchedule;
 import dev.lockstep.internal.ml.train.Footprint;
 import java.io.Serializable;
@@ -45,7 +46,7 @@ record AlsSettings(
   /** The ids' share is known only once they are counted, and is reserved then. */
   Footprint footprint() {
     double square = (rank + 4.0) * (rank + 4.0);
-    double heap = RatingExchange.HEAP_BYTES + RowEquations.bytes(rank);
+    double heap = RatingOps.HEAP_BYTES + RowEquations.bytes(rank);
     return new Footprint(
         "ALS of the rank %d".formatted(rank), "lower the rank", square, 0, 0, heap, heap, 0, 0);
   }

@@ -5,12 +5,15 @@ import dev.lockstep.barrier.LockstepJob;
 import dev.lockstep.barrier.ResidentData;
 import dev.lockstep.internal.ml.fit.MemoryCheck;
 import dev.lockstep.internal.ml.load.RankParams;
+import dev.lockstep.internal.ml.ratings.RatingLoader;
+import dev.lockstep.internal.spark.shim.mllib.input.Field;
 import dev.lockstep.internal.spark.shim.mllib.input.QueryRows;
 import dev.lockstep.internal.spark.shim.mllib.models.BatchALSModel;
-import dev.lockstep.internal.spark.shim.mllib.plan.Trees;
+import dev.lockstep.internal.spark.shim.mllib.recommend.Factors;
 import java.util.List;
 import java.util.UUID;
 import org.apache.spark.SparkContext;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.ml.recommendation.ALS;
 import org.apache.spark.ml.recommendation.ALSModel;
 import org.apache.spark.sql.Column;
@@ -23,6 +26,7 @@ import org.apache.spark.sql.types.DataTypes;
 /**
  * The driver's side of ALS: it loads the ratings, fits, and makes MLlib's model of the ranks' rows.
  */
+@SuppressWarnings("serial") // Its lambdas travel only to the tasks of its own jobs.
 public final class AlsTrainer {
   private AlsTrainer() {}
 
@@ -33,10 +37,7 @@ public final class AlsTrainer {
     memory.onDriver(settings.footprint()).close();
     List<String> names = List.of(from.getUserCol(), from.getItemCol(), from.getRatingCol());
     Dataset<Row> numbers =
-        dataset.select(
-            names.stream()
-                .map(name -> functions.col(name).cast(DataTypes.DoubleType))
-                .toArray(Column[]::new));
+        dataset.select(names.stream().map(name -> primitive(dataset, name)).toArray(Column[]::new));
     QueryRows rows = QueryRows.of(numbers);
     LockstepJob<InternalRow> job =
         RankParams.job(
@@ -44,13 +45,20 @@ public final class AlsTrainer {
             from.uid(),
             RankParams.getRanks(from),
             RankParams.optionsFor(numbers, from));
-    try (ResidentData ratings = job.load(new RatingLoader(names, rows.fields()))) {
-      Dataset<Row> written =
-          ratings.toDataset(AlsFit.SCHEMA, new AlsFit(settings, memory, from.uid()));
-      // A job over an RDD knows only the active session, which need not be the ratings'.
-      Dataset<Row> factors = Trees.dataFrame(dataset, written.queryExecution().analyzed());
+    RatingLoader loader = new RatingLoader(names, rows.fields());
+    try (ResidentData ratings =
+        job.load(
+            (own, sink) -> {
+              GpuAlsOps.precompile(sink);
+              loader.load(own, sink);
+            })) {
+      JavaRDD<InternalRow> written =
+          QueryRows.of(ratings.toDataset(AlsFit.SCHEMA, new AlsFit(settings, memory, from.uid())))
+              .rows();
       return BatchALSModel.create(
-          from, side(factors, RatingLoader.USERS), side(factors, RatingLoader.ITEMS));
+          from,
+          side(dataset, written, RatingLoader.USERS, settings),
+          side(dataset, written, RatingLoader.ITEMS, settings));
     } catch (LockstepException e) {
       throw e.getCause() instanceof IllegalArgumentException bad
           ? new IllegalArgumentException(bad.getMessage(), e)
@@ -58,7 +66,18 @@ public final class AlsTrainer {
     }
   }
 
-  private static Dataset<Row> side(Dataset<Row> factors, int side) {
-    return factors.where(factors.col("side").equalTo(side)).select("id", "features");
+  /** A decimal needs a cast. For any other number that would be one more copy. */
+  private static Column primitive(Dataset<?> dataset, String name) {
+    return Field.isPrimitive(dataset.select(name).schema().fields()[0].dataType())
+        ? functions.col(name)
+        : functions.col(name).cast(DataTypes.DoubleType);
+  }
+
+  private static Factors side(
+      Dataset<?> ratings, JavaRDD<InternalRow> written, int side, AlsSettings settings) {
+    return Factors.ofBlocks(
+        ratings.sparkSession(),
+        written.filter(row -> row.getInt(0) == side).map(row -> AlsFit.decode(row, settings)),
+        settings.rank());
   }
 }

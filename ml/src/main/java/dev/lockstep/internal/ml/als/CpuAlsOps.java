@@ -2,6 +2,7 @@ package dev.lockstep.internal.ml.als;
 
 import dev.lockstep.DeviceView;
 import dev.lockstep.internal.ml.ops.Workers;
+import dev.lockstep.internal.ml.ratings.OwnRatings;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.unsafe.Platform;
@@ -10,15 +11,6 @@ import org.apache.spark.unsafe.Platform;
 record CpuAlsOps(AlsSettings settings, Workers workers) implements AlsOps {
   /** A thread takes this many rows at a time. */
   private static final int ROWS = 16;
-
-  @Override
-  public void place(int[] ratings, DeviceView entries) {
-    long address = ratings.length == 0 ? 0 : entries.address();
-    for (int at = 0; at < ratings.length; at += RatingExchange.WORDS) {
-      Platform.putInt(null, address + 8L * ratings[at], ratings[at + 1]);
-      Platform.putInt(null, address + 8L * ratings[at] + 4, ratings[at + 2]);
-    }
-  }
 
   @Override
   public boolean solve(OwnRatings ratings, DeviceView others, DeviceView gram, DeviceView solved) {

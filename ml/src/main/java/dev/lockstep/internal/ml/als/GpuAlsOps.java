@@ -7,9 +7,11 @@ import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
 import dev.lockstep.Kernel;
 import dev.lockstep.Work;
+import dev.lockstep.internal.ml.factors.DevicePairScores;
 import dev.lockstep.internal.ml.factors.DeviceTopScores;
 import dev.lockstep.internal.ml.ops.gpu.GpuResources;
 import dev.lockstep.internal.ml.ops.gpu.KernelSources;
+import dev.lockstep.internal.ml.ratings.OwnRatings;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.stream.Stream;
@@ -21,7 +23,7 @@ import org.apache.commons.lang3.ArrayUtils;
  */
 final class GpuAlsOps implements AlsOps {
   private static final String SOURCE = KernelSources.read(GpuAlsOps.class, "als.cu");
-  private static final String PLACE = "placeRatings<0>";
+
   private static final String SUM = "sumRatings<0>";
   private static final String SOLVE = "solveRows<0>";
   private static final int WARP = 32;
@@ -60,20 +62,11 @@ final class GpuAlsOps implements AlsOps {
   }
 
   static void precompile(BlockSink sink) {
-    Stream.of(PLACE, SUM, SOLVE).forEach(name -> sink.precompile(SOURCE, name));
-    // Most fits are followed by recommendations.
+    Stream.of(SUM, SOLVE).forEach(name -> sink.precompile(SOURCE, name));
+    // Most fits are followed by predictions or recommendations.
+    sink.precompile(DevicePairScores.SOURCE, DevicePairScores.KERNEL);
     sink.precompile(DeviceTopScores.SOURCE, DeviceTopScores.KERNEL);
     sink.preloadBlas();
-  }
-
-  @Override
-  public void place(int[] ratings, DeviceView entries) {
-    if (ratings.length > 0) {
-      DeviceView words = gpu.scratch("ratings", ElementType.INT32, ratings.length);
-      words.copyFrom(ratings);
-      int count = ratings.length / RatingExchange.WORDS;
-      Work unused = device.compile(SOURCE, PLACE).threads(count).launch(words, count, entries);
-    }
   }
 
   @Override

@@ -20,6 +20,11 @@ public interface BatchFunction<T> extends RowFunction<T> {
   /** Returns what a row costs a core, in multiplications of a matrix product. */
   long work();
 
+  /** Returns what it costs to copy the model to a device, in the same unit, if that is much. */
+  default long workOfMove() {
+    return 0;
+  }
+
   /** Returns nothing if the model's values do not allow batches. This may copy the model. */
   Optional<Product> onHeap();
 

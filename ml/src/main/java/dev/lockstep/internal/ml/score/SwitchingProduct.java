@@ -54,7 +54,9 @@ final class SwitchingProduct implements Product {
 
   private boolean multipliedOnDevice(double[] rows, int count, double[] products) {
     try {
-      if (mayMove && work > (GpuUse.hasBegun() ? WORK_BEFORE_DEVICE : WORK_BEFORE_FIRST_DEVICE)) {
+      if (mayMove
+          && work - function.workOfMove()
+              > (GpuUse.hasBegun() ? WORK_BEFORE_DEVICE : WORK_BEFORE_FIRST_DEVICE)) {
         mayMove = false;
         onDevice = devices.get().map(function::onDevice).orElse(null);
       }

@@ -34,14 +34,6 @@ __device__ double sumOfWarp(double value) {
   return value;
 }
 
-template <int>
-__global__ void placeRatings(const int *__restrict__ words, int count, int *entries) {
-  if (THREAD >= count) return;
-  const int *own = words + 3 * THREAD;
-  entries[2LL * own[0]] = own[1];
-  entries[2LL * own[0] + 1] = own[2];
-}
-
 // A thread takes one tile of one chunk's triangle, and keeps it in registers.
 template <int>
 __global__ void sumRatings(BATCH, const Entry *__restrict__ entries,

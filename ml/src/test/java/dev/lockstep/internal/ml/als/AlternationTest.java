@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.DeviceBuffer;
-import dev.lockstep.internal.ml.factors.IdTable;
 import dev.lockstep.internal.ml.ops.Workers;
+import dev.lockstep.internal.ml.ratings.OwnRatings;
+import dev.lockstep.internal.ml.ratings.RatingLoader;
+import dev.lockstep.internal.ml.ratings.Side;
 import dev.lockstep.internal.ml.train.CheckpointSchedule;
 import dev.lockstep.internal.ml.train.FakeDriver;
 import dev.lockstep.testing.LocalRanks;
@@ -47,7 +49,7 @@ class AlternationTest {
       List<Alternation.State> saved,
       List<Integer> steps) {
     int[] ids = IntStream.range(firstId, firstId + IDS).toArray();
-    Side side = new Side(ids, IdTable.ofPlaces(ids), new int[IDS], new int[] {0, IDS});
+    Side side = new Side(RatingLoader.USERS, ids, new int[IDS], new int[] {0, IDS});
     int[] entries = new int[2 * IDS * IDS];
     Arrays.setAll(
         entries,

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -38,5 +39,17 @@ class HeapTopScoresTest {
                   .limit(wanted)
                   .toList());
     }
+  }
+
+  @Test
+  void entriesSortByFallingScoreOfEitherSignAndThenByPlace() {
+    float[] scores = {-3, 0, 2.5f, -0.5f, 2.5f, Float.NEGATIVE_INFINITY, 1e-9f};
+    long[] entries = new long[scores.length];
+    Arrays.setAll(entries, i -> ((long) Float.floatToIntBits(scores[i]) << Integer.SIZE) | i);
+    TopScores.sort(entries, 0, entries.length);
+    assertThat(Arrays.stream(entries).mapToInt(entry -> (int) entry))
+        .containsExactly(2, 4, 6, 1, 3, 0, 5);
+    assertThat(Arrays.stream(entries).mapToObj(TopScores::scoreOf))
+        .containsExactly(2.5f, 2.5f, 1e-9f, 0f, -0.5f, -3f, Float.NEGATIVE_INFINITY);
   }
 }

@@ -350,12 +350,11 @@ __global__ void gather(ROW_RANGE, real *__restrict__ out) {
   }
 }
 
-// Writes the square root of the weight times ((1, x, y) - shift).
+// Has a row's warp write `scale` times ((1, x, last) - shift).
 template <class real>
-__global__ void expand(ROW_RANGE, const double *__restrict__ shift, real *out) {
-  WARP_PER_ROW;
-  const double scale = sqrt(row.weight);
-  real *z = out + i * (d + 2);
+__device__ void expandRow(const Row &row, int d, double last, double scale,
+                          const double *__restrict__ shift, real *z) {
+  const int lane = threadIdx.x % WARP;
   for (int j = lane; row.sparse && j < d; j += WARP) {
     z[1 + j] = -scale * shift[1 + j];
   }
@@ -366,8 +365,14 @@ __global__ void expand(ROW_RANGE, const double *__restrict__ shift, real *out) {
   }
   if (lane == 0) {
     z[0] = scale * (1 - shift[0]);
-    z[d + 1] = scale * (row.label - shift[d + 1]);
+    z[d + 1] = scale * (last - shift[d + 1]);
   }
+}
+
+template <class real>
+__global__ void expand(ROW_RANGE, const double *__restrict__ shift, real *out) {
+  WARP_PER_ROW;
+  expandRow(row, d, row.label, sqrt(row.weight), shift, out + i * (d + 2));
 }
 
 // Writes (1, x, detail) - shift to `plain`, and that times each of the first `copies` weighted
@@ -379,18 +384,7 @@ __global__ void weighRows(ROW_RANGE, const double *__restrict__ shift, int k, in
   WARP_PER_ROW;
   const int width = d + 2;
   double *z = plain + i * width;
-  for (int j = lane; row.sparse && j < d; j += WARP) {
-    z[1 + j] = -shift[1 + j];
-  }
-  __syncwarp();
-  for (int entry = lane; entry < row.entries; entry += WARP) {
-    const int place = 1 + row.column(entry);
-    z[place] = row.value(entry) - shift[place];
-  }
-  if (lane == 0) {
-    z[0] = 1 - shift[0];
-    z[d + 1] = scanned[3 * i + 1] - shift[d + 1];
-  }
+  expandRow(row, d, scanned[3 * i + 1], 1, shift, z);
   __syncwarp();
   for (int n = lane; n < copies * width; n += WARP) {
     weighted[i * copies * width + n] = slopes[i * k + n / width] * z[n % width];

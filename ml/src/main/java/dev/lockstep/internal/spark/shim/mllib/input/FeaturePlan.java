@@ -43,7 +43,8 @@ public record FeaturePlan(LogicalPlan plan, VectorSource source, List<Attribute>
   }
 
   /**
-   * Returns the expression that makes one of a query's columns, unless Spark would read a cache.
+   * Returns the expression that makes one of a query's columns, unless Spark would read a cache, or
+   * make the column anyway for a filter.
    */
   public static Optional<Expression> definition(QueryExecution query, Attribute column) {
     Map<ExprId, Expression> made = new HashMap<>();
@@ -51,6 +52,9 @@ public record FeaturePlan(LogicalPlan plan, VectorSource source, List<Attribute>
     for (LogicalPlan node = query.analyzed();
         node.getClass() == cached.getClass() && (node instanceof Project || keepsColumns(node));
         node = childOf(node), cached = childOf(cached)) {
+      if (node instanceof Filter && node.references().contains(column)) {
+        return Optional.empty();
+      }
       for (Expression output : Trees.expressions(node)) {
         // On Spark 3, a named Column that is used twice gives two values one id.
         if (output instanceof Alias alias

@@ -1,12 +1,12 @@
 package dev.lockstep.internal.spark.shim.mllib.models;
 
 import dev.lockstep.internal.spark.shim.mllib.recommend.FactorTable;
+import dev.lockstep.internal.spark.shim.mllib.recommend.Factors;
 import dev.lockstep.internal.spark.shim.mllib.recommend.PairScore;
 import dev.lockstep.internal.spark.shim.mllib.recommend.Recommendations;
 import dev.lockstep.internal.spark.shim.mllib.scoring.BatchModelReader;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.recommendation.ALS;
 import org.apache.spark.ml.recommendation.ALSModel;
@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class BatchALSModel extends ALSModel {
   private static final long serialVersionUID = 1;
 
-  /** By whether they are the users'. */
-  private transient @Nullable Map<Boolean, Optional<FactorTable>> tables;
+  /** The users and the items. */
+  private transient @Nullable List<Factors> sides;
 
   /** Spark Connect loads only classes that a {@code ServiceLoader} can list, which needs this. */
   public BatchALSModel() {
@@ -43,10 +43,13 @@ public final class BatchALSModel extends ALSModel {
   }
 
   /** Returns a model with the estimator's parameters. */
-  public static ALSModel create(ALS from, Dataset<Row> users, Dataset<Row> items) {
-    ALSModel model =
-        new ALSModel(from.uid(), from.getRank(), users, items).setBlockSize(from.getBlockSize());
-    return of(from.copyValues(model.setParent(from), ParamMap.empty()));
+  public static ALSModel create(ALS from, Factors users, Factors items) {
+    ALSModel stock =
+        new ALSModel(from.uid(), from.getRank(), users.rows(), items.rows())
+            .setBlockSize(from.getBlockSize());
+    BatchALSModel model = of(from.copyValues(stock.setParent(from), ParamMap.empty()));
+    model.sides = List.of(users, items);
+    return model;
   }
 
   public static MLReader<ALSModel> read() {
@@ -95,7 +98,7 @@ public final class BatchALSModel extends ALSModel {
   @Override
   public ALSModel copy(ParamMap extra) {
     BatchALSModel copy = of(super.copy(extra));
-    copy.tables = tables();
+    copy.sides = sides();
     return copy;
   }
 
@@ -107,12 +110,8 @@ public final class BatchALSModel extends ALSModel {
   private Optional<Dataset<Row>> recommend(
       boolean forUsers, @Nullable Dataset<?> subset, int most) {
     String column = forUsers ? getUserCol() : getItemCol();
-    Dataset<Row> all = forUsers ? userFactors() : itemFactors();
-    Dataset<Row> factors =
-        subset == null
-            ? all
-            : all.join(
-                subset.select(column), all.col("id").equalTo(subset.col(column)), "left_semi");
+    Factors all = sides().get(forUsers ? 0 : 1);
+    Factors factors = subset == null ? all : all.subset(subset, column);
     return table(!forUsers)
         .filter(unused -> most > 0)
         .map(
@@ -122,15 +121,13 @@ public final class BatchALSModel extends ALSModel {
   }
 
   private Optional<FactorTable> table(boolean ofUsers) {
-    return tables()
-        .computeIfAbsent(
-            ofUsers, users -> FactorTable.of(users ? userFactors() : itemFactors(), rank()));
+    return sides().get(ofUsers ? 0 : 1).table();
   }
 
-  private synchronized Map<Boolean, Optional<FactorTable>> tables() {
-    if (tables == null) {
-      tables = new ConcurrentHashMap<>();
+  private synchronized List<Factors> sides() {
+    if (sides == null) {
+      sides = List.of(new Factors(userFactors(), rank()), new Factors(itemFactors(), rank()));
     }
-    return tables;
+    return sides;
   }
 }

@@ -2,9 +2,12 @@ package dev.lockstep.internal.spark.shim.mllib.plan;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
@@ -22,6 +25,7 @@ import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
 import scala.collection.JavaConverters;
@@ -38,6 +42,12 @@ public final class Trees {
   private static final SparkMember OF_ROWS =
       SparkMember.named(
           "ofRows", 2, "org.apache.spark.sql.Dataset", "org.apache.spark.sql.classic.Dataset");
+  private static final SparkMember OF_RDD =
+      SparkMember.named(
+          "internalCreateDataFrame",
+          3,
+          "org.apache.spark.sql.SparkSession",
+          "org.apache.spark.sql.classic.SparkSession");
   private static final SparkMember PROJECT =
       SparkMember.constructor(Project.class, Seq.class, LogicalPlan.class);
   private static final SparkMember PROJECT_EXEC =
@@ -93,6 +103,13 @@ public final class Trees {
   @SuppressWarnings("unchecked") // The method returns a DataFrame.
   public static Dataset<Row> dataFrame(Dataset<?> like, LogicalPlan plan) {
     return (Dataset<Row>) OF_ROWS.call(like.sparkSession(), plan);
+  }
+
+  /** Returns a DataFrame of Catalyst's rows, which spares an encoder and its objects. */
+  @SuppressWarnings("unchecked") // The method returns a DataFrame.
+  public static Dataset<Row> dataFrame(
+      SparkSession session, JavaRDD<InternalRow> rows, StructType schema) {
+    return (Dataset<Row>) OF_RDD.call(session, rows.rdd(), schema, false);
   }
 
   public static Expression struct(List<Expression> fields) {

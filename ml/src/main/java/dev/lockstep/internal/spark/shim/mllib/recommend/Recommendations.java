@@ -4,9 +4,10 @@ import dev.lockstep.LockstepException;
 import dev.lockstep.internal.ml.factors.DeviceTopScores;
 import dev.lockstep.internal.ml.factors.HeapTopScores;
 import dev.lockstep.internal.ml.factors.TopScores;
+import dev.lockstep.internal.spark.shim.mllib.plan.Trees;
 import dev.lockstep.internal.spark.shim.mllib.scoring.TaskScorers;
 import java.util.Arrays;
-import java.util.Comparator;
+import java.util.Iterator;
 import java.util.Spliterators;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -14,7 +15,9 @@ import java.util.stream.StreamSupport;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.slf4j.Logger;
@@ -53,54 +56,64 @@ public final class Recommendations {
 
   /** Returns each of the factors' ids with its best {@code most} candidates, the best first. */
   public static Dataset<Row> of(
-      Dataset<Row> factors,
-      String column,
-      FactorTable candidates,
-      String candidateColumn,
-      int most) {
-    int rows =
-        Math.min(
-            FactorTable.BLOCK_ROWS,
-            BLOCK_ENTRIES / Math.min(most, candidates.ids().value().length) + 1);
-    JavaRDD<Tuple2<int[], float[]>> blocks = FactorTable.blocks(factors, candidates.rank(), rows);
+      Factors factors, String column, FactorTable candidates, String candidateColumn, int most) {
+    JavaRDD<Tuple2<int[], float[]>> blocks = factors.blocks();
     int cores = blocks.context().defaultParallelism();
     if (blocks.getNumPartitions() < cores
         && candidates.values().value().length >= MIN_SPREAD_VALUES) {
       blocks = blocks.repartition(cores);
     }
+    int rank = candidates.rank();
+    int rows = BLOCK_ENTRIES / Math.min(most, candidates.ids().value().length) + 1;
     StructType entry =
         new StructType()
             .add(candidateColumn, DataTypes.IntegerType)
             .add("rating", DataTypes.FloatType);
-    return factors
-        .sparkSession()
-        .createDataFrame(
-            blocks.mapPartitions(
+    return Trees.dataFrame(
+        factors.rows().sparkSession(),
+        blocks
+            .flatMap(block -> pieces(block, rank, rows))
+            .mapPartitions(
                 own -> {
                   Recommendations task = new Recommendations(candidates, most);
                   return StreamSupport.stream(Spliterators.spliteratorUnknownSize(own, 0), false)
                       .flatMap(task::rows)
                       .iterator();
                 }),
-            new StructType()
-                .add(column, DataTypes.IntegerType, false)
-                .add("recommendations", DataTypes.createArrayType(entry)));
+        new StructType()
+            .add(column, DataTypes.IntegerType, false)
+            .add("recommendations", DataTypes.createArrayType(entry)));
   }
 
-  private Stream<Row> rows(Tuple2<int[], float[]> block) {
+  private static Iterator<Tuple2<int[], float[]>> pieces(
+      Tuple2<int[], float[]> block, int rank, int rows) {
+    int all = block._1().length;
+    return IntStream.iterate(0, from -> from < all, from -> from + rows)
+        .mapToObj(
+            from -> {
+              int to = Math.min(all, from + rows);
+              return new Tuple2<>(
+                  Arrays.copyOfRange(block._1(), from, to),
+                  Arrays.copyOfRange(block._2(), from * rank, to * rank));
+            })
+        .iterator();
+  }
+
+  private Stream<InternalRow> rows(Tuple2<int[], float[]> block) {
     long[] best = search(block._2());
     return IntStream.range(0, block._1().length)
-        .mapToObj(
-            row ->
-                RowFactory.create(
-                    block._1()[row],
-                    Arrays.stream(best, row * wanted, (row + 1) * wanted)
-                        .boxed()
-                        .sorted(Comparator.comparing(TopScores::scoreOf).reversed())
-                        .map(
-                            entry ->
-                                RowFactory.create(ids[entry.intValue()], TopScores.scoreOf(entry)))
-                        .toArray(Row[]::new)));
+        .mapToObj(row -> row(block._1()[row], best, row * wanted));
+  }
+
+  private InternalRow row(int id, long[] best, int from) {
+    TopScores.sort(best, from, from + wanted);
+    Object[] entries = new Object[wanted];
+    Arrays.setAll(
+        entries,
+        i ->
+            new GenericInternalRow(
+                new Object[] {ids[(int) best[from + i]], TopScores.scoreOf(best[from + i])}));
+    return new GenericInternalRow(new Object[] {id, new GenericArrayData(entries)});
   }
 
   /** Like a model's other outputs, it must also work where a GPU is missing or full. */

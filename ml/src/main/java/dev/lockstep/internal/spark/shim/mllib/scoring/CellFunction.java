@@ -12,7 +12,7 @@ public interface CellFunction extends Serializable {
   /** Returns what a plan's text calls it. */
   String name();
 
-  /** Returns the type of the result: a vector, a double or an int. */
+  /** Returns the type of the result: a vector or a number. */
   DataType type();
 
   @Nullable Object apply(@Nullable Object cell, DataType cellType);

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param column the input's name, for errors
  * @param length of the vectors or arrays that the function takes
- * @param type of the output: a vector, a double or an int
+ * @param type of the output: a vector or a number
  */
 public record ModelOutput(String column, int length, RowFunction<?> function, DataType type)
     implements CellFunction {

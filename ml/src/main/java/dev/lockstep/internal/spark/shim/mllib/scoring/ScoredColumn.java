@@ -9,6 +9,7 @@ import java.util.Optional;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.CreateArray;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.functions;
@@ -44,7 +45,9 @@ public record ScoredColumn(Column input, List<ModelOutput> outputs) {
       }
       outputs.add(0, output.get());
       value = ((CellExpression) call).child();
-      if (present.stream().anyMatch(value::semanticEquals)) {
+      List<? extends Expression> read =
+          value instanceof CreateArray ? Trees.references(value) : List.of(value);
+      if (read.stream().allMatch(input -> present.stream().anyMatch(input::semanticEquals))) {
         found = Optional.of(new ScoredColumn(Trees.column(value), List.copyOf(outputs)));
       }
     }

@@ -1,4 +1,4 @@
-package dev.lockstep.internal.ml.als;
+package dev.lockstep.internal.ml.ratings;
 
 import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
@@ -12,23 +12,29 @@ import java.util.Arrays;
  * @param entries for each rating, the other side's row and the rating's bits
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record OwnRatings(int[] starts, DeviceView entries) {
+public record OwnRatings(int[] starts, DeviceView entries) {
   static OwnRatings allocate(Shard shard, Side side, int rank) {
     int first = side.firstRows()[rank];
-    long all = Arrays.stream(side.counts(), first, first + side.rows(rank)).asLongStream().sum();
+    int[] counts = Arrays.copyOfRange(side.counts(), first, first + side.rows(rank));
+    long all = Arrays.stream(counts).asLongStream().sum();
     if (all > Integer.MAX_VALUE - 8) {
       throw new IllegalArgumentException(
           "A rank would have %d ratings, but ALS takes fewer than 2^31 on each. Add ranks."
               .formatted(all));
     }
-    int[] starts = new int[side.rows(rank) + 1];
-    for (int row = 1; row < starts.length; row++) {
-      starts[row] = starts[row - 1] + side.counts()[first + row - 1];
-    }
-    return new OwnRatings(starts, shard.allocate(ElementType.INT32, 2 * all));
+    return new OwnRatings(startsOf(counts), shard.allocate(ElementType.INT32, 2 * all));
   }
 
-  int rows() {
+  /** Returns the sum of the counts before each, and then that of all. */
+  static int[] startsOf(int[] counts) {
+    int[] starts = new int[counts.length + 1];
+    for (int i = 0; i < counts.length; i++) {
+      starts[i + 1] = starts[i] + counts[i];
+    }
+    return starts;
+  }
+
+  public int rows() {
     return starts.length - 1;
   }
 }

@@ -1,34 +1,31 @@
-package dev.lockstep.internal.ml.als;
+package dev.lockstep.internal.ml.ratings;
 
 import dev.lockstep.Communicator;
 import dev.lockstep.ReduceOp;
-import dev.lockstep.ResidentBlock;
+import dev.lockstep.Shard;
 import dev.lockstep.internal.ml.factors.IdTable;
-import dev.lockstep.internal.ml.ops.Workers;
 import dev.lockstep.internal.ml.train.HeapBudget;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * The users or the items, as every rank knows them. Each is a row, in the order of the ids, and
  * each rank solves a range of rows.
  *
- * @param places of the ids, counted from 1
+ * @param word of a rating that has its ids: {@link RatingLoader#USERS} or {@link
+ *     RatingLoader#ITEMS}
  * @param counts of each row's ratings
  * @param firstRows by rank, and then the number of rows
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Side(int[] ids, IdTable places, int[] counts, int[] firstRows) {
+public record Side(int word, int[] ids, int[] counts, int[] firstRows) {
   /** The most that an id takes in the tables and arrays that are made for it. */
   private static final int BYTES_PER_ID = 120;
 
   /** Returns the users and the items. It is collective. */
-  static List<Side> count(
-      Communicator comm,
-      List<ResidentBlock> blocks,
-      Workers workers,
-      int rank,
-      HeapBudget.Reservation heap) {
+  public static List<Side> count(
+      Communicator comm, Shard shard, RatingOps ops, int rank, HeapBudget.Reservation heap) {
     List<IdTable> tables = List.of(new IdTable(), new IdTable());
     int[] reserved = {0};
     Runnable reserve =
@@ -37,25 +34,13 @@ record Side(int[] ids, IdTable places, int[] counts, int[] firstRows) {
           heap.grow((double) BYTES_PER_ID * (ids - reserved[0]));
           reserved[0] = ids;
         };
-    for (int from = 0; from < blocks.size(); from += RatingExchange.BLOCKS) {
-      List<ResidentBlock> some =
-          blocks.subList(from, Math.min(blocks.size(), from + RatingExchange.BLOCKS));
-      workers.forEach(
-          tables.size(),
-          side -> {
-            IdTable table = tables.get(side);
-            for (ResidentBlock block : some) {
-              for (int id : block.buffer(side).toIntArray()) {
-                table.add(id, 1);
-              }
-            }
-          });
-      reserve.run();
-    }
+    ops.count(RatingLoader.blocks(shard), tables, reserve);
     for (IdTable table : tables) {
       addPeers(comm, table, reserve);
     }
-    return tables.stream().map(table -> of(table.entries(), rank, comm.size())).toList();
+    return IntStream.range(0, tables.size())
+        .mapToObj(word -> of(word, tables.get(word).entries(), rank, comm.size()))
+        .toList();
   }
 
   /** The ranks take turns, so that no heap holds all ranks' copies of the popular ids. */
@@ -81,7 +66,7 @@ record Side(int[] ids, IdTable places, int[] counts, int[] firstRows) {
    * Gives each rank about the same work. A row's solve costs as much as a third of the rank in
    * ratings.
    */
-  private static Side of(long[] entries, int rank, int ranks) {
+  private static Side of(int word, long[] entries, int rank, int ranks) {
     int[] ids = Arrays.stream(entries).mapToInt(IdTable::idOf).toArray();
     int[] counts = Arrays.stream(entries).mapToInt(entry -> (int) entry).toArray();
     long all = Arrays.stream(counts).asLongStream().sum() + (long) ids.length * (rank / 3);
@@ -93,10 +78,14 @@ record Side(int[] ids, IdTable places, int[] counts, int[] firstRows) {
       }
       firstRows[next] = row;
     }
-    return new Side(ids, IdTable.ofPlaces(ids), counts, firstRows);
+    return new Side(word, ids, counts, firstRows);
   }
 
-  int rows(int rank) {
+  int ranks() {
+    return firstRows.length - 1;
+  }
+
+  public int rows(int rank) {
     return firstRows[rank + 1] - firstRows[rank];
   }
 
