@@ -51,6 +51,7 @@
     <scala.binary.version>2.12</scala.binary.version>
     <scala.compiler.version>2.12.20</scala.compiler.version>
     <javacpp.version>1.5.14</javacpp.version>
+    <jna.version>5.17.0</jna.version>
     <cuda.version>13.3-9.25-${javacpp.version}</cuda.version>
     <junit.version>5.14.5</junit.version>
     <junit.platform.version>1.14.5</junit.platform.version>
@@ -170,6 +171,14 @@
                 <artifact>org.bytedeco:javacpp:jar:linux-x86_64</artifact>
                 <includes>
                   <include>**/libjnijavacpp.so</include>
+                </includes>
+              </filter>
+              <filter>
+                <!-- Only the glue for Linux on x86-64. -->
+                <artifact>net.java.dev.jna:jna</artifact>
+                <includes>
+                  <include>com/sun/jna/**/*.class</include>
+                  <include>com/sun/jna/linux-x86-64/*</include>
                 </includes>
               </filter>
             </filters>

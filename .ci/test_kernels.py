@@ -1,7 +1,7 @@
-"""Compiles every kernel with NVRTC, which needs no GPU.
+"""Compiles every kernel with NVRTC and with hipRTC, which need no GPU.
 
 LOCKSTEP_NVRTC_OLDEST and LOCKSTEP_NVRTC_NEWEST name the libnvrtc.so of the oldest and the newest
-CUDA that Lockstep supports. `.ci/run` installs both.
+CUDA that Lockstep supports, and LOCKSTEP_HIPRTC a libhiprtc.so. `.ci/run` installs them.
 """
 
 import ctypes
@@ -15,11 +15,24 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# By architecture: the variable that names its NVRTC, and the option that turns that one's optimiser
-# off, which would take most of the time. sm_60 is the first with atomicAdd for doubles.
+NVIDIA = ["-DLOCKSTEP_WARP_SIZE=32", "-DLOCKSTEP_WARP_MASK=0xffffffffu"]
+AMD = [
+    "-DLOCKSTEP_WARP_SIZE=64",
+    "-DLOCKSTEP_WARP_MASK=0xffffffffffffffffull",
+    "-DHIP_ENABLE_WARP_SYNC_BUILTINS",
+    "-ffp-contract=on",
+]
+
+# By architecture: the variable that names its compiler, and the options that the Java code passes.
+# The last one spares most of the optimiser's time. sm_60 is the first with atomicAdd for doubles.
 TARGETS = {
-    "sm_60": ("LOCKSTEP_NVRTC_OLDEST", "--device-debug"),
-    "sm_121": ("LOCKSTEP_NVRTC_NEWEST", "--Ofast-compile=max"),
+    "sm_60": ("LOCKSTEP_NVRTC_OLDEST", [*NVIDIA, "--gpu-architecture=sm_60", "--device-debug"]),
+    "sm_121": (
+        "LOCKSTEP_NVRTC_NEWEST",
+        [*NVIDIA, "--gpu-architecture=sm_121", "--Ofast-compile=max"],
+    ),
+    "gfx90a": ("LOCKSTEP_HIPRTC", [*AMD, "--offload-arch=gfx90a", "-O1"]),
+    "gfx942": ("LOCKSTEP_HIPRTC", [*AMD, "--offload-arch=gfx942", "-O1"]),
 }
 
 
@@ -135,28 +148,36 @@ def instances(code: str) -> list[str]:
 
 
 def compile_for(architecture: str, file: str, code: str, names: list[str] | None = None) -> None:
-    """Compiles instances, by default all, to machine code, or fails with NVRTC's log."""
-    variable, unoptimised = TARGETS[architecture]
-    nvrtc = ctypes.CDLL(os.environ[variable])
+    """Compiles instances, by default all, to machine code, or fails with the compiler's log."""
+    variable, options = TARGETS[architecture]
+    library = ctypes.CDLL(os.environ[variable])
+    on_amd = architecture.startswith("gfx")
+
+    def call(name: str, *arguments: object) -> int:
+        return int(getattr(library, ("hiprtc" if on_amd else "nvrtc") + name)(*arguments))
+
     names = names or instances(code)
-    options = [f"--gpu-architecture={architecture}", unoptimised]
-    options += [option for name in names for option in OPTIONS.get(name, [])]
+    options = options + [option for name in names for option in OPTIONS.get(name, [])]
+    if on_amd:
+        (prelude,) = ROOT.glob("native/src/main/**/prelude.cuh")
+        code = prelude.read_text("utf-8") + code
+        names = names + [f"lockstepParameters<decltype(lockstepSizesOf({name}))>" for name in names]
     program, size = ctypes.c_void_p(), ctypes.c_size_t()
     pointer = ctypes.byref(program)
-    assert nvrtc.nvrtcCreateProgram(pointer, code.encode(), file.encode(), 0, None, None) == 0
+    assert call("CreateProgram", pointer, code.encode(), b"kernel.cu", 0, None, None) == 0
     try:
         for name in names:
-            assert nvrtc.nvrtcAddNameExpression(program, name.encode()) == 0
+            assert call("AddNameExpression", program, name.encode()) == 0
         argv = (ctypes.c_char_p * len(options))(*map(str.encode, options))
-        result = nvrtc.nvrtcCompileProgram(program, len(options), argv)
-        assert nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size)) == 0
-        log = ctypes.create_string_buffer(size.value)
-        assert nvrtc.nvrtcGetProgramLog(program, log) == 0
+        result = call("CompileProgram", program, len(options), argv)
+        assert call("GetProgramLogSize", program, ctypes.byref(size)) == 0
+        log = ctypes.create_string_buffer(size.value + 1)
+        assert call("GetProgramLog", program, log) == 0
         assert result == 0, f"{file} does not compile for {architecture}:\n{log.value.decode()}"
-        assert nvrtc.nvrtcGetCUBINSize(program, ctypes.byref(size)) == 0
+        assert call("GetCodeSize" if on_amd else "GetCUBINSize", program, ctypes.byref(size)) == 0
         assert size.value > 0
     finally:
-        nvrtc.nvrtcDestroyProgram(pointer)
+        call("DestroyProgram", pointer)
 
 
 def test_every_instance_compiles() -> None:
@@ -192,7 +213,7 @@ def test_an_error_in_one_instance_fails(architecture: str) -> None:
 def test_an_error_that_only_the_assembler_sees_fails(architecture: str) -> None:
     code = "__global__ void addPowers(int *x) { __shared__ int all[1 << 20]; *x = all[*x]++; }"
 
-    with pytest.raises(AssertionError, match="too much shared data"):
+    with pytest.raises(AssertionError, match="too much shared data|local memory .* exceeds"):
         compile_for(architecture, "broken.cu", code)
 
 

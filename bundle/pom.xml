@@ -88,6 +88,7 @@
                 <includes>
                   <include>dev.lockstep:*</include>
                   <include>org.bytedeco:*</include>
+                  <include>net.java.dev.jna:jna</include>
                   <include>info.picocli:*</include>
                 </includes>
               </artifactSet>

@@ -63,6 +63,12 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>${jna.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
       <scope>provided</scope>
@@ -109,6 +115,7 @@
                   <excludes>
                     <exclude>dev/lockstep/internal/gpu/**/*.class</exclude>
                     <exclude>dev/lockstep/internal/cuda/**/*.class</exclude>
+                    <exclude>dev/lockstep/internal/rocm/**/*.class</exclude>
                     <exclude>org/bytedeco/**</exclude>
                     <exclude>META-INF/maven/**</exclude>
                   </excludes>

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>lockstep-native</artifactId>
-  <description>The NCCL backend</description>
+  <description>The NCCL and RCCL backends</description>
 
   <dependencies>
     <dependency>
@@ -40,6 +40,11 @@
       <version>${javacpp.version}</version>
       <classifier>linux-x86_64</classifier>
       <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>${jna.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -86,4 +91,29 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- For RealHipTest. HIP needs Java's signal chaining, and conda's build its own C++ library. -->
+    <profile>
+      <id>rocm</id>
+      <activation>
+        <property>
+          <name>lockstep.rocm</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <environmentVariables>
+                <LD_PRELOAD>${java.home}/lib/libjsig.so</LD_PRELOAD>
+                <LD_LIBRARY_PATH>${lockstep.rocm}/lib</LD_LIBRARY_PATH>
+              </environmentVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

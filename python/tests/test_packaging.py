@@ -239,9 +239,40 @@ def test_the_discovery_script_passes_on_why_nvidia_smi_failed(tmp_path):
     assert "no driver" in done.stderr
 
 
-def discover(folder, nvidia_smi, visible):
+@pytest.mark.parametrize(
+    ("variables", "addresses"),
+    [
+        ({}, ["0", "1", "2"]),
+        ({"ROCR_VISIBLE_DEVICES": "2,GPU-aa,7,1"}, ["2", "GPU-aa"]),
+        (
+            {
+                "ROCR_VISIBLE_DEVICES": "2,1",
+                "HIP_VISIBLE_DEVICES": "1",
+                "CUDA_VISIBLE_DEVICES": "0",
+            },
+            ["1"],
+        ),
+        ({"HIP_VISIBLE_DEVICES": "", "CUDA_VISIBLE_DEVICES": "2"}, ["2"]),
+    ],
+)
+def test_the_discovery_script_finds_amds_gpus(tmp_path, variables, addresses):
+    # rocminfo would itself hide and renumber GPUs.
+    agents = "".join(
+        f"  Uuid:      {uuid}  \n" for uuid in ["CPU-XX", "GPU-aa", "GPU-bb", "GPU-XX"]
+    )
+    (tmp_path / "rocminfo").write_text(
+        f'#!/bin/sh\n[ -z "${{ROCR_VISIBLE_DEVICES+set}}" ] && echo "{agents}"\n'
+    )
+    (tmp_path / "rocminfo").chmod(0o755)
+
+    done = discover(tmp_path, "#!/bin/sh\nexit 9\n", None, **variables)
+
+    assert json.loads(done.stdout)["addresses"] == addresses
+
+
+def discover(folder, nvidia_smi, visible, **variables):
     (folder / "nvidia-smi").write_text(nvidia_smi)
     (folder / "nvidia-smi").chmod(0o755)
-    env = {"PATH": f"{folder}:{os.environ['PATH']}"}
+    env = {"PATH": f"{folder}:{os.environ['PATH']}", **variables}
     env |= {} if visible is None else {"CUDA_VISIBLE_DEVICES": visible}
     return subprocess.run([lockstep.discovery_script()], env=env, capture_output=True, text=True)

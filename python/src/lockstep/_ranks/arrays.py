@@ -28,7 +28,13 @@ _TYPES = {
 _KINDS = {"i": 0, "u": 1, "f": 2}
 _OWN_ORDERS = "|=" + ("<" if sys.byteorder == "little" else ">")
 _HOST_DEVICES = (1, 3)  # Plain and pinned memory.
+_ROCM_DEVICE = 10
 _CUDA_DEVICES = (2, 13)  # Device and managed memory.
+
+ROCM_REFUSAL = (
+    "The rccl backend lacks Python's collectives over arrays on the GPU. "
+    "Move the array to the CPU, or use torch.distributed."
+)
 LEGACY_STREAM = 1
 
 
@@ -111,6 +117,8 @@ def _from_interface(array: Any, interface: Any, stream: int | None, writes: bool
 
 def _from_dlpack(array: Any, writes: bool) -> Range:
     device = array.__dlpack_device__()[0]
+    if device == _ROCM_DEVICE:
+        raise TypeError(ROCM_REFUSAL)
     if device not in _HOST_DEVICES + _CUDA_DEVICES:
         raise TypeError(
             f"The array is on DLPack's device {device!r}. Move it to the CPU or to CUDA."

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from lockstep._ranks.arrays import Range, range_of
+from lockstep._ranks.arrays import ROCM_REFUSAL, Range, range_of
 from lockstep._ranks.channel import Call, Channel
 from lockstep._ranks.gpu import GpuCalls
 from lockstep._ranks.host import HostCalls
@@ -32,7 +32,7 @@ class Communicator:
     size: int
     """The number of ranks."""
     backend: str
-    """Either "nccl" or "cpu"."""
+    """One of "nccl", "rccl" and "cpu"."""
     device: str
     """Either "cpu", or this rank's GPU as PyTorch names it, such as "cuda:1"."""
     attempt: int
@@ -224,6 +224,8 @@ class Communicator:
         on_host = {part.stream is None for part in call.ranges}
         if len(on_host) > 1 or (on_host == {False} and self._ordinal < 0):
             raise ValueError(f"Some arrays are on another device. Move all to {self.device}.")
+        if on_host == {False} and self.backend == "rccl":
+            raise TypeError(ROCM_REFUSAL)
         with self._lock:
             self._channel.check_open()
             if True in on_host:

@@ -10,7 +10,7 @@ import java.util.Optional;
  * time it returns.
  */
 public interface Device {
-  /** Returns the backend's name: {@code nccl} or {@code cpu}. */
+  /** Returns the backend's name: {@code nccl}, {@code rccl} or {@code cpu}. */
   String backend();
 
   /** Returns a description for people, such as {@code GPU 0 (NVIDIA H100 80GB HBM3)}. */
@@ -78,11 +78,22 @@ public interface Device {
   boolean drop(String name);
 
   /**
-   * Compiles a CUDA C++ kernel with NVRTC, or finds it from an earlier job. Loading a new one waits
-   * for the calls made so far.
+   * Returns the threads of a warp: 32 on NVIDIA's GPUs, 64 or 32 on AMD's, and 1 on the CPU
+   * backend.
+   */
+  @Experimental
+  default int warpSize() {
+    throw new UnsupportedOperationException(getClass().getName() + " lacks warpSize().");
+  }
+
+  /**
+   * Compiles a CUDA C++ kernel with NVRTC or hipRTC, or finds it from an earlier job. Loading a new
+   * one waits for the calls made so far. The macro {@code LOCKSTEP_WARP_SIZE} is {@link #warpSize},
+   * and {@code LOCKSTEP_WARP_MASK} has a bit for each of those lanes, for functions such as {@code
+   * __shfl_sync}.
    *
    * @param name of a {@code __global__} function, with template arguments if it has any
-   * @param options for NVRTC, such as {@code -DWIDTH=4}
+   * @param options for the compiler, such as {@code -DWIDTH=4}
    * @throws IllegalArgumentException with the compiler's log
    * @throws UnsupportedOperationException on the CPU backend
    */

@@ -36,7 +36,7 @@ class ArchitectureTest {
           """
           util config failure expression spi.comm spi.math spi net callcheck metrics cpu.math cpu
           device comm task buffer matrix launch collective resident columns bootstrap
-          gpu.api gpu.runtime gpu.comm gpu.math gpu cuda.javacpp cuda
+          gpu.api gpu.host gpu.runtime gpu.comm gpu.math gpu cuda.javacpp cuda rocm.jna rocm
           spark.shim spark.shim.scheduler spark.shim.sql spark.conf spark.serde spark.input spark.placement
           spark.rpc spark.storage spark.task spark.job spark.attempt spark.resident
           spark.columns spark.output spark.python
@@ -130,10 +130,19 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyOnePackageUsesJavaCpp() {
+  void onlyTheBindingsUseJavaCppAndJna() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(INTERNAL + "rocm..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("com.sun.jna..")
+        .check(CODE);
     noClasses()
         .that()
         .resideOutsideOfPackage(INTERNAL + "cuda.javacpp")
+        .and()
+        .doNotHaveSimpleName("ProcessEnvironment")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("org.bytedeco..")

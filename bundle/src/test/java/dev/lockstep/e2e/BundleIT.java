@@ -15,10 +15,11 @@ class BundleIT {
       List<String> files =
           jar.stream().filter(entry -> !entry.isDirectory()).map(JarEntry::getName).toList();
       assertThat(files)
-          .allMatch(name -> name.matches("(dev/lockstep|org/bytedeco|META-INF)/.*"))
+          .allMatch(name -> name.matches("(dev/lockstep|org/bytedeco|com/sun/jna|META-INF)/.*"))
           .contains(
               "org/bytedeco/cuda/linux-x86_64/libjninccl.so",
               "org/bytedeco/cuda/linux-x86_64/libjnicudart.so",
+              "com/sun/jna/linux-x86-64/libjnidispatch.so",
               "META-INF/LICENSE",
               "META-INF/NOTICE");
     }

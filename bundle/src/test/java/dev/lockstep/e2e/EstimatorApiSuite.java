@@ -260,7 +260,7 @@ class EstimatorApiSuite {
   /** The kept rows take 60% of the cap, and the other fit's sums over its columns 70%. */
   @Test
   void theyAlsoGiveWayToItsBuffers() {
-    assumeTrue(App.backend().equals("nccl"), "On the CPU, resident data has a cap to itself.");
+    assumeTrue(!App.backend().equals("cpu"), "On the CPU, resident data has a cap to itself.");
     FitScope grid = new FitScope();
     Dataset<Row> tall = Frames.of(RandomRows.of(1, 3600, 20, 0, RandomRows.Form.DENSE), 2);
     Dataset<Row> wide = Frames.of(RandomRows.of(1, 4, 300, 0, RandomRows.Form.DENSE), 2);

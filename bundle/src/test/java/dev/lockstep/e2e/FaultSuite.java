@@ -185,7 +185,7 @@ class FaultSuite implements DisagreementContract {
   @ParameterizedTest
   @CsvSource({"KILL,true", "STOP,true", "KILL,false", "STOP,false"})
   void aRankThatIsBlockedInNcclOutlivesItsPeer(String signal, boolean inSetUp) {
-    assumeTrue(App.backend().equals("nccl"));
+    assumeTrue(!App.backend().equals("cpu"));
     String survivor = App.job(2).run(Probes::executor).get(0);
     ProcessHandle victim = executorProcess(2, 1);
     long pid = victim.pid();

@@ -16,7 +16,7 @@ import org.apache.spark.SparkEnv;
  * A backend that takes GPUs from Spark and only reports which it got. Its collectives do nothing.
  */
 public final class PretendGpuBackend implements Backend {
-  /** After "nccl" in the alphabet, so that {@code auto} never takes it. */
+
   static final String NAME = "pretend";
 
   public PretendGpuBackend() {}
@@ -44,7 +44,7 @@ public final class PretendGpuBackend implements Backend {
   @Override
   public DeviceDriver open(String device, DeviceRequest request) {
     String gpu = SparkEnv.get().executorId() + ":" + device;
-    DeviceInfo info = new DeviceInfo(gpu, gpu, "", NAME, Set.of(), 1 << 20, 1 << 20, "");
+    DeviceInfo info = new DeviceInfo(gpu, gpu, "", NAME, Set.of(), 1, 1 << 20, 1 << 20, "");
     DeviceDriver memory = new CpuBackend().open(device, request);
     return (DeviceDriver)
         Proxy.newProxyInstance(
@@ -65,5 +65,11 @@ public final class PretendGpuBackend implements Backend {
             new Class<?>[] {type},
             (proxy, method, arguments) ->
                 method.getName().equals("connect") ? idle(BackendComm.class) : null));
+  }
+
+  /** So that {@code auto} never takes it. */
+  @Override
+  public boolean isExperimental() {
+    return true;
   }
 }

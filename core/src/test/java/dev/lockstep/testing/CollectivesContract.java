@@ -54,7 +54,9 @@ public interface CollectivesContract {
               for (ElementType type : ElementType.values()) {
                 new Trial(comm, type, seed++, 40).moves();
                 for (ReduceOp op : ReduceOp.values()) {
-                  new Trial(comm, type, seed++, 40).reductions(op);
+                  if (isReducible(comm, type)) {
+                    new Trial(comm, type, seed++, 40).reductions(op);
+                  }
                 }
               }
             });
@@ -97,7 +99,7 @@ public interface CollectivesContract {
                     ElementType.values()[random.nextInt(ElementType.values().length)];
                 checkAllReduce(
                     comm,
-                    type,
+                    isReducible(comm, type) ? type : FLOAT64,
                     ReduceOp.values()[random.nextInt(ReduceOp.values().length)],
                     count,
                     scale);
@@ -328,5 +330,9 @@ public interface CollectivesContract {
           .isInstanceOf(IllegalArgumentException.class)
           .hasMessageContainingAll("2147484649 INT8", "view()");
     }
+  }
+
+  private static boolean isReducible(Communicator comm, ElementType type) {
+    return !comm.device().backend().equals("rccl") || !type.name().startsWith("FLOAT8");
   }
 }

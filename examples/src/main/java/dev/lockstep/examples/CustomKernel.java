@@ -64,7 +64,7 @@ public final class CustomKernel {
             .orElseThrow(
                 () -> new IllegalStateException("This executor is new, and has no numbers."));
     try (DeviceBuffer total = device.allocate(ElementType.FLOAT64, 1)) {
-      if (device.backend().equals("nccl")) {
+      if (!device.backend().equals("cpu")) {
         // The second job finds the kernel compiled.
         device
             .compile(SOURCE, "addPowers")

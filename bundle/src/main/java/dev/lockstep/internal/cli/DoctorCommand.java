@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -69,7 +70,14 @@ final class DoctorCommand implements Callable<Integer> {
 
   private String checkSettings(SparkSettings settings) {
     settings.checkTasksGetGpus();
-    return "Jobs will use the %s backend.".formatted(settings.backend(options(settings)).name());
+    Options options = options(settings);
+    boolean open =
+        settings.gpusAssigned()
+            && !settings.isLocal()
+            && options.get(Setting.BACKEND).equals(Setting.AUTO);
+    String name = settings.backend(options).name();
+    return "Jobs will use the %s backend.".formatted(name)
+        + (open ? " An executor with another vendor's GPUs will use theirs." : "");
   }
 
   private void checkCluster(SparkSettings settings, Options options) {
@@ -188,15 +196,22 @@ final class DoctorCommand implements Callable<Integer> {
       HostReport report = Json.read(answer.getValue().get(), HostReport.class);
       findings.section(report.platform());
       report.facts().forEach(findings::ok);
+      Backend backend = Backends.named(report.backend());
+      String library = backend.name().toUpperCase(Locale.ROOT);
+      if (backend.isExperimental()) {
+        findings.note(
+            "The %s backend is experimental. It lacks %s."
+                .formatted(backend.name(), String.join("; ", backend.lacks())));
+      }
       if (report.problem().isEmpty()) {
         byLibrary
-            .computeIfAbsent(report.library(), library -> new ArrayList<>())
+            .computeIfAbsent(report.library(), unused -> new ArrayList<>())
             .add(answer.getKey());
       } else if (needsGpus) {
         usable = false;
-        findings.fault("It cannot use NCCL: " + report.problem());
+        findings.fault("It cannot use " + library + ": " + report.problem());
       } else {
-        findings.note("It could not use NCCL: " + report.problem());
+        findings.note("It could not use " + library + ": " + report.problem());
       }
       if (!needsGpus && report.gpus() > 0) {
         findings.note(

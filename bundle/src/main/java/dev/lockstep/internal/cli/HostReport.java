@@ -14,16 +14,18 @@ import java.util.List;
 /**
  * The platform, libraries and GPUs of one executor, as {@code doctor} finds them.
  *
+ * @param backend for its GPUs
  * @param gpus how many its host has for it, if it also has the libraries
  * @param library what all executors must have alike; empty if it cannot be loaded
  * @param problem why it cannot use a GPU; empty if it can
  */
-record HostReport(String platform, int gpus, List<String> facts, String library, String problem)
+record HostReport(
+    String platform, String backend, int gpus, List<String> facts, String library, String problem)
     implements Serializable {
   /** Runs on the executor. */
   static String take(String executor, List<DeviceRequest> devices) {
-    Backend gpu = Backends.named("nccl");
     DeviceRequest first = devices.get(0);
+    Backend gpu = Backends.forGpus(first.options());
     List<String> facts = new ArrayList<>();
     String library = "";
     String problem = "";
@@ -61,6 +63,6 @@ record HostReport(String platform, int gpus, List<String> facts, String library,
                 Runtime.version(),
                 System.getProperty("os.name"),
                 System.getProperty("os.arch"));
-    return Json.write(new HostReport(platform, gpus, facts, library, problem));
+    return Json.write(new HostReport(platform, gpu.name(), gpus, facts, library, problem));
   }
 }

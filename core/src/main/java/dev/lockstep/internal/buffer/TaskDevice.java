@@ -207,6 +207,11 @@ public final class TaskDevice implements Device, DeviceMath.Resources {
   }
 
   @Override
+  public int warpSize() {
+    return context.deviceContext().driver().info().warpSize();
+  }
+
+  @Override
   public DeviceFunction kernel(KernelSource source) {
     DeviceContext deviceContext = context.deviceContext();
     return context

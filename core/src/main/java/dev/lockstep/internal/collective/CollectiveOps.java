@@ -293,7 +293,7 @@ final class CollectiveOps {
     PeerInfo lacking = device.context().cachedComm().unableToReduce(type);
     if (lacking != null) {
       throw new IllegalArgumentException(
-          "The %s backend cannot reduce %s by %s, as the device of %s is too old for it. Use FLOAT16."
+          "The %s backend cannot reduce %s by %s, as the device of %s cannot compute with that type. Use FLOAT16."
               .formatted(device.backend(), type, op, lacking));
     }
   }

@@ -1,17 +1,12 @@
 package dev.lockstep.internal.columns;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.Device;
 import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
 import dev.lockstep.Kernel;
 import dev.lockstep.Work;
 import dev.lockstep.internal.buffer.TaskView;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import dev.lockstep.internal.util.Resources;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -21,11 +16,11 @@ import java.util.function.BiFunction;
  * step is counted on the device, so a graph can replay them.
  */
 final class GpuGather implements Runnable {
-  private static final String SOURCE = read("columns.cu");
+  private static final String SOURCE = Resources.text(GpuGather.class, "columns.cu");
 
   // As in that source.
   private static final int BLOCK_THREADS = 256;
-  private static final long WARP_THREADS = 32;
+  private static final long ROW_THREADS = 32;
 
   private final Device device;
   private final BiFunction<ElementType, Long, DeviceView> zeros;
@@ -72,7 +67,7 @@ final class GpuGather implements Runnable {
       add("countEntries", BLOCK_THREADS, picks, size, sources, targets.get(1));
       add(
           "copySparse",
-          size * WARP_THREADS,
+          size * ROW_THREADS,
           picks,
           size,
           sources,
@@ -98,13 +93,5 @@ final class GpuGather implements Runnable {
     DeviceView view = zeros.apply(ElementType.INT64, (long) values.length);
     view.copyFrom(values);
     return view;
-  }
-
-  private static String read(String name) {
-    try (InputStream in = requireNonNull(GpuGather.class.getResourceAsStream(name), name)) {
-      return new String(in.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -45,6 +45,7 @@ final class CpuDriver implements DeviceDriver {
           "",
           "cpu",
           Set.of(),
+          1,
           HostMemory.totalBytes(),
           HostMemory.totalBytes() / 2,
           "The JVM's heap and the host's other processes hold the rest.");

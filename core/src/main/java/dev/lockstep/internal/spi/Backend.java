@@ -52,6 +52,23 @@ public interface Backend {
     return Map.of();
   }
 
+  /**
+   * Returns whether this host has a GPU of its kind, even one without libraries. It loads nothing.
+   */
+  default boolean seesGpus() {
+    return false;
+  }
+
+  /** Returns whether it is unproven, so that {@code auto} prefers any other. */
+  default boolean isExperimental() {
+    return false;
+  }
+
+  /** Returns what Lockstep's API offers and this backend refuses, in words for people. */
+  default List<String> lacks() {
+    return List.of();
+  }
+
   /** Counts the GPUs that it could use on this host. It loads nothing, since drivers call it. */
   int localGpus(Options options);
 

@@ -8,23 +8,24 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.ServiceLoader;
+import java.util.stream.Stream;
 
 /** The backends on the class path, and the choice among them by the {@code backend} option. */
 public final class Backends {
   private static final List<Backend> ALL =
       ServiceLoader.load(Backend.class, Backend.class.getClassLoader()).stream()
           .map(ServiceLoader.Provider::get)
-          .sorted(Comparator.comparing(Backend::name))
+          .sorted(Comparator.comparing(Backend::isExperimental).thenComparing(Backend::name))
           .toList();
 
   private Backends() {}
 
   static List<String> names() {
-    return ALL.stream().map(Backend::name).toList();
+    return ALL.stream().map(Backend::name).sorted().toList();
   }
 
   static List<Setting<?>> settings() {
-    return ALL.stream().flatMap(backend -> backend.settings().stream()).toList();
+    return ALL.stream().flatMap(backend -> backend.settings().stream()).distinct().toList();
   }
 
   public static Backend named(String name) {
@@ -32,6 +33,44 @@ public final class Backends {
         .filter(backend -> backend.name().equals(name))
         .findFirst()
         .orElseThrow(() -> missing("the backend " + name));
+  }
+
+  /**
+   * Returns an executor's backend for a job whose driver chose the named one. A driver cannot see
+   * whose GPUs its executors have, so under {@code auto} each looks for itself.
+   */
+  public static Backend onExecutor(String name, Options options) {
+    Backend chosen = named(name);
+    return chosen.usesGpus() && options.get(Setting.BACKEND).equals(Setting.AUTO)
+        ? forGpus(options)
+        : chosen;
+  }
+
+  /**
+   * Returns the backend that the options name if that uses GPUs, or else the one for this host's.
+   */
+  public static Backend forGpus(Options options) {
+    return ALL.stream()
+        .filter(
+            backend -> backend.usesGpus() && backend.name().equals(options.get(Setting.BACKEND)))
+        .findFirst()
+        .orElseGet(() -> forGpus(ALL, options));
+  }
+
+  /**
+   * A host with several vendors' GPUs may have only one's libraries. With none, a backend says what
+   * is missing.
+   */
+  static Backend forGpus(List<Backend> backends, Options options) {
+    List<Backend> all = backends.stream().filter(Backend::usesGpus).toList();
+    List<Backend> seen = all.stream().filter(Backend::seesGpus).toList();
+    return Stream.of(
+            seen.stream().filter(backend -> seen.size() > 1 && backend.localGpus(options) > 0),
+            seen.stream(),
+            all.stream())
+        .flatMap(candidates -> candidates)
+        .findFirst()
+        .orElseThrow(() -> missing("a backend for the GPUs"));
   }
 
   /**
@@ -80,15 +119,13 @@ public final class Backends {
     if (!name.equals(Setting.AUTO)) {
       return named(name);
     }
-    for (Backend backend : ALL) {
-      if (backend.usesGpus() && (gpusAssigned || (local && backend.localGpus(options) > 0))) {
-        return backend;
-      }
-    }
     if (gpusAssigned) {
-      throw missing("a backend for the GPUs that Spark assigned");
+      return forGpus(options);
     }
-    return named("cpu");
+    return ALL.stream()
+        .filter(backend -> local && backend.usesGpus() && backend.localGpus(options) > 0)
+        .findFirst()
+        .orElseGet(() -> named("cpu"));
   }
 
   private static LockstepException missing(String what) {

@@ -11,6 +11,7 @@ import java.util.Set;
  * @param sharingId ranks on one GPU can work together only if this differs between them
  * @param library the collective library and its version, which all ranks must share
  * @param unreducible the types that this device can move but not reduce
+ * @param warpSize the threads of a kernel that run together
  * @param defaultCap how much memory buffers may take unless the user says otherwise
  * @param otherHolder a sentence on who else is likely to hold the device's memory
  */
@@ -20,6 +21,7 @@ public record DeviceInfo(
     String sharingId,
     String library,
     Set<ElementType> unreducible,
+    int warpSize,
     long totalBytes,
     long defaultCap,
     String otherHolder) {}

@@ -21,6 +21,8 @@ public interface DeviceMath {
 
     DeviceBlas blas();
 
+    int warpSize();
+
     /** Returns the size that a plan's scratch memory should keep to. */
     long workspaceBytes();
   }

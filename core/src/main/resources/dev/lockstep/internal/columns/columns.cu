@@ -4,7 +4,7 @@
 typedef unsigned long long Bits;
 
 constexpr int BLOCK_THREADS = 256;
-constexpr int WARP_THREADS = 32;
+constexpr int ROW_THREADS = 32;
 constexpr int ROUNDS = 8;
 
 struct Pick {
@@ -100,10 +100,10 @@ __global__ void countEntries(const Pick *picks, int size, const SparseSource *so
   }
 }
 
-// One warp for each row of the batch.
+// ROW_THREADS threads take each row of the batch.
 __global__ void copySparse(const Pick *picks, int size, const SparseSource *sources, int words,
                            int *values, const int *starts, int *indices) {
-  long long slot = threadNumber() / WARP_THREADS;
+  long long slot = threadNumber() / ROW_THREADS;
   if (slot >= size) {
     return;
   }
@@ -111,7 +111,7 @@ __global__ void copySparse(const Pick *picks, int size, const SparseSource *sour
   long long from = source.starts[picks[slot].row];
   long long to = starts[slot];
   int length = starts[slot + 1] - starts[slot];
-  for (int entry = threadIdx.x % WARP_THREADS; entry < length; entry += WARP_THREADS) {
+  for (int entry = threadIdx.x % ROW_THREADS; entry < length; entry += ROW_THREADS) {
     indices[to + entry] = source.indices[from + entry];
     for (int word = 0; word < words; word++) {
       values[(to + entry) * words + word] = source.values[(from + entry) * words + word];

@@ -9,23 +9,21 @@ import dev.lockstep.internal.cuda.javacpp.JavaCppNccl;
 import dev.lockstep.internal.cuda.javacpp.JavaCppNvrtc;
 import dev.lockstep.internal.cuda.javacpp.JavaCppNvtx;
 import dev.lockstep.internal.cuda.javacpp.Presets;
+import dev.lockstep.internal.gpu.api.BlasApi;
 import dev.lockstep.internal.gpu.api.KernelCompiler;
 import dev.lockstep.internal.gpu.api.ProfilerRanges;
-import dev.lockstep.internal.gpu.runtime.GpuContext;
+import dev.lockstep.internal.gpu.host.LibraryFolders;
+import dev.lockstep.internal.gpu.host.LibraryFolders.Found;
+import dev.lockstep.internal.gpu.host.NcclEnvironment;
 import dev.lockstep.internal.gpu.runtime.GpuLibraries;
-import dev.lockstep.internal.gpu.runtime.GpuStream;
 import dev.lockstep.internal.gpu.runtime.OptionalLibraries;
-import dev.lockstep.internal.gpu.runtime.Vendor;
 import dev.lockstep.internal.spi.BackendException;
-import dev.lockstep.internal.spi.DeviceBlas;
 import dev.lockstep.internal.spi.DeviceRequest;
-import java.io.IOException;
 import java.net.MalformedURLException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,20 +36,6 @@ import org.slf4j.LoggerFactory;
  * none on Spark's driver, which calls only {@link #search}.
  */
 final class CudaLoader {
-  /** Older releases have faults in non-blocking mode, and cannot take memory from a pool. */
-  private static final int OLDEST_NCCL = 22602;
-
-  static final Vendor NVIDIA =
-      new Vendor(
-          "CUDA",
-          "NCCL",
-          "CUDA_VISIBLE_DEVICES",
-          CompatibilityCheck::checkDriver,
-          CompatibilityCheck::checkGpu,
-          OLDEST_NCCL,
-          Presets.NEWEST_NCCL,
-          CompatibilityCheck.otherJarAdvice());
-
   private static final Logger LOG = LoggerFactory.getLogger(CudaLoader.class);
   private static @Nullable KernelCompiler compiler;
 
@@ -62,19 +46,17 @@ final class CudaLoader {
 
   static GpuLibraries load(DeviceRequest request) {
     CompatibilityCheck.checkJavaCpp(CudaLoader.class.getClassLoader());
-    List<LibrarySearch.Found> libraries = search(request.options()).findAll();
+    List<Found> libraries = search(request.options()).findAll();
     try {
-      NcclEnvironment environment = NcclEnvironment.ofProcess();
-      String hostId = environment.hostId(request.options().get(Setting.SHARE_GPUS));
-      environment.useInterfaceOf(request.host());
-      environment.keepGraphsFromRegistering();
+      NcclEnvironment environment = NcclEnvironment.ofProcess(NcclBackend.NAME);
+      String hostId = environment.prepare(request);
       environment.avoidDeniedGpus(Path.of("/dev"), Files::isReadable);
-      for (LibrarySearch.Found library : libraries) {
+      for (Found library : libraries) {
         JavaCppLoader.load(library.file());
         LOG.info("Loaded {}, found through {}", library.file(), library.source());
       }
       return new GpuLibraries(
-          NVIDIA,
+          new Nvidia(),
           new JavaCppCuda(),
           new JavaCppNccl(),
           new OptionalLibraries() {
@@ -84,7 +66,7 @@ final class CudaLoader {
             }
 
             @Override
-            public BiFunction<GpuContext, GpuStream, DeviceBlas> blas() {
+            public Function<GpuLibraries, BlasApi> blas() {
               loadBlas(request.options());
               return JavaCppCublas::new;
             }
@@ -100,7 +82,7 @@ final class CudaLoader {
       throw new BackendException(
           "cannot load %s: %s. Lockstep needs x86-64 Linux with glibc 2.34 and CUDA %d; other libraries can be named in %s."
               .formatted(
-                  libraries.stream().map(LibrarySearch.Found::file).toList(),
+                  libraries.stream().map(Found::file).toList(),
                   e,
                   Presets.CUDA,
                   Setting.LIBRARY_PATH),
@@ -111,11 +93,11 @@ final class CudaLoader {
   private static synchronized KernelCompiler loadCompiler(Options options) {
     if (compiler == null) {
       LibrarySearch search = search(options);
-      LibrarySearch.Found nvrtc = search.findCompiler();
+      Found nvrtc = search.findCompiler();
       try {
         // NVRTC opens this one by name, and would not look in its own folder.
         for (Path builtins :
-            LibrarySearch.children(
+            LibraryFolders.children(
                 nvrtc.file().resolveSibling(""),
                 "libnvrtc-builtins.so." + Presets.CUDA + ".[0-9]")) {
           JavaCppLoader.load(builtins);
@@ -132,7 +114,7 @@ final class CudaLoader {
 
   private static synchronized void loadBlas(Options options) {
     if (!hasBlas) {
-      LibrarySearch.Found blas = search(options).findBlas();
+      Found blas = search(options).findBlas();
       try {
         // The two must be of one release.
         JavaCppLoader.load(blas.file().resolveSibling(LibrarySearch.CUBLAS_LT));
@@ -156,33 +138,6 @@ final class CudaLoader {
       }
     }
     return ranges;
-  }
-
-  /**
-   * Lists the libraries and NCCL's variables. It resolves links, since the real file names show the
-   * versions.
-   */
-  static List<String> describe(Options options) {
-    CompatibilityCheck.checkJavaCpp(CudaLoader.class.getClassLoader());
-    List<String> facts = new ArrayList<>();
-    for (LibrarySearch.Found library : search(options).findAll()) {
-      try {
-        facts.add("%s, found through %s".formatted(library.file().toRealPath(), library.source()));
-      } catch (IOException e) {
-        throw new BackendException(
-            "cannot read %s: %s. Install it again.".formatted(library.file(), e), e);
-      }
-    }
-    NcclEnvironment.ofProcess()
-        .variables()
-        .forEach(
-            (name, value) -> {
-              // NCCL_COMM_ID is left out, since whoever knows it can join a communicator.
-              if (name.startsWith("NCCL_") && !name.equals("NCCL_COMM_ID")) {
-                facts.add(name + "=" + value);
-              }
-            });
-    return facts;
   }
 
   static LibrarySearch search(Options options) {

@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.ElementType;
 import dev.lockstep.internal.config.Setting;
+import dev.lockstep.internal.gpu.api.Architecture;
+import dev.lockstep.internal.gpu.api.BlasApi;
 import dev.lockstep.internal.gpu.api.CudaApi;
 import dev.lockstep.internal.gpu.api.KernelCompiler;
 import dev.lockstep.internal.gpu.comm.NcclCommFamily;
+import dev.lockstep.internal.gpu.math.GpuBlas;
 import dev.lockstep.internal.gpu.math.GpuMath;
 import dev.lockstep.internal.gpu.runtime.GpuContext;
 import dev.lockstep.internal.gpu.runtime.GpuLibraries;
@@ -28,7 +31,7 @@ import dev.lockstep.internal.util.Units;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -41,27 +44,30 @@ final class GpuDriver implements DeviceDriver {
   /** The share of the GPU's memory that the pool may take. The rest is for NCCL and CUDA. */
   private static final double DEFAULT_SHARE = 0.9;
 
-  private static final int FLOAT8_CAPABILITY = 90;
-
   private final GpuContext context;
   private final GpuLibraries libraries;
   private final CudaApi cuda;
   private final GpuStream stream;
   private final ForeignHandleCheck foreignHandles;
   private final int ordinal;
-  private final int capability;
+  private final Architecture architecture;
   private final long pool;
   private final DeviceInfo info;
 
   private GpuDriver(
-      GpuContext context, long stream, long pool, int ordinal, int capability, DeviceInfo info) {
+      GpuContext context,
+      long stream,
+      long pool,
+      int ordinal,
+      Architecture architecture,
+      DeviceInfo info) {
     this.context = context;
     this.libraries = context.libraries();
     this.cuda = libraries.cuda();
     this.stream = new GpuStream(context, stream, GpuStream.Ownership.PRIVATE);
     this.foreignHandles = new ForeignHandleCheck(context, ordinal);
     this.ordinal = ordinal;
-    this.capability = capability;
+    this.architecture = architecture;
     this.pool = pool;
     this.info = info;
   }
@@ -81,7 +87,7 @@ final class GpuDriver implements DeviceDriver {
     byte[] model = new byte[256];
     libraries.checkCuda(cuda.cuDeviceGetName(model, device), "cuDeviceGetName");
     String name = "GPU %d (%s)".formatted(ordinal, new String(model, UTF_8).split("\0", 2)[0]);
-    int capability = libraries.capability(device);
+    Architecture architecture = libraries.architecture(device);
     GpuContext context = GpuContext.primary(libraries, device);
     long[] memory = new long[2];
     long[] stream = new long[1];
@@ -111,13 +117,14 @@ final class GpuDriver implements DeviceDriver {
             uuid,
             libraries.hostId(),
             libraries.identity(),
-            capability < FLOAT8_CAPABILITY
+            !architecture.reducesFloat8()
                 ? Set.of(ElementType.FLOAT8_E4M3, ElementType.FLOAT8_E5M2)
                 : Set.of(),
+            architecture.warpSize(),
             memory[1],
             (long) (memory[1] * DEFAULT_SHARE),
             otherHolder);
-    return new GpuDriver(context, stream[0], pool[0], ordinal, capability, info);
+    return new GpuDriver(context, stream[0], pool[0], ordinal, architecture, info);
   }
 
   private static void destroy(GpuContext context, @Nullable GpuStream stream, long pool) {
@@ -269,14 +276,14 @@ final class GpuDriver implements DeviceDriver {
 
   @Override
   public Supplier<DeviceFunction> compile(KernelSource source) {
-    KernelCompiler.Binary binary = libraries.compiler().compile(source, capability);
+    KernelCompiler.Binary binary = libraries.compiler().compile(source, architecture);
     return () -> GpuKernel.load(context, source.name(), binary);
   }
 
   @Override
   public Supplier<DeviceBlas> blas() {
-    BiFunction<GpuContext, GpuStream, DeviceBlas> open = libraries.optional().blas();
-    return () -> open.apply(context, stream);
+    Function<GpuLibraries, BlasApi> open = libraries.optional().blas();
+    return () -> new GpuBlas(context, stream, open.apply(libraries));
   }
 
   @Override

@@ -27,22 +27,21 @@ final class GpuKernel implements DeviceFunction {
   private final String name;
   private final long library;
   private final long kernel;
-  private final List<Integer> parameterBytes = new ArrayList<>();
+  private final Optional<List<Integer>> parameterBytes;
   private final long maxThreads;
   private final int maxSharedBytes;
 
-  private GpuKernel(GpuContext context, String name, long library, String symbol) {
+  private GpuKernel(GpuContext context, String name, long library, KernelCompiler.Binary binary) {
     CudaApi cuda = context.libraries().cuda();
     this.context = context;
     this.name = name;
     this.library = library;
     this.kernel =
-        context.get("cuLibraryGetKernel", out -> cuda.cuLibraryGetKernel(out, library, symbol));
+        context.get(
+            "cuLibraryGetKernel", out -> cuda.cuLibraryGetKernel(out, library, binary.symbol()));
     // Load the kernel now, while the stream is idle. CUDA would wait for the first launch.
     context.call("cuKernelGetFunction", () -> cuda.cuKernelGetFunction(kernel));
-    if (context.libraries().reportsParameters()) {
-      context.call("cuKernelGetParamInfo", this::readParameters);
-    }
+    this.parameterBytes = binary.parameterBytes().or(this::askForParameters);
     this.maxThreads = attribute(CudaApi.KERNEL_MAX_THREADS);
     this.maxSharedBytes =
         context.libraries().attribute(CudaApi.MAX_SHARED_BYTES, context.device())
@@ -61,7 +60,7 @@ final class GpuKernel implements DeviceFunction {
             out -> context.libraries().cuda().cuLibraryLoadData(out, binary.image()),
             loaded -> unload(context, loaded));
     try {
-      return new GpuKernel(context, name, library, binary.symbol());
+      return new GpuKernel(context, name, library, binary);
     } catch (BackendException e) {
       Cleanup.after(e, () -> unload(context, library));
       throw e;
@@ -70,7 +69,7 @@ final class GpuKernel implements DeviceFunction {
 
   @Override
   public Optional<List<Integer>> parameterBytes() {
-    return context.libraries().reportsParameters() ? Optional.of(parameterBytes) : Optional.empty();
+    return parameterBytes;
   }
 
   @Override
@@ -118,15 +117,23 @@ final class GpuKernel implements DeviceFunction {
         () -> libraries.checkCuda(libraries.cuda().cuLibraryUnload(library), "cuLibraryUnload"));
   }
 
-  private int readParameters() {
+  private Optional<List<Integer>> askForParameters() {
+    if (!context.libraries().reportsParameters()) {
+      return Optional.empty();
+    }
+    List<Integer> sizes = new ArrayList<>();
+    context.call("cuKernelGetParamInfo", () -> readParameters(sizes));
+    return Optional.of(sizes);
+  }
+
+  private int readParameters(List<Integer> sizes) {
     long[] size = new long[1];
     while (true) {
-      int result =
-          context.libraries().cuda().cuKernelGetParamInfo(size, kernel, parameterBytes.size());
+      int result = context.libraries().cuda().cuKernelGetParamInfo(size, kernel, sizes.size());
       if (result != CudaApi.SUCCESS) {
         return result == CudaApi.INVALID_VALUE ? CudaApi.SUCCESS : result;
       }
-      parameterBytes.add((int) size[0]);
+      sizes.add((int) size[0]);
     }
   }
 

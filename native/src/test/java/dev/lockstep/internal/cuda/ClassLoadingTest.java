@@ -3,6 +3,7 @@ package dev.lockstep.internal.cuda;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.internal.config.Options;
+import dev.lockstep.internal.rocm.RcclBackend;
 import dev.lockstep.internal.spi.Backend;
 import java.lang.reflect.Method;
 import java.net.URL;
@@ -11,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Tests that Spark's driver, which may have no CUDA, stays clear of JavaCPP. */
+/** Tests that Spark's driver, which may have no CUDA, stays clear of JavaCPP and JNA. */
 class ClassLoadingTest {
   @Test
   void theCallsOfSparksDriverLoadNoClassOfTheBinding() throws Exception {
@@ -23,7 +24,7 @@ class ClassLoadingTest {
           @Override
           protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
             requested.add(name);
-            if (!name.matches("dev\\.lockstep\\.internal\\.(cuda|gpu)\\..*")) {
+            if (!name.matches("dev\\.lockstep\\.internal\\.(cuda|rocm|gpu)\\..*")) {
               return super.loadClass(name, resolve);
             }
             Class<?> loaded = findLoadedClass(name);
@@ -40,10 +41,13 @@ class ClassLoadingTest {
           loader.loadClass(CudaLoader.class.getName()).getDeclaredMethod("search", Options.class);
       search.setAccessible(true);
       search.invoke(null, Options.DEFAULTS);
+      Backend amd =
+          (Backend) loader.loadClass(RcclBackend.class.getName()).getConstructor().newInstance();
+      assertThat(amd.localGpus(Options.DEFAULTS)).isNotNegative();
     }
 
     assertThat(requested)
         .contains(LibrarySearch.class.getName())
-        .noneMatch(name -> name.startsWith("org.bytedeco.") || name.contains(".javacpp."));
+        .noneMatch(name -> name.matches("org.bytedeco.*|.*[.](javacpp|jna)[.].*"));
   }
 }

@@ -67,7 +67,7 @@ public final class FakeCuda implements CudaApi {
   }
 
   /** Returns the GPU whose context is current on this thread, or -1. */
-  int current() {
+  public int current() {
     return contexts.get().isEmpty() ? -1 : (int) context() % OWN_CONTEXT - 1;
   }
 
@@ -393,6 +393,8 @@ public final class FakeCuda implements CudaApi {
         Map.of(
                 CAPABILITY_MAJOR,
                 capability,
+                WARP_SIZE,
+                32,
                 CAPABILITY_MINOR,
                 0,
                 MAX_SHARED_BYTES,

@@ -3,6 +3,7 @@ package dev.lockstep.internal.cuda;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.internal.gpu.host.LibraryFolders.Found;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +41,7 @@ class LibrarySearchTest {
       Path file = install(place[0], LibrarySearch.NCCL);
       assertThat(new LibrarySearch(setting, env, root).findAll())
           .last()
-          .isEqualTo(new LibrarySearch.Found(file, place[1]));
+          .isEqualTo(new Found(file, place[1]));
     }
   }
 
@@ -54,9 +55,7 @@ class LibrarySearchTest {
             install("opt/nv", LibrarySearch.NCCL));
     Files.writeString(
         install("etc/ld.so.conf.d", "cuda.conf"), "# CUDA\n/opt/cuda/stubs\n/opt/nv\n");
-    assertThat(new LibrarySearch("", Map.of(), root).findAll())
-        .map(LibrarySearch.Found::file)
-        .isEqualTo(real);
+    assertThat(new LibrarySearch("", Map.of(), root).findAll()).map(Found::file).isEqualTo(real);
   }
 
   @Test

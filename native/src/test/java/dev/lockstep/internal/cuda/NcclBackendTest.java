@@ -347,10 +347,10 @@ class NcclBackendTest extends OnFakeGpus {
     for (String name : List.of("nvidia0", "nvidia5", "nvidiactl", "nvidia-uvm")) {
       Files.createFile(dev.resolve(name));
     }
-    assertThat(NcclBackend.countGpus(dev, null)).isEqualTo(2);
-    assertThat(NcclBackend.countGpus(dev, "1")).isEqualTo(1);
-    assertThat(NcclBackend.countGpus(dev, "")).isZero();
-    assertThat(NcclBackend.countGpus(dev, "-1,0")).isZero();
+    assertThat(NcclBackend.countGpus(dev, Map.of())).isEqualTo(2);
+    assertThat(NcclBackend.countGpus(dev, Map.of("CUDA_VISIBLE_DEVICES", "1"))).isEqualTo(1);
+    assertThat(NcclBackend.countGpus(dev, Map.of("CUDA_VISIBLE_DEVICES", ""))).isZero();
+    assertThat(NcclBackend.countGpus(dev, Map.of("CUDA_VISIBLE_DEVICES", "-1,0"))).isZero();
   }
 
   private static DeviceRequest assigned(String address) {

@@ -18,21 +18,23 @@ import dev.lockstep.internal.buffer.TaskDevice;
 import dev.lockstep.internal.cuda.FakeCuda;
 import dev.lockstep.internal.cuda.FakeHost;
 import dev.lockstep.internal.device.DeviceContext;
-import dev.lockstep.internal.gpu.api.CudaApi;
-import dev.lockstep.internal.gpu.api.NcclApi;
+import dev.lockstep.internal.rocm.FakeAmdHost;
 import dev.lockstep.testing.LocalRanks;
 import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Named;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Fails each CUDA and NCCL call of a job in turn, from loading to shutdown. */
+/** Fails each call to either vendor's libraries of a job in turn, from loading to shutdown. */
 @SuppressWarnings("serial") // Its lambdas use its own members.
 class InjectedFailureTest {
   /** How often a poll runs depends on timing, and its later turns are all alike. */
@@ -41,40 +43,52 @@ class InjectedFailureTest {
   /** With two ranks, each turn waits for a verdict on the calls, so only some are tried. */
   private static final int TURNS_ON_TWO_RANKS = 3;
 
-  /** A loader makes these, and {@link SpillTest} tries them. */
-  private static final String OF_SPILLING = "cuMemHost(Unr|R)egister|adviseHugePages";
+  /**
+   * A loader makes the first ones, and {@link SpillTest} tries them. The last needs a card without
+   * a UUID.
+   */
+  private static final String OF_OTHER_TESTS =
+      ".*Host(Unr|R)egister|adviseHugePages|hipDeviceGetPCIBusId";
 
-  @Test
-  void theJobMakesEveryCall() {
-    assertThat(callsOfACleanRun(1).keySet())
+  static Stream<Named<Supplier<FakeHost>>> vendors() {
+    return Stream.of(Named.of("NVIDIA", FakeHost::new), Named.of("AMD", FakeAmdHost::new));
+  }
+
+  @ParameterizedTest
+  @MethodSource("vendors")
+  void theJobMakesEveryCall(Supplier<FakeHost> vendor) {
+    assertThat(callsOfACleanRun(vendor.get(), 1).keySet())
         .containsExactlyInAnyOrderElementsOf(
-            Stream.of(CudaApi.class, NcclApi.class)
+            vendor.get().interfaces().stream()
                 .flatMap(api -> Stream.of(api.getMethods()))
                 .map(Method::getName)
-                .filter(name -> !name.matches("describe|" + OF_SPILLING))
+                .filter(name -> !name.matches(FakeHost.NEVER_FAILING + "|" + OF_OTHER_TESTS))
                 .toList());
   }
 
   static Stream<Arguments> everyCall() {
-    return Stream.of(1, 2)
-        .flatMap(
-            size ->
-                callsOfACleanRun(size).entrySet().stream()
-                    .map(
-                        call -> {
-                          boolean poll = call.getKey().matches(".*(Query|AsyncError|ElapsedTime)");
-                          return Arguments.of(
-                              size,
-                              call.getKey(),
-                              poll ? Math.min(call.getValue(), TURNS_OF_A_POLL) : call.getValue());
-                        }));
+    List<Arguments> all = new ArrayList<>();
+    for (Named<Supplier<FakeHost>> vendor : vendors().toList()) {
+      for (int size : List.of(1, 2)) {
+        callsOfACleanRun(vendor.getPayload().get(), size)
+            .forEach(
+                (call, turns) -> {
+                  boolean poll = call.matches(".*(Query|AsyncError|ElapsedTime)");
+                  all.add(
+                      Arguments.of(
+                          vendor, size, call, poll ? Math.min(turns, TURNS_OF_A_POLL) : turns));
+                });
+      }
+    }
+    return all.stream();
   }
 
-  @ParameterizedTest(name = "{1} on {0} ranks")
+  @ParameterizedTest(name = "{2} on {1} ranks of {0}")
   @MethodSource("everyCall")
-  void aFailureIsReportedAndNothingLeaks(int size, String call, int turns) {
+  void aFailureIsReportedAndNothingLeaks(
+      Supplier<FakeHost> vendor, int size, String call, int turns) {
     for (int turn = 1; turn <= turns; turn += size == 1 ? 1 : 1 + turns / TURNS_ON_TWO_RANKS) {
-      FakeHost host = new FakeHost();
+      FakeHost host = vendor.get();
       host.failAt(call, turn);
       String reports = jobAndShutdown(host, size);
       String where = "turn " + turn + " of " + call;
@@ -86,8 +100,7 @@ class InjectedFailureTest {
     }
   }
 
-  private static Map<String, Integer> callsOfACleanRun(int size) {
-    FakeHost host = new FakeHost();
+  private static Map<String, Integer> callsOfACleanRun(FakeHost host, int size) {
     assertThat(jobAndShutdown(host, size)).isEmpty();
     return host.calls();
   }
@@ -132,7 +145,9 @@ class InjectedFailureTest {
             comm.receive(output, comm.size() - 1 - comm.rank());
           });
     }
-    openSharedMemory((TaskDevice) comm.device());
+    if (comm.device().backend().equals("nccl")) {
+      openSharedMemory((TaskDevice) comm.device());
+    }
     Communicator part = comm.split(0, 0);
     try (DeviceBuffer window = part.allocateWindow(INT32, part.size());
         DeviceBuffer own = comm.device().borrow(window.address(), INT32, 1);

@@ -151,7 +151,7 @@ final class LoadTask<T, S extends Serializable>
     DeviceRequest device =
         new DeviceRequest(
             slot.address(), round.gpusAssigned, slot.host(), round.options, settings::get);
-    Backend backend = Backends.named(round.backend);
+    Backend backend = Backends.onExecutor(round.backend, round.options);
     ExecutorState.runtime().devices().preload(backend, device);
     // A scan takes long to its first row, and meanwhile the device opens.
     boolean unused = rows.hasNext();

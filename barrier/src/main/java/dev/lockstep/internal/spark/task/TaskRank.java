@@ -112,7 +112,7 @@ public final class TaskRank {
   Communicator acquire(StageSpec stageSpec, boolean meetAtDriver) {
     if (lifecycle == null) {
       String stage = context.stageId() + "." + context.stageAttemptNumber() + "." + joins++;
-      Backend backend = Backends.named(stageSpec.backend());
+      Backend backend = Backends.onExecutor(stageSpec.backend(), stageSpec.options());
       RankSpec spec =
           new RankSpec(
               locations.rank(),

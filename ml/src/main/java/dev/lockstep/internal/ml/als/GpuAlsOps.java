@@ -26,7 +26,7 @@ final class GpuAlsOps implements AlsOps {
 
   private static final String SUM = "sumRatings<0>";
   private static final String SOLVE = "solveRows<0>";
-  private static final int WARP = 32;
+
   private static final int CHUNK_RATINGS = 512;
   private static final int MAX_CHUNKS_OF_ROW = 256;
 
@@ -78,7 +78,11 @@ final class GpuAlsOps implements AlsOps {
     DeviceView cells =
         gpu.scratch("cells", Math.min(mostCells, firsts[ratings.rows()]) * cellReals);
     Kernel sum = device.compile(SOURCE, SUM);
-    Kernel solve = device.compile(SOURCE, SOLVE).block(WARP, 1, 1).sharedMemory((int) sharedBytes);
+    Kernel solve =
+        device
+            .compile(SOURCE, SOLVE)
+            .block(device.warpSize(), 1, 1)
+            .sharedMemory((int) sharedBytes);
     try (DeviceBuffer singular = device.allocate(ElementType.INT32, 1)) {
       for (int from = 0, to = 0; from < ratings.rows(); from = to) {
         do {

@@ -22,17 +22,20 @@ public final class DeviceTopScores implements TopScores {
 
       __global__ void keepHighest(const float *scores, int rows, int candidates, int wanted,
                                   Entry *best) {
-        const long long row = ((long long)blockIdx.x * blockDim.x + threadIdx.x) / 32;
-        const int lane = threadIdx.x % 32;
+        constexpr int WARP = LOCKSTEP_WARP_SIZE;
+        constexpr auto ALL = LOCKSTEP_WARP_MASK;
+        const long long row = ((long long)blockIdx.x * blockDim.x + threadIdx.x) / WARP;
+        const int lane = threadIdx.x % WARP;
         if (row >= rows) return;
         Entry *heap = best + row * wanted;
         float least = 0;
-        for (int first = 0; first < candidates; first += 32) {
+        for (int first = 0; first < candidates; first += WARP) {
           const float own = scores[row * candidates + min(first + lane, candidates - 1)];
-          unsigned offers = __ballot_sync(
-              ~0u, first + lane < candidates && (first < wanted || own > least));
+          unsigned long long offers = __ballot_sync(
+              ALL, first + lane < candidates && (first < wanted || own > least));
           for (; offers != 0; offers &= offers - 1) {
-            const Entry entry{first + __ffs(offers) - 1, __shfl_sync(~0u, own, __ffs(offers) - 1)};
+            const int offerer = __ffsll((long long)offers) - 1;
+            const Entry entry{first + offerer, __shfl_sync(ALL, own, offerer)};
             if (lane == 0 && (entry.place < wanted || entry.score > least)) {
               int at = max(0, wanted - 1 - entry.place);
               for (int child = 2 * at + 1; child < wanted; at = child, child = 2 * at + 1) {
@@ -43,7 +46,7 @@ public final class DeviceTopScores implements TopScores {
               heap[at] = entry;
               least = heap[0].score;
             }
-            least = __shfl_sync(~0u, least, 0);
+            least = __shfl_sync(ALL, least, 0);
           }
         }
       }
@@ -84,7 +87,7 @@ public final class DeviceTopScores implements TopScores {
                 candidates.asMatrix(all, rank).transpose());
         Work unused =
             kernel
-                .threads(32L * height)
+                .threads((long) device.warpSize() * height)
                 .launch(
                     scores,
                     height,

@@ -19,10 +19,11 @@ public final class DeviceTrees implements Product {
                                 bool hasSets, const int *roots, const int2 *links,
                                 const double *thresholds, const int *setOf, const int *sets,
                                 const double *values, double *sums) {
-        const long long row = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
-        const int lane = threadIdx.x % 32;
+        constexpr int WARP = LOCKSTEP_WARP_SIZE;
+        const long long row = (blockIdx.x * blockDim.x + threadIdx.x) / WARP;
+        const int lane = threadIdx.x % WARP;
         if (row >= count) return;
-        for (int first = 0; first < trees; first += 32) {
+        for (int first = 0; first < trees; first += WARP) {
           int node = roots[min(first + lane, trees - 1)];
           int2 link = links[node];
           while (link.x >= 0) {
@@ -37,11 +38,12 @@ public final class DeviceTrees implements Product {
             node = link.y + !left;
             link = links[node];
           }
-          for (int base = 0; base < outputs; base += 32) {
+          for (int base = 0; base < outputs; base += WARP) {
             const int output = min(base + lane, outputs - 1);
             double sum = sums[row * outputs + output];
-            for (int tree = 0; tree < min(32, trees - first); tree++) {
-              sum += values[(long long)__shfl_sync(~0u, link.y, tree) * outputs + output];
+            for (int tree = 0; tree < min(WARP, trees - first); tree++) {
+              const long long leaf = __shfl_sync(LOCKSTEP_WARP_MASK, link.y, tree);
+              sum += values[leaf * outputs + output];
             }
             __syncwarp();
             if (base + lane < outputs) sums[row * outputs + output] = sum;
@@ -85,7 +87,7 @@ public final class DeviceTrees implements Product {
                   trees.sets().length > 0));
       arguments.addAll(arrays);
       arguments.add(output);
-      Work unused = kernel.threads(32L * count).launch(arguments.toArray());
+      Work unused = kernel.threads((long) device.warpSize() * count).launch(arguments.toArray());
       output.copyTo(sums);
     }
   }

@@ -3,8 +3,8 @@
 
 typedef long long Long;
 
-constexpr int WARP = 32;
-constexpr unsigned ALL_LANES = 0xffffffffu;
+constexpr int WARP = LOCKSTEP_WARP_SIZE;
+constexpr auto ALL_LANES = LOCKSTEP_WARP_MASK;
 
 // A thread sums a square of this side, and an id's factors are filled up to a multiple of it.
 constexpr int TILE = 4;

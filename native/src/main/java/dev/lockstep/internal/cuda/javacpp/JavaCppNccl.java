@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** {@link NcclApi} over the JavaCPP presets. Calling it loads NCCL. */
 public final class JavaCppNccl implements NcclApi {
-  private static final int CONFIG_MAGIC = 0xcafebeef;
 
   /** NCCL keeps a communicator's name by address, so these are never freed. */
   private final Map<String, BytePointer> strings = new ConcurrentHashMap<>();
@@ -234,7 +233,7 @@ public final class JavaCppNccl implements NcclApi {
     Pointer.memset(config, 0, config.sizeof());
     return Presets.withNewerFields(config, settings)
         .size(config.sizeof())
-        .magic(CONFIG_MAGIC)
+        .magic(NcclConfig.MAGIC)
         .version(Math.min(settings.version(), Presets.NEWEST_NCCL))
         .blocking(settings.number(ConfigField.BLOCKING))
         .cgaClusterSize(settings.number(ConfigField.CGA_CLUSTER_SIZE))

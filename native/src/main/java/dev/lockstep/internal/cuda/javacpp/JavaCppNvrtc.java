@@ -2,12 +2,14 @@ package dev.lockstep.internal.cuda.javacpp;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lockstep.internal.gpu.api.Architecture;
 import dev.lockstep.internal.gpu.api.KernelCompiler;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.KernelSource;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.bytedeco.cuda.global.nvrtc;
 import org.bytedeco.cuda.nvrtc._nvrtcProgram;
 import org.bytedeco.javacpp.BytePointer;
@@ -31,7 +33,7 @@ public final class JavaCppNvrtc implements KernelCompiler {
 
   @Override
   @SuppressWarnings("try") // The scope frees each pointer that is made inside it.
-  public Binary compile(KernelSource source, int capability) {
+  public Binary compile(KernelSource source, Architecture architecture) {
     try (PointerScope scope = new PointerScope()) {
       _nvrtcProgram program = new _nvrtcProgram();
       PointerPointer<?> none = null;
@@ -39,18 +41,19 @@ public final class JavaCppNvrtc implements KernelCompiler {
           nvrtc.nvrtcCreateProgram(program, text(source.code()), text("kernel.cu"), 0, none, none),
           "nvrtcCreateProgram");
       try {
-        return build(program, source, capability);
+        return build(program, source, architecture);
       } finally {
         check(nvrtc.nvrtcDestroyProgram(program), "nvrtcDestroyProgram");
       }
     }
   }
 
-  private Binary build(_nvrtcProgram program, KernelSource source, int capability) {
+  private Binary build(_nvrtcProgram program, KernelSource source, Architecture architecture) {
     List<String> options = new ArrayList<>(source.options());
     if (options.stream().noneMatch(option -> option.matches("(-arch|--gpu-architecture)\\b.*"))) {
-      options.add("--gpu-architecture=sm_" + capability);
+      options.add("--gpu-architecture=" + architecture.name());
     }
+    options.addAll(architecture.warpOptions("u"));
     headerFolders.forEach(folder -> options.add("--include-path=" + folder));
     BytePointer name = text(source.name());
     check(nvrtc.nvrtcAddNameExpression(program, name), "nvrtcAddNameExpression");
@@ -59,8 +62,8 @@ public final class JavaCppNvrtc implements KernelCompiler {
             program, options.size(), new PointerPointer<>(options.toArray(String[]::new)));
     if (result == nvrtc.NVRTC_ERROR_INVALID_OPTION && source.options().isEmpty()) {
       throw new BackendException(
-          "its NVRTC is older than its GPU, of the compute capability %s. Install a newer one; Blackwell needs 12.8. It said: %s"
-              .formatted(capability / 10.0, log(program)));
+          "its NVRTC is older than its GPU, of the architecture %s. Install a newer one; Blackwell needs 12.8. It said: %s"
+              .formatted(architecture.name(), log(program)));
     }
     if (result == nvrtc.NVRTC_ERROR_COMPILATION || result == nvrtc.NVRTC_ERROR_INVALID_OPTION) {
       throw new IllegalArgumentException(
@@ -73,12 +76,12 @@ public final class JavaCppNvrtc implements KernelCompiler {
     check(nvrtc.nvrtcGetCUBINSize(program, size), "nvrtcGetCUBINSize");
     if (size.get() == 0) {
       throw new IllegalArgumentException(
-          "The options %s give no machine code for the kernel %s. Name an architecture such as sm_%d, or none."
-              .formatted(source.options(), source.name(), capability));
+          "The options %s give no machine code for the kernel %s. Name an architecture such as %s, or none."
+              .formatted(source.options(), source.name(), architecture.name()));
     }
     byte[] image = new byte[Math.toIntExact(size.get())];
     check(nvrtc.nvrtcGetCUBIN(program, image), "nvrtcGetCUBIN");
-    return new Binary(image, symbol.getString());
+    return new Binary(image, symbol.getString(), Optional.empty());
   }
 
   private static String log(_nvrtcProgram program) {

@@ -12,8 +12,10 @@ public interface CudaApi {
   int INVALID_VALUE = 1;
   int OUT_OF_MEMORY = 2;
   int NOT_READY = 600;
+  int NOT_SUPPORTED = 801;
 
   // Values of CUdevice_attribute.
+  int WARP_SIZE = 10;
   int CAPABILITY_MAJOR = 75;
   int CAPABILITY_MINOR = 76;
   int HAS_MEMORY_POOLS = 115;
@@ -30,6 +32,13 @@ public interface CudaApi {
 
   /** Returns the code's name and description. */
   String describe(int result);
+
+  /**
+   * Returns the library's own name for what has just failed on this thread, in one of these calls.
+   */
+  default String nameOf(String call) {
+    return call;
+  }
 
   int cuDriverGetVersion(long[] out);
 

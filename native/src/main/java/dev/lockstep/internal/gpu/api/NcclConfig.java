@@ -13,6 +13,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record NcclConfig(Options options, int version) {
   public static final int UNSET = Integer.MIN_VALUE;
+
+  /** What marks the struct as initialised. */
+  public static final int MAGIC = 0xcafebeef;
+
   static final int MAX_CHANNELS = 64;
 
   /** Makes the checks that need no loaded library, so that Spark's driver can make them too. */

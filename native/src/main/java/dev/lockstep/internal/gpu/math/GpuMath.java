@@ -1,17 +1,18 @@
 package dev.lockstep.internal.gpu.math;
 
 import static dev.lockstep.internal.gpu.math.Launch.THREADS;
-import static dev.lockstep.internal.gpu.math.Launch.WARP;
 import static dev.lockstep.internal.gpu.math.Launch.lanesFor;
 
 import dev.lockstep.internal.spi.BackendStream;
 import dev.lockstep.internal.spi.DeviceBlas;
 import dev.lockstep.internal.spi.DeviceFunction;
 import dev.lockstep.internal.spi.DeviceMath;
+import dev.lockstep.internal.spi.DeviceMath.Plan;
 import dev.lockstep.internal.spi.math.Assignment;
 import dev.lockstep.internal.spi.math.Dense;
 import dev.lockstep.internal.spi.math.Layout;
 import dev.lockstep.internal.spi.math.Sparse;
+import dev.lockstep.internal.util.Resources;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ObjLongConsumer;
@@ -71,11 +72,11 @@ public final class GpuMath implements DeviceMath {
       return scatter(alpha, a.transpose(), b, beta, c);
     }
     return plan(
-        Launch.of(kernels.get("sparseProduct", c.type()), (long) a.rows() * WARP)
+        Launch.of(kernels.get("sparseProduct", c.type()), (long) a.rows() * resources.warpSize())
             .sparse(a)
             .dense(b)
             .dense(c)
-            .whole(c.columns(), lanesFor(c.columns(), WARP))
+            .whole(c.columns(), lanesFor(c.columns(), resources.warpSize()))
             .real(alpha)
             .real(beta));
   }
@@ -117,10 +118,10 @@ public final class GpuMath implements DeviceMath {
     return (stream, sums) -> {
       stream.zero(sums, count * EXACT_SUM_BYTES);
       for (boolean adds : new boolean[] {false, true}) {
-        Launch.of(scatter, (long) a.rows() * WARP)
+        Launch.of(scatter, (long) a.rows() * resources.warpSize())
             .sparse(a)
             .dense(b)
-            .whole(c.columns(), lanesFor(c.columns(), WARP), firstColumn, c.rows())
+            .whole(c.columns(), lanesFor(c.columns(), resources.warpSize()), firstColumn, c.rows())
             .flag(adds)
             .whole(sums)
             .on(stream);

@@ -1,17 +1,12 @@
 package dev.lockstep.internal.gpu.math;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.ElementType;
 import dev.lockstep.internal.expression.Expression;
 import dev.lockstep.internal.spi.DeviceFunction;
 import dev.lockstep.internal.spi.DeviceMath;
 import dev.lockstep.internal.spi.KernelSource;
 import dev.lockstep.internal.spi.math.Assignment;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import dev.lockstep.internal.util.Resources;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,8 +15,10 @@ import java.util.stream.Collectors;
 
 /** The instances of this package's kernels that one task has used. Thread safe. */
 final class Kernels {
-  private static final String MATRIX = read("matrix.cuh") + read("matrix.cu");
-  private static final String EXPRESSION = read("matrix.cuh") + read("expression.cu");
+  private static final String MATRIX =
+      Resources.text(Kernels.class, "matrix.cuh") + Resources.text(Kernels.class, "matrix.cu");
+  private static final String EXPRESSION =
+      Resources.text(Kernels.class, "matrix.cuh") + Resources.text(Kernels.class, "expression.cu");
 
   /** Without fused multiply-adds, the four operations round as they do in Java. */
   private static final List<String> OPTIONS = List.of("--fmad=false");
@@ -101,13 +98,5 @@ final class Kernels {
       case INT32 -> "int";
       default -> throw new IllegalArgumentException("No matrix has the type " + type + ".");
     };
-  }
-
-  private static String read(String file) {
-    try (InputStream in = Kernels.class.getResourceAsStream(file)) {
-      return new String(requireNonNull(in, "The jar lacks " + file).readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -10,7 +10,7 @@ import java.util.List;
 
 /** A launch of one of this package's kernels, whose arguments are added in order. */
 final class Launch {
-  static final int WARP = 32;
+
   static final int THREADS = 256;
   private static final int ITEMS = 4;
 

@@ -1,6 +1,5 @@
 package dev.lockstep.internal.gpu.math;
 
-import static dev.lockstep.internal.gpu.math.Launch.WARP;
 import static dev.lockstep.internal.gpu.math.Launch.divideUp;
 import static dev.lockstep.internal.gpu.math.Launch.lanesFor;
 
@@ -20,6 +19,9 @@ final class ReductionPlanner {
 
   /** These many floats fill the 32 bytes that a GPU reads at once. */
   private static final int SECTOR_LANES = 8;
+
+  /** This many threads read neighbouring outputs' terms together. */
+  private static final int ADJACENT_OUTPUTS = 32;
 
   /** About two for each multiprocessor of the largest GPUs. */
   private static final int ENOUGH_BLOCKS = 256;
@@ -55,8 +57,8 @@ final class ReductionPlanner {
       blockOutputs = Math.max(1, Launch.THREADS / lanes);
       this.block = new Extent(lanes, blockOutputs, 1);
     } else {
-      lanes = lanesFor(length / 4, MAX_THREADS / lanesFor(outputs, WARP));
-      blockOutputs = Math.max(lanesFor(outputs, WARP), Launch.THREADS / lanes);
+      lanes = lanesFor(length / 4, MAX_THREADS / lanesFor(outputs, ADJACENT_OUTPUTS));
+      blockOutputs = Math.max(lanesFor(outputs, ADJACENT_OUTPUTS), Launch.THREADS / lanes);
       this.block = new Extent(blockOutputs, lanes, 1);
     }
     this.blocks = (int) divideUp(outputs, blockOutputs);

@@ -1,6 +1,7 @@
 package dev.lockstep.internal.gpu.runtime;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lockstep.internal.gpu.api.Architecture;
 import dev.lockstep.internal.gpu.api.KernelCompiler;
 import dev.lockstep.internal.spi.KernelSource;
 import java.util.LinkedHashMap;
@@ -19,7 +20,7 @@ final class CompiledKernels implements KernelCompiler {
   @GuardedBy("this")
   private final Map<Key, Compilation> latest = new LinkedHashMap<>(16, 0.75f, true);
 
-  private record Key(KernelSource source, int capability) {}
+  private record Key(KernelSource source, Architecture architecture) {}
 
   /** A failure is not kept, so each caller gets its own. */
   private final class Compilation {
@@ -27,7 +28,7 @@ final class CompiledKernels implements KernelCompiler {
 
     synchronized Binary of(Key key) {
       if (binary == null) {
-        binary = libraries.compiler().compile(key.source, key.capability);
+        binary = libraries.compiler().compile(key.source, key.architecture);
       }
       return binary;
     }
@@ -38,8 +39,8 @@ final class CompiledKernels implements KernelCompiler {
   }
 
   @Override
-  public Binary compile(KernelSource source, int capability) {
-    Key key = new Key(source, capability);
+  public Binary compile(KernelSource source, Architecture architecture) {
+    Key key = new Key(source, architecture);
     return compilation(key).of(key);
   }
 

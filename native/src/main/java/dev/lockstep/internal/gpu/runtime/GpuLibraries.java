@@ -4,17 +4,18 @@ import dev.lockstep.CtaPolicy;
 import dev.lockstep.internal.config.Options;
 import dev.lockstep.internal.config.Setting;
 import dev.lockstep.internal.config.Warnings;
+import dev.lockstep.internal.gpu.api.Architecture;
 import dev.lockstep.internal.gpu.api.ConfigField;
 import dev.lockstep.internal.gpu.api.CudaApi;
 import dev.lockstep.internal.gpu.api.KernelCompiler;
 import dev.lockstep.internal.gpu.api.NcclApi;
 import dev.lockstep.internal.gpu.api.NcclConfig;
+import dev.lockstep.internal.gpu.host.VisibleDevices;
 import dev.lockstep.internal.spi.BackendException;
 import dev.lockstep.internal.spi.DeviceRequest;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -25,6 +26,9 @@ import java.util.stream.Stream;
 public final class GpuLibraries {
   /** The first NCCL version with symmetric windows. */
   public static final int WINDOWS_SINCE = 22703;
+
+  /** Older releases have faults in non-blocking mode, and cannot take memory from a pool. */
+  private static final int OLDEST_NCCL = 22602;
 
   private static final int ZERO_POLICY_SINCE = 22800;
   private static final int ALL_TO_ALL_SINCE = 22803;
@@ -52,7 +56,7 @@ public final class GpuLibraries {
   private final Map<String, String> environment;
   private final NcclApi nccl;
   private final String hostId;
-  private final List<String> visibleDevices;
+  private final VisibleDevices visibleDevices;
   private final int driverVersion;
   private final int ncclVersion;
 
@@ -63,7 +67,7 @@ public final class GpuLibraries {
       OptionalLibraries optional,
       String hostId,
       Map<String, String> environment) {
-    String visibleDevices = environment.get(vendor.visibleDevicesVariable());
+
     this.vendor = vendor;
     this.optional = optional;
     this.compiler = new CompiledKernels(optional);
@@ -71,8 +75,7 @@ public final class GpuLibraries {
     this.cuda = cuda;
     this.nccl = nccl;
     this.hostId = hostId;
-    this.visibleDevices =
-        visibleDevices == null ? List.of() : List.of(visibleDevices.strip().split("\\s*,\\s*"));
+    this.visibleDevices = vendor.visibleDevices(environment);
     if (environment.containsKey("NCCL_COMM_ID")) {
       throw new BackendException(
           "NCCL_COMM_ID is set, under which NCCL can make only one communicator. Unset it.");
@@ -80,15 +83,14 @@ public final class GpuLibraries {
     long[] version = new long[1];
     checkCuda(cuda.cuDriverGetVersion(version), "cuDriverGetVersion");
     this.driverVersion = (int) version[0];
-    vendor.checkDriver().accept(driverVersion);
+    vendor.checkDriver(driverVersion);
     checkCuda(cuda.cuInit(), "cuInit");
     checkNccl(nccl.ncclGetVersion(version), "ncclGetVersion");
     this.ncclVersion = (int) version[0];
-    if (ncclVersion < vendor.oldestNccl()) {
+    if (ncclVersion < OLDEST_NCCL) {
       throw new BackendException(
-          "this host has %s, and Lockstep needs %s or later. Install a newer one, as with pip, and name its folder in %s."
-              .formatted(
-                  ncclName(ncclVersion), ncclName(vendor.oldestNccl()), Setting.LIBRARY_PATH));
+          "this host has %s, and Lockstep needs %s or later. Install a newer one, and name its folder in %s."
+              .formatted(ncclName(ncclVersion), ncclName(OLDEST_NCCL), Setting.LIBRARY_PATH));
     }
     if (ncclVersion < HOST_MEMORY_FALLBACK_SINCE
         && !environment.containsKey("NCCL_CUMEM_HOST_ENABLE")) {
@@ -151,18 +153,15 @@ public final class GpuLibraries {
     return driverVersion >= PARAMETERS_SINCE;
   }
 
-  /** Returns a GPU's compute capability, such as 90, or refuses the GPU. */
-  public int capability(int device) {
-    int capability =
-        10 * attribute(CudaApi.CAPABILITY_MAJOR, device)
-            + attribute(CudaApi.CAPABILITY_MINOR, device);
-    vendor.checkGpu().accept(capability);
+  /** Refuses a GPU that Lockstep cannot use. */
+  public Architecture architecture(int device) {
+    Architecture architecture = vendor.architecture(this, device);
     if (attribute(CudaApi.HAS_MEMORY_POOLS, device) == 0) {
       throw new BackendException(
           "its GPU has no memory pools, as a fraction of a virtual GPU often has none. Use whole"
               + " GPUs, or MIG instances.");
     }
-    return capability;
+    return architecture;
   }
 
   /** Refuses to capture a communicator on which graphs and other launches cannot be mixed. */
@@ -232,7 +231,7 @@ public final class GpuLibraries {
   public void checkCuda(int result, String call) {
     if (result != CudaApi.SUCCESS) {
       throw new BackendException(
-          "%s returned %d (%s).".formatted(call, result, cuda.describe(result)));
+          "%s returned %d (%s).".formatted(cuda.nameOf(call), result, cuda.describe(result)));
     }
   }
 
@@ -263,8 +262,8 @@ public final class GpuLibraries {
     if (!request.assigned() && count > 0) {
       return Integer.parseInt(address) % count;
     }
-    // Spark's addresses come from nvidia-smi, which lists hidden GPUs too; CUDA renumbers the rest.
-    int ordinal = visibleDevices.indexOf(address);
+    // Spark's addresses count hidden GPUs too, and the driver renumbers the rest.
+    int ordinal = visibleDevices.addresses().orElse(List.of()).indexOf(address);
     if (ordinal < 0 && address.matches("\\d{1,9}")) {
       ordinal = Integer.parseInt(address);
     }
@@ -280,11 +279,7 @@ public final class GpuLibraries {
                   address,
                   vendor.platform(),
                   count,
-                  visibleDevices.isEmpty()
-                      ? ""
-                      : " with %s=%s"
-                          .formatted(
-                              vendor.visibleDevicesVariable(), String.join(",", visibleDevices))));
+                  visibleDevices.settings().isEmpty() ? "" : " with " + visibleDevices.settings()));
     }
     return ordinal;
   }
@@ -295,11 +290,8 @@ public final class GpuLibraries {
     return (int) out[0];
   }
 
-  /** Returns a GPU's UUID as nvidia-smi prints it. */
   public String uuid(int device) {
-    long[] out = new long[2];
-    checkCuda(cuda.cuDeviceGetUuid(out, device), "cuDeviceGetUuid");
-    return "GPU-" + new UUID(out[0], out[1]);
+    return vendor.uuid(this, device);
   }
 
   private String ncclName(int version) {

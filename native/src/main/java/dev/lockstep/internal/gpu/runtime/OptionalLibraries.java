@@ -1,9 +1,9 @@
 package dev.lockstep.internal.gpu.runtime;
 
+import dev.lockstep.internal.gpu.api.BlasApi;
 import dev.lockstep.internal.gpu.api.KernelCompiler;
 import dev.lockstep.internal.gpu.api.ProfilerRanges;
-import dev.lockstep.internal.spi.DeviceBlas;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 
 /**
  * The libraries that most jobs do not need: the kernel compiler, BLAS and the profiler's ranges.
@@ -12,8 +12,8 @@ import java.util.function.BiFunction;
 public interface OptionalLibraries {
   KernelCompiler compiler();
 
-  /** Returns the step that opens BLAS on a stream. */
-  BiFunction<GpuContext, GpuStream, DeviceBlas> blas();
+  /** Loads BLAS, and returns what makes a handle of it. */
+  Function<GpuLibraries, BlasApi> blas();
 
   /** Returns NVTX, or ranges that do nothing if the host lacks it. */
   ProfilerRanges ranges();

@@ -134,8 +134,8 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
   for (int half = lanes / 2; half > 0; half /= 2) {
     Accumulator other = own;
     if (sharesAlongX && half < WARP) {
-      other.value = __shfl_down_sync(0xffffffffu, own.value, half);
-      if (REDUCTION != SUM) other.place = __shfl_down_sync(0xffffffffu, own.place, half);
+      other.value = __shfl_down_sync(ALL_LANES, own.value, half);
+      if (REDUCTION != SUM) other.place = __shfl_down_sync(ALL_LANES, own.place, half);
     } else {
       shared[self] = own;
       __syncthreads();

@@ -50,7 +50,7 @@ __global__ void sparseProduct(SPARSE(Real), DENSE(b), DENSE(c), int k, int width
       }
     }
     for (int step = WARP / 2; step >= width; step /= 2) {
-      sum += __shfl_xor_sync(0xffffffffu, sum, step);
+      sum += __shfl_xor_sync(ALL_LANES, sum, step);
     }
     if (lane < width && j < k) {
       AT(Real, c, row, j) = updated(AT(Real, c, row, j), alpha * sum, beta);

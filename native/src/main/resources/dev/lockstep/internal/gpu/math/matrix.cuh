@@ -4,7 +4,8 @@
 
 typedef long long Long;
 
-constexpr int WARP = 32;
+constexpr int WARP = LOCKSTEP_WARP_SIZE;
+constexpr auto ALL_LANES = LOCKSTEP_WARP_MASK;
 
 // As in Launch.java: the threads of a block, and the elements that a thread loads together.
 constexpr int THREADS = 256;

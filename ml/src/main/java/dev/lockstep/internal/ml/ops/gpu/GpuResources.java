@@ -13,7 +13,6 @@ import java.util.function.ObjIntConsumer;
 
 /** A fit's kernels and scratch buffers on a GPU. Not thread safe. */
 public final class GpuResources implements AutoCloseable {
-  static final int WARP = 32;
 
   /** Up to this many rows, one step adds a matrix's columns. */
   private static final int ROWS_PER_SLICE = 64;
@@ -43,9 +42,11 @@ public final class GpuResources implements AutoCloseable {
         Map.entry(name, loss), unused -> device.compile(KernelNames.sourceWith(loss), name));
   }
 
-  /** Returns a kernel whose thread blocks take 32 columns of a slice of the rows. */
+  /** Returns a kernel whose thread blocks take a warp of columns of a slice of the rows. */
   Kernel bySlice(String name, int columns, int slices) {
-    return kernel(name).block(WARP, 8, 1).grid((columns - 1) / WARP + 1, slices, 1);
+    return kernel(name)
+        .block(device.warpSize(), 8, 1)
+        .grid((columns - 1) / device.warpSize() + 1, slices, 1);
   }
 
   /**

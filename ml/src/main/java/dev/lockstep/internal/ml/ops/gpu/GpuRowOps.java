@@ -205,7 +205,7 @@ public final class GpuRowOps implements RowOps {
     Kernel shaped =
         sparse
             ? kernel
-                .block(KernelNames.SPARSE_WARPS * GpuResources.WARP, 1, 1)
+                .block(KernelNames.SPARSE_WARPS * gpu.device().warpSize(), 1, 1)
                 .sharedMemory(KernelNames.SPARSE_WARPS * (int) totals.count() * Double.BYTES)
             : kernel.block(Math.max(256, KernelNames.fusedThreads(features)), 1, 1);
     Work unused =
@@ -326,7 +326,7 @@ public final class GpuRowOps implements RowOps {
   private void launch(Kernel kernel, TileIndex.Range range, Object... arguments) {
     Work unused =
         kernel
-            .threads((long) GpuResources.WARP * range.rows())
+            .threads((long) gpu.device().warpSize() * range.rows())
             .launch(range.with(features, arguments));
   }
 

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The steps on a GPU, with the kernels of {@code trees.cu}. */
 public final class GpuTreeOps implements TreeOps {
-  private static final int WARP = 32;
+
   private static final int COUNTING_THREADS = 512;
 
   /** The shared memory that every GPU allows a thread block. */
@@ -90,7 +90,7 @@ public final class GpuTreeOps implements TreeOps {
           batch -> {
             for (Tile tile : batch) {
               overRows(
-                  kernels.named("binRows").threads((long) WARP * tile.rows()),
+                  kernels.named("binRows").threads((long) device.warpSize() * tile.rows()),
                   first[0],
                   tile.rows(),
                   features,
@@ -138,7 +138,8 @@ public final class GpuTreeOps implements TreeOps {
     Lanes lanes = batch.rules().lanes();
     long slotBytes = (long) Integer.BYTES * table.mostBins() * (lanes.count() + lanes.wide());
     boolean shared = slotBytes <= SHARED_BYTES;
-    long fitting = shared ? Math.min(COUNTING_THREADS, SHARED_BYTES / slotBytes) : WARP;
+    long fitting =
+        shared ? Math.min(COUNTING_THREADS, SHARED_BYTES / slotBytes) : device.warpSize();
     int passes = (int) ((table.slots() - 1) / fitting + 1);
     int slotsPerPass = (table.slots() - 1) / passes + 1;
     if (table.countedChunks() > 0) {
@@ -176,13 +177,13 @@ public final class GpuTreeOps implements TreeOps {
     DeviceView order = gpu.scratch("order", ElementType.INT32, sorted);
     // A part holds the lanes of two sides. With four bins each, the parts take at most half the
     // memory of the histograms, whose size follows maxDeviceMemory.
-    long mostParts = Math.min(WARP, batch.bins(nodes) / (4 * searches));
+    long mostParts = Math.min(device.warpSize(), batch.bins(nodes) / (4 * searches));
     int parts = (int) Math.max(1, Math.min(mostParts, SEARCHED_LANES / (searches * lanes)));
     DeviceView found = gpu.scratch("found", ElementType.INT64, 2 * searches * parts);
     Work unusedSearch =
         kernels
             .named("searchSlots")
-            .block(WARP, 1, 1)
+            .block(device.warpSize(), 1, 1)
             .threads(searches * parts)
             .launch(
                 words,
@@ -197,7 +198,7 @@ public final class GpuTreeOps implements TreeOps {
       Work unused =
           kernels
               .named("chooseSplits")
-              .threads((long) WARP * nodes)
+              .threads((long) device.warpSize() * nodes)
               .launch(words, parts, histograms, order, found, results);
       if (table.movedChunks() > 0) {
         overRows(

@@ -6,12 +6,12 @@
 #define LOSS template <class real, class LossRow> __device__ __forceinline__ real lossOf(LossRow &row)
 LOSS;
 
-constexpr int WARP = 32;
-constexpr unsigned ALL_LANES = 0xffffffffu;
+constexpr int WARP = LOCKSTEP_WARP_SIZE;
+constexpr auto ALL_LANES = LOCKSTEP_WARP_MASK;
 constexpr int MOMENTS = 4;
 constexpr int RESULTS = 2;
 
-// The rows of a thread block that takes 32 columns.
+// The rows of a thread block that takes a warp of columns.
 constexpr int SLICE_LANES = 8;
 
 // An entry of a TileIndex.
@@ -108,7 +108,7 @@ __device__ real sumOfLanes(real value) {
   return value;
 }
 
-// In a thread block of 32 x 8 threads, gives the first row its columns' sums.
+// In a thread block of WARP x SLICE_LANES threads, gives the first row its columns' sums.
 __device__ double sumOfSlice(double value) {
   __shared__ double parts[SLICE_LANES][WARP];
   __syncthreads();

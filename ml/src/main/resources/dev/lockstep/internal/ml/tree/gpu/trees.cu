@@ -6,8 +6,8 @@ typedef unsigned short Wide;
 typedef long long Long;
 typedef unsigned long long Bits;
 
-constexpr int WARP = 32;
-constexpr unsigned ALL_LANES = 0xffffffffu;
+constexpr int WARP = LOCKSTEP_WARP_SIZE;
+constexpr auto ALL_LANES = LOCKSTEP_WARP_MASK;
 constexpr int MOMENTS = 6;
 
 enum Kind { CONTINUOUS, ORDERED, UNORDERED, TOTAL };
@@ -485,11 +485,11 @@ __global__ void __launch_bounds__(256)
     }
 #pragma unroll
     for (int k = 0; k < ITEMS; k++) {
-      const unsigned lefts = __ballot_sync(ALL_LANES, left[k]);
-      const unsigned rights = __ballot_sync(ALL_LANES, right[k]);
-      const int first = lane < 2 ? atomicAdd(counts + lane, __popc(lane ? rights : lefts)) : 0;
+      const Bits lefts = __ballot_sync(ALL_LANES, left[k]);
+      const Bits rights = __ballot_sync(ALL_LANES, right[k]);
+      const int first = lane < 2 ? atomicAdd(counts + lane, __popcll(lane ? rights : lefts)) : 0;
       place[k] = __shfl_sync(ALL_LANES, first, left[k] ? 0 : 1) +
-                 __popc((left[k] ? lefts : rights) & ((1u << lane) - 1));
+                 __popcll((left[k] ? lefts : rights) & ((1ULL << lane) - 1));
       if (regression && left[k]) {
         const double weight = weighted ? __ldg(weights + row[k]) : 1;
         const double away = __ldg(targets + row[k]) - centre;

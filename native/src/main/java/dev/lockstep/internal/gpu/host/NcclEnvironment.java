@@ -1,13 +1,14 @@
-package dev.lockstep.internal.cuda;
+package dev.lockstep.internal.gpu.host;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.lockstep.internal.config.Setting;
-import dev.lockstep.internal.cuda.javacpp.ProcessEnvironment;
 import dev.lockstep.internal.net.Sockets;
+import dev.lockstep.internal.spi.DeviceRequest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -20,7 +21,7 @@ import org.slf4j.LoggerFactory;
  * NCCL's variables as NCCL will see them: the process's own, and below those the ones in its
  * configuration files. Lockstep adds its defaults only where neither has a value. Not thread safe.
  */
-final class NcclEnvironment {
+public final class NcclEnvironment {
   private static final Logger LOG = LoggerFactory.getLogger(NcclEnvironment.class);
   private static final String HOST_ID = "NCCL_HOSTID";
   private static final String INTERFACE = "NCCL_SOCKET_IFNAME";
@@ -28,18 +29,26 @@ final class NcclEnvironment {
   private final Map<String, String> variables;
   private final BiConsumer<String, String> export;
 
-  /** {@code export} sets a variable of the process. */
+  /**
+   * {@code library} is its name in its files' names, and {@code export} sets a variable of the
+   * process.
+   */
   NcclEnvironment(
-      Map<String, String> process, Path home, Path etc, BiConsumer<String, String> export) {
+      String library,
+      Map<String, String> process,
+      Path home,
+      Path etc,
+      BiConsumer<String, String> export) {
     this.variables = new TreeMap<>(process);
     this.export = export;
     String named = process.getOrDefault("NCCL_CONF_FILE", "");
-    read(named.isEmpty() ? home.resolve(".nccl.conf") : Path.of(named));
-    read(etc.resolve("nccl.conf"));
+    read(named.isEmpty() ? home.resolve("." + library + ".conf") : Path.of(named));
+    read(etc.resolve(library + ".conf"));
   }
 
-  static NcclEnvironment ofProcess() {
+  public static NcclEnvironment ofProcess(String library) {
     return new NcclEnvironment(
+        library,
         System.getenv(),
         Path.of(System.getProperty("user.home")),
         Path.of("/etc"),
@@ -60,8 +69,33 @@ final class NcclEnvironment {
     }
   }
 
-  Map<String, String> variables() {
+  public Map<String, String> variables() {
     return variables;
+  }
+
+  /**
+   * Sets the variables that NCCL reads only once, and so must come before it is loaded. Returns
+   * {@code NCCL_HOSTID}, or the empty string.
+   */
+  public String prepare(DeviceRequest request) {
+    String hostId = hostId(request.options().get(Setting.SHARE_GPUS));
+    useInterfaceOf(request.host());
+    keepGraphsFromRegistering();
+    return hostId;
+  }
+
+  /**
+   * Lists NCCL's variables, except {@code NCCL_COMM_ID}, since whoever knows that can join a
+   * communicator.
+   */
+  public List<String> describe() {
+    return variables.entrySet().stream()
+        .filter(
+            variable ->
+                variable.getKey().matches("[NR]CCL_.*")
+                    && !variable.getKey().equals("NCCL_COMM_ID"))
+        .map(variable -> variable.getKey() + "=" + variable.getValue())
+        .toList();
   }
 
   /** Returns whether the variable had no value, and so got this one. */
@@ -74,7 +108,7 @@ final class NcclEnvironment {
   }
 
   /** NCCL accepts two ranks on one GPU only if it takes them for different hosts. */
-  String hostId(boolean shareGpus) {
+  private String hostId(boolean shareGpus) {
     if (!shareGpus) {
       return variables.getOrDefault(HOST_ID, "");
     }
@@ -90,7 +124,7 @@ final class NcclEnvironment {
    * NCCL would register a graph's buffers, so that peers use them directly. Ours are from a pool,
    * which other GPUs cannot reach and which unmaps what is idle.
    */
-  void keepGraphsFromRegistering() {
+  private void keepGraphsFromRegistering() {
     boolean unused = setDefault("NCCL_GRAPH_REGISTER", "0");
   }
 
@@ -100,9 +134,9 @@ final class NcclEnvironment {
    *
    * @param mayOpen says of a device file whether this process may
    */
-  void avoidDeniedGpus(Path devices, Predicate<Path> mayOpen) {
+  public void avoidDeniedGpus(Path devices, Predicate<Path> mayOpen) {
     long denied =
-        LibrarySearch.children(devices, "nvidia[0-9]*").stream().filter(mayOpen.negate()).count();
+        LibraryFolders.children(devices, "nvidia[0-9]*").stream().filter(mayOpen.negate()).count();
     if (denied > 0 && setDefault("NCCL_P2P_DISABLE", "1")) {
       boolean unused = setDefault("NCCL_NVLS_ENABLE", "0");
       LOG.warn(

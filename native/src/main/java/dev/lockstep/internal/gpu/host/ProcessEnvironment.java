@@ -1,4 +1,4 @@
-package dev.lockstep.internal.cuda.javacpp;
+package dev.lockstep.internal.gpu.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package dev.lockstep.internal.cuda;
+package dev.lockstep.internal.gpu.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,7 +16,7 @@ class NcclEnvironmentTest {
   private final Map<String, String> exported = new HashMap<>();
 
   private NcclEnvironment with(Map<String, String> process) {
-    return new NcclEnvironment(process, folder, folder, exported::put);
+    return new NcclEnvironment("nccl", process, folder, folder, exported::put);
   }
 
   @Test

@@ -1,4 +1,4 @@
-package dev.lockstep.internal.cuda;
+package dev.lockstep.internal.gpu.host;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds how NCCL has connected ranks. No call tells that, so it reads NCCL's log. Thread safe. */
-final class TransportLog {
+public final class TransportLog {
   private static final Pattern CHANNEL =
       Pattern.compile(
           "(\\d+)\\[\\w+] -> (\\d+)\\[\\w+] (?:\\[send] )?via"
@@ -22,7 +22,7 @@ final class TransportLog {
   private @Nullable Path file;
 
   /** Has NCCL log to a file, unless the user wants that log. It must come before NCCL is loaded. */
-  synchronized void start(NcclEnvironment environment, BiConsumer<String, String> export) {
+  public synchronized void start(NcclEnvironment environment, BiConsumer<String, String> export) {
     if (file != null
         || environment.variables().getOrDefault("NCCL_DEBUG", "").matches("(?i)INFO|TRACE")) {
       return;
@@ -38,7 +38,7 @@ final class TransportLog {
   }
 
   /** Returns by peer how a rank sends to it. */
-  synchronized Map<Integer, String> of(int rank) {
+  public synchronized Map<Integer, String> of(int rank) {
     try {
       return file == null ? Map.of() : parse(Files.readString(file, ISO_8859_1), rank);
     } catch (IOException e) {
