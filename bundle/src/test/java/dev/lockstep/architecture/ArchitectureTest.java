@@ -110,7 +110,7 @@ class ArchitectureTest {
   void onlyTheShimsCallByReflection() {
     noClasses()
         .that()
-        .resideOutsideOfPackage(SHIMS)
+        .resideOutsideOfPackages(SHIMS, INTERNAL + "rocm.jna") // JNA's libraries are proxies.
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(java.lang.reflect.Method.class, StackWalker.class)
