@@ -180,6 +180,12 @@ class AlsSuite {
                 .evaluate(stock.transform(known)),
             within(1e-7));
     assertThatThrownBy(
+            () ->
+                new RegressionEvaluator()
+                    .setLabelCol("rating")
+                    .evaluate(ours.transform(known.withColumn("item", expr("nullif(item, 7)")))))
+        .hasStackTraceContaining("Column 'item' has a null");
+    assertThatThrownBy(
             ours.transform(pairs.withColumn("item", expr("nullif(item, 52)")))::collectAsList)
         .hasStackTraceContaining("Column 'item' has a null");
   }

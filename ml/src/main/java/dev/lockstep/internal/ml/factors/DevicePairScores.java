@@ -2,12 +2,14 @@ package dev.lockstep.internal.ml.factors;
 
 import dev.lockstep.Device;
 import dev.lockstep.DeviceBuffer;
+import dev.lockstep.DeviceView;
 import dev.lockstep.ElementType;
 import dev.lockstep.Kernel;
 import dev.lockstep.Work;
 import dev.lockstep.internal.ml.score.Product;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** {@link HeapPairScores} on a GPU. */
 public final class DevicePairScores implements Product {
@@ -47,6 +49,9 @@ public final class DevicePairScores implements Product {
   private final Kernel kernel;
   private final List<DeviceBuffer> arrays;
 
+  /** The pairs and their products. It is kept, since the tasks of a GPU take turns to allocate. */
+  private @Nullable DeviceBuffer batch;
+
   public DevicePairScores(Device device, IdFactors users, IdFactors items) {
     this.device = device;
     this.rank = users.rank();
@@ -61,21 +66,33 @@ public final class DevicePairScores implements Product {
 
   @Override
   public void multiply(double[] rows, int count, double[] products) {
-    try (DeviceBuffer input = device.upload(rows);
-        DeviceBuffer output = device.allocate(ElementType.FLOAT64, products.length)) {
-      List<Object> arguments = new ArrayList<>(List.of(input, count, rank));
-      for (int side = 0; side < arrays.size(); side += 2) {
-        arguments.addAll(
-            List.of(arrays.get(side), (int) arrays.get(side).count() - 1, arrays.get(side + 1)));
-      }
-      arguments.add(output);
-      Work unused = kernel.threads(count).launch(arguments.toArray());
-      output.copyTo(products);
+    if (batch == null || batch.count() != rows.length + products.length) {
+      closeBatch();
+      batch = device.allocate(ElementType.FLOAT64, (long) rows.length + products.length);
     }
+    DeviceView input = batch.view(0, rows.length);
+    DeviceView output = batch.view(rows.length, products.length);
+    input.copyFrom(rows);
+    List<Object> arguments = new ArrayList<>(List.of(input, count, rank));
+    for (int side = 0; side < arrays.size(); side += 2) {
+      arguments.addAll(
+          List.of(arrays.get(side), (int) arrays.get(side).count() - 1, arrays.get(side + 1)));
+    }
+    arguments.add(output);
+    Work unused = kernel.threads(count).launch(arguments.toArray());
+    output.copyTo(products);
   }
 
   @Override
   public void close() {
+    closeBatch();
     arrays.forEach(DeviceBuffer::close);
+  }
+
+  private void closeBatch() {
+    if (batch != null) {
+      batch.close();
+      batch = null;
+    }
   }
 }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
@@ -24,6 +25,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
 import scala.Tuple2;
 
@@ -65,6 +67,17 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
       PredictionColumns.checkVectors(name, type);
     }
     Optional<ScoredColumn> scored = ScoredColumn.of(dataset, name);
+    List<Column> elements = scored.map(ScoredColumn::elements).orElse(List.of());
+    if (!elements.isEmpty()) {
+      Stream<Column> selected =
+          Stream.concat(
+              elements.stream().map(element -> element.cast(DataTypes.DoubleType)),
+              columns.labelAndWeight(dataset).stream());
+      QueryRows rows = FeatureQuery.rowsOf(dataset.select(selected.toArray(Column[]::new)));
+      List<Field> fields = rows.fields();
+      ModelOutput output = scored.get().outputs().get(0);
+      return read(rows, columns, 1, () -> new ElementValues(fields, output));
+    }
     if (scored.isPresent()) {
       List<ModelOutput> outputs = scored.get().outputs();
       return ofFeatures(

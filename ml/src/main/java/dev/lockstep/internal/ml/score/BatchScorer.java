@@ -2,11 +2,15 @@ package dev.lockstep.internal.ml.score;
 
 import dev.lockstep.Device;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.ObjIntConsumer;
 import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.ml.linalg.Vectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,6 +95,33 @@ public final class BatchScorer<T> implements AutoCloseable {
       results.set(places[i], result != null ? result : function.apply(rows.get(places[i])));
     }
     return results;
+  }
+
+  /**
+   * The same for dense rows that lie one after another. It passes each output with its row's
+   * number.
+   */
+  public void score(double[] rows, int count, ObjIntConsumer<? super T> results) {
+    boolean batched = prepare(count);
+    if (batched) {
+      System.arraycopy(rows, 0, values, 0, count * features);
+      Objects.requireNonNull(product).multiply(values, count, products);
+    }
+    for (int i = 0, from = 0; i < count; i++, from += features) {
+      double squares = 0;
+      for (int at = from; at < from + features; at++) {
+        squares += rows[at] * rows[at];
+      }
+      T result =
+          batched && Double.isFinite(squares)
+              ? function.fromProducts(products, i * outputs, Math.sqrt(squares))
+              : null;
+      results.accept(
+          result != null
+              ? result
+              : function.apply(Vectors.dense(Arrays.copyOfRange(rows, from, from + features))),
+          i);
+    }
   }
 
   /** Makes room for that many rows, and returns whether the weights allow batches. */

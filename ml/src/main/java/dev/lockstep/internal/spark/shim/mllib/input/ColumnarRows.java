@@ -127,6 +127,11 @@ final class ColumnarRows implements Iterator<InternalRow> {
     Field field = new Field(ordinal, type);
     OnHeapColumnVector doubles = new OnHeapColumnVector(1, DataTypes.DoubleType);
     return (source, rows, count) -> {
+      if (source.column(ordinal) instanceof OnHeapColumnVector plain
+          && type.equals(DataTypes.DoubleType)
+          && !plain.hasDictionary()) {
+        return plain;
+      }
       doubles.reset();
       doubles.reserve(source.numRows());
       field.copyNumbers(source, rows, count, doubles);

@@ -18,9 +18,11 @@ import org.apache.spark.sql.functions;
  * A column that models compute of another column of the same query. Whoever reads that one and
  * calls the models spares Spark the writing of a row before and after each.
  *
+ * @param value the first model's input: a column, or an array of columns in which NaN stands for
+ *     null
  * @param outputs each takes what the one before gives. Only the first can pay in batches.
  */
-public record ScoredColumn(Column input, List<ModelOutput> outputs) {
+public record ScoredColumn(Expression value, List<ModelOutput> outputs) {
   /**
    * Returns nothing if no model makes the column, or if the query has dropped the model's input.
    */
@@ -48,9 +50,25 @@ public record ScoredColumn(Column input, List<ModelOutput> outputs) {
       List<? extends Expression> read =
           value instanceof CreateArray ? Trees.references(value) : List.of(value);
       if (read.stream().allMatch(input -> present.stream().anyMatch(input::semanticEquals))) {
-        found = Optional.of(new ScoredColumn(Trees.column(value), List.copyOf(outputs)));
+        found = Optional.of(new ScoredColumn(value, List.copyOf(outputs)));
       }
     }
     return found;
+  }
+
+  public Column input() {
+    return Trees.column(value);
+  }
+
+  /**
+   * Returns the input's columns if it is an array of them that is scored in batches, and otherwise
+   * none.
+   */
+  public List<Column> elements() {
+    return value instanceof CreateArray && BatchScorer.pays(outputs.get(0).function())
+        ? Trees.children(value).stream()
+            .map(element -> Trees.column(Trees.references(element).get(0)))
+            .toList()
+        : List.of();
   }
 }
