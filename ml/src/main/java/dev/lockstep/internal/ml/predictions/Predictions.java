@@ -25,7 +25,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
 import scala.Tuple2;
 
@@ -70,9 +69,7 @@ public record Predictions(JavaRDD<Batch> batches, int models) {
     List<Column> elements = scored.map(ScoredColumn::elements).orElse(List.of());
     if (!elements.isEmpty()) {
       Stream<Column> selected =
-          Stream.concat(
-              elements.stream().map(element -> element.cast(DataTypes.DoubleType)),
-              columns.labelAndWeight(dataset).stream());
+          Stream.concat(elements.stream(), columns.labelAndWeight(dataset).stream());
       QueryRows rows = FeatureQuery.rowsOf(dataset.select(selected.toArray(Column[]::new)));
       List<Field> fields = rows.fields();
       ModelOutput output = scored.get().outputs().get(0);

@@ -18,8 +18,8 @@ import org.apache.spark.sql.functions;
  * A column that models compute of another column of the same query. Whoever reads that one and
  * calls the models spares Spark the writing of a row before and after each.
  *
- * @param value the first model's input: a column, or an array of columns in which NaN stands for
- *     null
+ * @param value the first model's input: a column, or an array whose elements are {@code
+ *     coalesce(column, NaN)}
  * @param outputs each takes what the one before gives. Only the first can pay in batches.
  */
 public record ScoredColumn(Expression value, List<ModelOutput> outputs) {
@@ -67,7 +67,7 @@ public record ScoredColumn(Expression value, List<ModelOutput> outputs) {
   public List<Column> elements() {
     return value instanceof CreateArray && BatchScorer.pays(outputs.get(0).function())
         ? Trees.children(value).stream()
-            .map(element -> Trees.column(Trees.references(element).get(0)))
+            .map(element -> Trees.column(Trees.children(element).get(0)))
             .toList()
         : List.of();
   }
