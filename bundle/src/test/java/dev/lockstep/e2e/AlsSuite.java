@@ -141,6 +141,18 @@ class AlsSuite {
     assertSameRows(
         ours.transform(joined).where("score < 99").select("item", "score"),
         stock.transform(joined).where("score < 99").select("item", "score"));
+    Dataset<Row> exploded =
+        pairs
+            .selectExpr(
+                "if(rating = 1, null, user) user",
+                "item",
+                "if(rating = 1, array(), array(1)) parts")
+            .localCheckpoint()
+            .selectExpr("user", "item", "explode(parts)");
+    ParamMap drop = new ParamMap().put(ours.coldStartStrategy(), "drop");
+    assertSameRows(ours.transform(exploded, drop), stock.transform(exploded, drop));
+    ParamMap alike = new ParamMap().put(ours.predictionCol(), "RATING");
+    assertSameRows(ours.transform(pairs, alike), stock.transform(pairs, alike));
     assertThatThrownBy(ours.transform(pairs.withColumn("user", expr("2.5")))::collectAsList)
         .hasStackTraceContaining("Column 'user' has the id 2.5");
   }

@@ -16,7 +16,6 @@ import org.apache.spark.SparkEnv;
  * A backend that takes GPUs from Spark and only reports which it got. Its collectives do nothing.
  */
 public final class PretendGpuBackend implements Backend {
-
   static final String NAME = "pretend";
 
   public PretendGpuBackend() {}

@@ -35,7 +35,7 @@ public record Setting<T>(
           "backend",
           AUTO,
           Setting::backend,
-          "`nccl`, `cpu` or `auto`: see [below](#which-backend-auto-takes).");
+          "`nccl`, `rccl`, `cpu` or `auto`: see [below](#which-backend-auto-takes).");
   public static final Setting<Duration> TIMEOUT =
       new Setting<>(
           "timeout",

@@ -43,6 +43,7 @@ final class Nvidia implements Vendor {
     return new Architecture(
         "sm_" + capability,
         libraries.attribute(CudaApi.WARP_SIZE, device),
+        Long.MAX_VALUE,
         capability >= FLOAT8_CAPABILITY);
   }
 

@@ -277,7 +277,7 @@ final class GpuDriver implements DeviceDriver {
   @Override
   public Supplier<DeviceFunction> compile(KernelSource source) {
     KernelCompiler.Binary binary = libraries.compiler().compile(source, architecture);
-    return () -> GpuKernel.load(context, source.name(), binary);
+    return () -> GpuKernel.load(context, architecture, source.name(), binary);
   }
 
   @Override

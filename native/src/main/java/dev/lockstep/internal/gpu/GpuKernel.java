@@ -1,5 +1,6 @@
 package dev.lockstep.internal.gpu;
 
+import dev.lockstep.internal.gpu.api.Architecture;
 import dev.lockstep.internal.gpu.api.CudaApi;
 import dev.lockstep.internal.gpu.api.KernelCompiler;
 import dev.lockstep.internal.gpu.runtime.GpuContext;
@@ -29,12 +30,19 @@ final class GpuKernel implements DeviceFunction {
   private final long kernel;
   private final Optional<List<Integer>> parameterBytes;
   private final long maxThreads;
+  private final long maxThreadsAlongX;
   private final int maxSharedBytes;
 
-  private GpuKernel(GpuContext context, String name, long library, KernelCompiler.Binary binary) {
+  private GpuKernel(
+      GpuContext context,
+      Architecture architecture,
+      String name,
+      long library,
+      KernelCompiler.Binary binary) {
     CudaApi cuda = context.libraries().cuda();
     this.context = context;
     this.name = name;
+    this.maxThreadsAlongX = architecture.maxThreadsAlongX();
     this.library = library;
     this.kernel =
         context.get(
@@ -53,14 +61,15 @@ final class GpuKernel implements DeviceFunction {
                 CudaApi.KERNEL_MAX_DYNAMIC_SHARED_BYTES, maxSharedBytes, kernel, context.device()));
   }
 
-  static GpuKernel load(GpuContext context, String name, KernelCompiler.Binary binary) {
+  static GpuKernel load(
+      GpuContext context, Architecture architecture, String name, KernelCompiler.Binary binary) {
     long library =
         context.create(
             "cuLibraryLoadData",
             out -> context.libraries().cuda().cuLibraryLoadData(out, binary.image()),
             loaded -> unload(context, loaded));
     try {
-      return new GpuKernel(context, name, library, binary);
+      return new GpuKernel(context, architecture, name, library, binary);
     } catch (BackendException e) {
       Cleanup.after(e, () -> unload(context, library));
       throw e;
@@ -75,6 +84,12 @@ final class GpuKernel implements DeviceFunction {
   @Override
   public void check(Shape shape) {
     Extent block = shape.block();
+    long alongX = (long) shape.grid().x() * block.x();
+    if (alongX > maxThreadsAlongX) {
+      throw new IllegalArgumentException(
+          "The kernel %s would have %d threads along x, but this GPU runs at most %d. Work on fewer rows at a time."
+              .formatted(name, alongX, maxThreadsAlongX));
+    }
     if ((double) block.x() * block.y() * block.z() > maxThreads
         || block.z() > MAX_BLOCK_Z
         || Math.max(shape.grid().y(), shape.grid().z()) > MAX_GRID_Y_AND_Z

@@ -14,6 +14,8 @@ import java.util.stream.Stream;
 
 /** AMD's GPUs and libraries. */
 record Amd(JnaHip hip, String host) implements Vendor {
+  private static final long MAX_THREADS_ALONG_X = (1L << 32) - 1;
+
   /**
    * HIP picks from what ROCm's runtime leaves it. It takes CUDA's variable in place of its own, and
    * ignores an empty one.
@@ -55,7 +57,10 @@ record Amd(JnaHip hip, String host) implements Vendor {
   @Override
   public Architecture architecture(GpuLibraries libraries, int device) {
     return new Architecture(
-        hip.architecture(libraries, device), libraries.attribute(CudaApi.WARP_SIZE, device), false);
+        hip.architecture(libraries, device),
+        libraries.attribute(CudaApi.WARP_SIZE, device),
+        MAX_THREADS_ALONG_X,
+        false);
   }
 
   /**

@@ -92,6 +92,8 @@ class RcclBackendTest {
               .hasMessageContaining("it is host memory");
           assertThatThrownBy(() -> device.borrow(own.address(), ElementType.INT32, 1 << 28))
               .hasMessageContaining("its allocation ends after");
+          assertThatThrownBy(() -> device.compile("", "store").threads(1L << 32).launch(own, 1))
+              .hasMessageContaining("4294967296 threads along x");
           assertThatThrownBy(() -> device.compile("", "store").launch(own, 1L))
               .hasMessageContaining("Parameter 2 of the kernel store has 4 bytes");
         });

@@ -42,7 +42,8 @@ class RealHipTest {
   private final Options options =
       Options.DEFAULTS.with("libraryPath", System.getProperty("lockstep.rocm") + "/lib");
   private final RocmSearch search = RocmSearch.ofProcess(options);
-  private final Architecture architecture = new Architecture("gfx942:sramecc+:xnack-", 64, false);
+  private final Architecture architecture =
+      new Architecture("gfx942:sramecc+:xnack-", 64, 1, false);
 
   @Test
   void everyFunctionResolves() {
@@ -105,7 +106,7 @@ class RealHipTest {
               }
             });
     while (!busy.isDone()) {
-      assertThat(Thread.getAllStackTraces()).isNotEmpty();
+      Map<Thread, StackTraceElement[]> unused = Thread.getAllStackTraces(); // It stops all threads.
     }
     Binary binary = compiled.join();
     assertThat(binary.parameterBytes()).contains(List.of(8, 4, 1, 4));

@@ -23,7 +23,6 @@ import org.apache.commons.lang3.ArrayUtils;
  */
 final class GpuAlsOps implements AlsOps {
   private static final String SOURCE = KernelSources.read(GpuAlsOps.class, "als.cu");
-
   private static final String SUM = "sumRatings<0>";
   private static final String SOLVE = "solveRows<0>";
 

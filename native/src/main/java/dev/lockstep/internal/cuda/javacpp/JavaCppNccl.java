@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** {@link NcclApi} over the JavaCPP presets. Calling it loads NCCL. */
 public final class JavaCppNccl implements NcclApi {
-
   /** NCCL keeps a communicator's name by address, so these are never freed. */
   private final Map<String, BytePointer> strings = new ConcurrentHashMap<>();
 

@@ -7,10 +7,12 @@ import java.util.List;
  *
  * @param name as its compiler takes it, such as sm_90 or gfx942
  * @param warpSize the threads that run together
+ * @param maxThreadsAlongX of one launch, in all its blocks
  * @param reducesFloat8 whether its collectives can compute with the 8-bit reals of {@code
  *     ElementType}
  */
-public record Architecture(String name, int warpSize, boolean reducesFloat8) {
+public record Architecture(
+    String name, int warpSize, long maxThreadsAlongX, boolean reducesFloat8) {
   /**
    * Returns the options that define what {@code Device.compile} promises a kernel.
    *

@@ -10,7 +10,6 @@ import java.util.List;
 
 /** A launch of one of this package's kernels, whose arguments are added in order. */
 final class Launch {
-
   static final int THREADS = 256;
   private static final int ITEMS = 4;
 
@@ -25,6 +24,7 @@ final class Launch {
   Launch(DeviceFunction kernel, Extent grid, Extent block) {
     this.kernel = kernel;
     this.shape = new Shape(grid, block, 0);
+    kernel.check(shape);
     this.arguments = new long[kernel.parameterBytes().map(List::size).orElse(MOST_ARGUMENTS)];
   }
 

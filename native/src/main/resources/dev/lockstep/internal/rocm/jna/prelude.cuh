@@ -1,4 +1,4 @@
-// What HipRtcCompiler puts before each source: the parts of CUDA that Lockstep's kernels use and
+// What JnaHipRtc puts before each source: the parts of CUDA that Lockstep's kernels use and
 // some release of HIP lacks. As macros, they also replace the functions of a release that has them.
 #ifdef __AMDGCN__
 #define __ldcs(address) __builtin_nontemporal_load(address)

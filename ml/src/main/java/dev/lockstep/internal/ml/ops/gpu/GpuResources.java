@@ -13,7 +13,6 @@ import java.util.function.ObjIntConsumer;
 
 /** A fit's kernels and scratch buffers on a GPU. Not thread safe. */
 public final class GpuResources implements AutoCloseable {
-
   /** Up to this many rows, one step adds a matrix's columns. */
   private static final int ROWS_PER_SLICE = 64;
 

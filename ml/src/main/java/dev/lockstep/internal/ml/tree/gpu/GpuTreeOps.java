@@ -29,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The steps on a GPU, with the kernels of {@code trees.cu}. */
 public final class GpuTreeOps implements TreeOps {
-
   private static final int COUNTING_THREADS = 512;
 
   /** The shared memory that every GPU allows a thread block. */

@@ -11,6 +11,7 @@ import dev.lockstep.internal.spark.shim.mllib.scoring.ModelColumns;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.recommendation.ALSModel;
 import org.apache.spark.sql.Column;
@@ -19,8 +20,13 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
-import org.apache.spark.sql.catalyst.plans.logical.BinaryNode;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LeafNode;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
@@ -63,9 +69,10 @@ public final class PairScore implements BatchFunction<Float> {
   public static Dataset<Row> append(
       Dataset<?> dataset, ALSModel model, FactorTable users, FactorTable items) {
     Dataset<Row> rows = dataset.toDF();
-    if (rows.queryExecution().analyzed().exists(PairScore::joins)) {
-      // Spark moves no filter past this one. Below the join, a filter on the predictions would fail
-      // on bad ids that the join drops.
+    if (rows.queryExecution().analyzed().exists(PairScore::mayDropRows)) {
+      // Spark moves no filter past this one. Below a join or its like, a filter on the predictions
+      // would
+      // fail on bad ids that never reach the model.
       rows = rows.where(functions.spark_partition_id().geq(0));
     }
     List<Column> ids = new ArrayList<>();
@@ -83,7 +90,7 @@ public final class PairScore implements BatchFunction<Float> {
         new ModelColumns.Input(
             ((Alias) Trees.expressions(pairs).get(0)).child(), model.getUserCol(), ids.size());
     return new ModelColumns(model, rows)
-        .add(
+        .append(
             model.getPredictionCol(),
             input,
             new PairScore(model, users, items),
@@ -91,8 +98,18 @@ public final class PairScore implements BatchFunction<Float> {
         .result();
   }
 
-  private static boolean joins(LogicalPlan node) {
-    return node instanceof BinaryNode
+  /** A plain filter drops rows too, but Spark keeps the order of conditions. */
+  private static boolean mayDropRows(LogicalPlan node) {
+    boolean plain =
+        Stream.of(
+                LeafNode.class,
+                Project.class,
+                Filter.class,
+                SubqueryAlias.class,
+                RepartitionOperation.class,
+                Union.class)
+            .anyMatch(kind -> kind.isInstance(node));
+    return !plain
         || Trees.expressions(node).stream()
             .anyMatch(column -> column.exists(part -> part instanceof PlanExpression<?>));
   }

@@ -9,6 +9,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
@@ -42,6 +43,12 @@ public final class ModelColumns {
     result =
         result.withColumn(
             name, Trees.column(score(input, function, type)), schema.apply(name).metadata());
+    return this;
+  }
+
+  /** Unlike {@link #add}, it keeps a column whose name differs only in its case. */
+  public ModelColumns append(String name, Input input, RowFunction<?> function, DataType type) {
+    result = result.select(functions.col("*"), Trees.column(score(input, function, type)).as(name));
     return this;
   }
 

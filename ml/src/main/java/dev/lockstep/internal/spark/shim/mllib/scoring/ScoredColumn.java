@@ -9,6 +9,7 @@ import java.util.Optional;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.CreateArray;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.QueryExecution;
@@ -65,7 +66,9 @@ public record ScoredColumn(Expression value, List<ModelOutput> outputs) {
    * none.
    */
   public List<Column> elements() {
-    return value instanceof CreateArray && BatchScorer.pays(outputs.get(0).function())
+    return value instanceof CreateArray
+            && Trees.children(value).stream().allMatch(Coalesce.class::isInstance)
+            && BatchScorer.pays(outputs.get(0).function())
         ? Trees.children(value).stream()
             .map(element -> Trees.column(Trees.children(element).get(0)))
             .toList()
