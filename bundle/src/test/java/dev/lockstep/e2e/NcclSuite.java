@@ -49,6 +49,9 @@ class NcclSuite {
     System.out.println("FIGURE " + loaded.get(0));
     assertThat(loaded).allSatisfy(files -> assertThat(files).hasSize(1));
     assertThat(mapped("libnccl|libcuda|libjni")).isEmpty();
+    // JNA unpacks its glue under such a name.
+    assertThat(App.job(1).<List<String>>run((comm, rows) -> mapped("/jna\\d+|libamdhip64")).get(0))
+        .isEmpty();
   }
 
   @Test
