@@ -50,7 +50,7 @@ class NcclSuite {
     assertThat(loaded).allSatisfy(files -> assertThat(files).hasSize(1));
     assertThat(mapped("libnccl|libcuda|libjni")).isEmpty();
     // JNA unpacks its glue under such a name.
-    assertThat(App.job(1).<List<String>>run((comm, rows) -> mapped("/jna\\d+|libamdhip64")).get(0))
+    assertThat(App.job(1).<List<String>>run((comm, rows) -> mapped("jna\\d+|libamdhip64")).get(0))
         .isEmpty();
   }
 
