@@ -16,6 +16,7 @@ from pyspark import cloudpickle
 from support import ROOT, SPARK_4, eventually, frame, python, run
 
 import lockstep
+from lockstep._ranks.arrays import range_of
 from lockstep.ml import LogisticRegression
 
 # Workers cannot import the tests.
@@ -46,6 +47,14 @@ class OnlyDlpack:
     def __init__(self, array):
         self.array = array
         self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_an_array_on_an_amd_gpu_is_refused_by_name():
+    array = OnlyDlpack(np.zeros(1))
+    array.__dlpack_device__ = lambda: (10, 0)
+
+    with pytest.raises(TypeError, match="rccl backend lacks Python's collectives"):
+        range_of(array, writes=True)
 
 
 def test_the_readme(spark):

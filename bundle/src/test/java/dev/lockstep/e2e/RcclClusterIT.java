@@ -1,7 +1,5 @@
 package dev.lockstep.e2e;
 
-import dev.lockstep.internal.config.Options;
-import dev.lockstep.internal.spi.Backends;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -68,14 +66,15 @@ class RcclClusterIT {
             .withPlugin()
             .expect("rccl", executors)
             .conf("spark.lockstep.backend", "rccl")
-            .conf(
-                "spark.lockstep.shareGpus",
-                Boolean.toString(
-                    executors > 1
-                        && Backends.named("rccl").localGpus(Options.DEFAULTS) < executors));
+            .conf("spark.lockstep.shareGpus", Boolean.toString(executors > 1 && !hasSeveralGpus()));
     return OVER_CUDA
         ? submission.conf("spark.lockstep.libraryPath", hipOverCuda().toString())
         : submission;
+  }
+
+  private static boolean hasSeveralGpus() throws Exception {
+    Path log = Files.createTempFile(Submission.TARGET.resolve("e2e"), "gpus-", ".log");
+    return Command.run(log, List.of("bin/discover-gpus")).contains("\",\"");
   }
 
   /** Returns a new folder that looks like ROCm's. */
