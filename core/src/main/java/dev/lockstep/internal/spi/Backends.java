@@ -7,7 +7,9 @@ import dev.lockstep.internal.config.Warnings;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** The backends on the class path, and the choice among them by the {@code backend} option. */
@@ -17,6 +19,9 @@ public final class Backends {
           .map(ServiceLoader.Provider::get)
           .sorted(Comparator.comparing(Backend::isExperimental).thenComparing(Backend::name))
           .toList();
+
+  /** By library path. Every task asks, and an answer takes a search of the host's files. */
+  private static final Map<String, Backend> FOR_HOST = new ConcurrentHashMap<>();
 
   private Backends() {}
 
@@ -54,7 +59,10 @@ public final class Backends {
         .filter(
             backend -> backend.usesGpus() && backend.name().equals(options.get(Setting.BACKEND)))
         .findFirst()
-        .orElseGet(() -> forGpus(ALL, options));
+        .orElseGet(
+            () ->
+                FOR_HOST.computeIfAbsent(
+                    options.get(Setting.LIBRARY_PATH), unused -> forGpus(ALL, options)));
   }
 
   /**

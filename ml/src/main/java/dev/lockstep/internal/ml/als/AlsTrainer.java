@@ -6,7 +6,6 @@ import dev.lockstep.barrier.ResidentData;
 import dev.lockstep.internal.ml.fit.MemoryCheck;
 import dev.lockstep.internal.ml.load.RankParams;
 import dev.lockstep.internal.ml.ratings.RatingLoader;
-import dev.lockstep.internal.spark.shim.mllib.input.Field;
 import dev.lockstep.internal.spark.shim.mllib.input.QueryRows;
 import dev.lockstep.internal.spark.shim.mllib.models.BatchALSModel;
 import dev.lockstep.internal.spark.shim.mllib.recommend.Factors;
@@ -37,7 +36,10 @@ public final class AlsTrainer {
     memory.onDriver(settings.footprint()).close();
     List<String> names = List.of(from.getUserCol(), from.getItemCol(), from.getRatingCol());
     Dataset<Row> numbers =
-        dataset.select(names.stream().map(name -> primitive(dataset, name)).toArray(Column[]::new));
+        dataset.select(
+            names.stream()
+                .map(name -> functions.col(name).cast(DataTypes.DoubleType))
+                .toArray(Column[]::new));
     QueryRows rows = QueryRows.of(numbers);
     LockstepJob<InternalRow> job =
         RankParams.job(
@@ -64,13 +66,6 @@ public final class AlsTrainer {
           ? new IllegalArgumentException(bad.getMessage(), e)
           : e;
     }
-  }
-
-  /** A decimal needs a cast. For any other number that would be one more copy. */
-  private static Column primitive(Dataset<?> dataset, String name) {
-    return Field.isPrimitive(dataset.select(name).schema().fields()[0].dataType())
-        ? functions.col(name)
-        : functions.col(name).cast(DataTypes.DoubleType);
   }
 
   private static Factors side(

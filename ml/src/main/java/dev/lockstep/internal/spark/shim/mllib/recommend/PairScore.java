@@ -71,8 +71,7 @@ public final class PairScore implements BatchFunction<Float> {
     Dataset<Row> rows = dataset.toDF();
     if (rows.queryExecution().analyzed().exists(PairScore::mayDropRows)) {
       // Spark moves no filter past this one. Below a join or its like, a filter on the predictions
-      // would
-      // fail on bad ids that never reach the model.
+      // would fail on bad ids that never reach the model.
       rows = rows.where(functions.spark_partition_id().geq(0));
     }
     List<Column> ids = new ArrayList<>();
